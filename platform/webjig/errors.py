@@ -1,0 +1,46 @@
+"""The errors that webjig raises. Their text is written for the user."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class WebjigError(Exception):
+    """The work failed. The root of every error that webjig raises."""
+
+
+class UsageError(WebjigError):
+    """The call is wrong: an argument, a setting, a file or a name."""
+
+
+class TemplateError(UsageError):
+    """A template or a model is wrong. The text gives the JSON path and the cause."""
+
+
+class BusyError(WebjigError):
+    """Another process is doing this already."""
+
+
+class StepError(WebjigError):
+    """A step can't go on with this page. It costs only that page."""
+
+
+class MissingPartError(WebjigError):
+    """An optional part is not installed. The text says how to install it."""
+
+    @classmethod
+    def extra(cls, purpose: str, extra: str) -> "MissingPartError":
+        return cls(f"{purpose} needs the {extra} extra: run pip install '.[{extra}]' in webjig's folder")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """ "; did you mean 'x'?" for the nearest known word, or nothing."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(word.casefold(), by_folded, n=1)
+    return f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def without_passwords(text: str) -> str:
+    """The text with the password of every URL in it hidden."""
+    text = re.sub(r"(://[^/\s:@]*):\S*@", r"\1:***@", text)
+    return re.sub(r"(?i)([?&;](?:password|passcode|pwd)=)[^&\s]*", r"\1***", text)

@@ -1,0 +1,1 @@
+"""Getting pages, over HTTP or in a browser."""

@@ -1,0 +1,74 @@
+"""What both fetchers are given, and how they fail."""
+
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from webjig.errors import StepError
+from webjig.fetch.cookies import CookieJar
+from webjig.fetch.guard import AddressGuard
+from webjig.language.request import Request
+
+
+class FetchError(StepError):
+    """A page could not be had. `reason` is short and the same for all failures of its kind."""
+
+    def __init__(
+        self,
+        reason: str,
+        detail: str = "",
+        *,
+        retry: bool = False,
+        status: int | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(f"{reason}: {detail}" if detail else reason)
+        self.reason, self.retry, self.status, self.retry_after = reason, retry, status, retry_after
+
+
+class Refused(FetchError):
+    """A rule of the crawl (robots.txt, scope, the address guard) forbids the request."""
+
+
+class Turn(Protocol):
+    """The right to make one request to a host."""
+
+    def sent(self) -> None:
+        """The request has left: the host's delay counts from now."""
+
+    def answered(self, status: int, headers: Mapping[str, str]) -> None:
+        """The reply's head has come. Header names are in lower case."""
+
+
+class Gate(Protocol):
+    """Lets the requests for one page's work through, politely. It lasts as long as that work."""
+
+    def turn(self, request: Request, redirected_from: str | None = None) -> AbstractAsyncContextManager[Turn]:
+        """Waits for the host, or raises Refused. Held while the request is open, and never two at once."""
+
+
+@dataclass
+class Session:
+    """What all requests of a worker share."""
+
+    user_agent: str
+    timeout: float = 60.0  # for a whole request
+    cookies: CookieJar = field(default_factory=CookieJar)
+    guard: AddressGuard = field(default_factory=AddressGuard)
+    site_headers: dict[str, dict[str, str]] = field(
+        default_factory=dict
+    )  # by site_of(url); with placeholders
+    site_secrets: dict[str, set[str]] = field(default_factory=dict)  # the secrets that each site may be sent
+    proxy: str | None = None
+    site_proxies: dict[str, str] = field(default_factory=dict)
+    ca_file: Path | None = None
+    unverified_sites: set[str] = field(default_factory=set)
+    downloads: Path = Path("downloads")
+    browser_path: str | None = None
+    browser_pages: int = 4  # open at once
+
+    @property
+    def secret_names(self) -> set[str]:
+        return set().union(*self.site_secrets.values())

@@ -1,0 +1,141 @@
+"""Cookies by a browser's rules (RFC 6265), in a form that processes can pass on and store."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from webjig.page.urls import host_of, path_of
+
+MAX_SIZE = 4096
+MAX_PER_DOMAIN = 180
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+
+
+class Cookie(msgspec.Struct, array_like=True, frozen=True):
+    name: str
+    value: str
+    domain: str  # with no leading dot
+    path: str = "/"
+    host_only: bool = True
+    secure: bool = False
+    http_only: bool = False
+    expires: float | None = None  # one in the past deletes the cookie
+
+    @property
+    def identity(self) -> tuple[str, str, str, bool]:
+        return self.name, self.domain, self.path, self.host_only
+
+    def is_expired(self) -> bool:
+        return self.expires is not None and self.expires <= time.time()
+
+
+@cache
+def public_suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
+
+
+def _is_address(host: str) -> bool:
+    return host.startswith("[") or host.rpartition(".")[2].isdigit()
+
+
+def _is_secure(url: str) -> bool:
+    host = host_of(url)
+    is_loopback = host in ("localhost", "[::1]") or (host.startswith("127.") and _is_address(host))
+    return url.startswith("https:") or is_loopback
+
+
+def _expiry(attributes: dict[str, str]) -> float | None:
+    if re.fullmatch(r"-?[0-9]+", age := attributes.get("max-age", "")):
+        return time.time() + int(age[:12]) if int(age[:12]) > 0 else 0.0
+    if "expires" in attributes:
+        from http.cookiejar import http2time  # type: ignore[attr-defined]
+
+        if (moment := http2time(attributes["expires"])) is not None:
+            return float(moment)
+    return None
+
+
+def parse_cookie(header: str, url: str) -> Cookie | None:
+    """The cookie that a Set-Cookie header from that URL sets, or None if a browser would ignore it."""
+    pair, *rest = header.split(";")
+    name, value = (part.strip() for part in (pair.split("=", 1) if "=" in pair else ("", pair)))
+    if not (name or value) or len(name) + len(value) > MAX_SIZE or _CONTROL.search(header):
+        return None
+    attributes = {key.strip().lower(): text.strip() for key, _, text in (a.partition("=") for a in rest)}
+    host, domain = host_of(url), attributes.get("domain", "").lstrip(".").lower()
+    if domain and (_is_address(host) or public_suffixes().privatesuffix(domain) is None):
+        if domain != host:
+            return None
+        domain = ""
+    if domain and not f".{host}".endswith(f".{domain}"):
+        return None
+    path, secure = attributes.get("path", ""), "secure" in attributes
+    if (secure and not _is_secure(url)) or (name.lower().startswith(("__secure-", "__host-")) and not secure):
+        return None
+    if name.lower().startswith("__host-") and (domain or path != "/"):
+        return None
+    if not path.startswith("/"):
+        path = path_of(url).partition("?")[0].rpartition("/")[0] or "/"
+    return Cookie(
+        name, value, domain or host, path, not domain, secure, "httponly" in attributes, _expiry(attributes)
+    )
+
+
+class CookieJar:
+    def __init__(self) -> None:
+        self._by_domain: dict[str, dict[tuple[str, str, str, bool], Cookie]] = {}
+        self._changes: list[Cookie] = []
+        self.version = 0  # rises at every change, whoever made it
+
+    def __iter__(self) -> Iterator[Cookie]:
+        return (c for cookies in self._by_domain.values() for c in cookies.values() if not c.is_expired())
+
+    def adopt(self, cookies: Iterable[Cookie]) -> None:
+        """Takes cookies that another process got, and that need no passing on."""
+        for cookie in cookies:
+            self._put(cookie)
+
+    def set(self, cookie: Cookie) -> None:
+        """Takes a cookie that this process got."""
+        if self._put(cookie):
+            self._changes.append(cookie)
+
+    def take_changes(self) -> list[Cookie]:
+        changes, self._changes = self._changes, []
+        return changes
+
+    def _put(self, cookie: Cookie) -> bool:
+        cookies = self._by_domain.setdefault(cookie.domain, {})
+        if cookie.is_expired():
+            changed = cookies.pop(cookie.identity, None) is not None
+        else:
+            changed = cookies.get(cookie.identity) != cookie
+            cookies[cookie.identity] = cookie
+            if len(cookies) > MAX_PER_DOMAIN:
+                del cookies[next(iter(cookies))]
+        self.version += changed
+        return changed
+
+    def header(self, url: str) -> str:
+        """The Cookie header for that URL; empty if there is none."""
+        if not self._by_domain:
+            return ""
+        host, path = host_of(url), path_of(url).partition("?")[0]
+        labels = [host] if _is_address(host) else host.split(".")
+        found = [
+            cookie
+            for start in range(len(labels))
+            for cookie in self._by_domain.get(".".join(labels[start:]), {}).values()
+            if (start == 0 or not cookie.host_only)
+            and (path == cookie.path or path.startswith(cookie.path.removesuffix("/") + "/"))
+            and (not cookie.secure or _is_secure(url))
+            and not cookie.is_expired()
+        ]
+        found.sort(key=lambda cookie: -len(cookie.path))
+        return "; ".join(f"{c.name}={c.value}" if c.name else c.value for c in found)

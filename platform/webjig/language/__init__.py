@@ -1,0 +1,1 @@
+"""Templates: their schema, compiler and expressions, and the interfaces of plug-ins."""

@@ -1,0 +1,1 @@
+"""From bytes to text to a tree; links and URLs."""

@@ -1,0 +1,114 @@
+"""One fetched document."""
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from turbohtml import Document, Element, HTMLParseError
+
+from webjig.errors import StepError
+from webjig.page import encoding as encodings
+from webjig.page.trees import parse_html, parse_xml
+from webjig.page.urls import absolute
+
+
+@dataclass(eq=False)
+class Page:
+    """A reply, read on demand as text, as a tree or as JSON."""
+
+    url: str  # after redirects
+    content: bytes
+    headers: Mapping[str, str] = field(default_factory=dict)  # names in lower case
+    status: int = 200
+    fetched_at: float = field(default_factory=time.time)
+    forced_encoding: str | None = None
+    # A browser's page: its present tree, and the replies to its scripts' own requests, oldest first.
+    snapshot: Document | None = None
+    responses: "list[Page]" = field(default_factory=list)
+
+    def in_encoding(self, encoding: str | None) -> "Page":
+        """The same reply, read in an encoding that overrules what it declares."""
+        return (
+            replace(self, forced_encoding=encoding) if encoding not in (None, self.forced_encoding) else self
+        )
+
+    @cached_property
+    def kind(self) -> encodings.Kind:
+        if self.snapshot is not None:
+            return "html"
+        return encodings.sniff_kind(self.content, self.headers.get("content-type", ""))
+
+    @cached_property
+    def _declared_encoding(self) -> str | None:
+        return (
+            encodings.marked_encoding(self.content)
+            or self.forced_encoding
+            or encodings.header_encoding(self.headers.get("content-type", ""))
+        )
+
+    @cached_property
+    def encoding(self) -> str:
+        if self.kind == "html":
+            return self._declared_encoding or self._parsed.encoding or "utf-8"
+        return (
+            self._declared_encoding
+            or encodings.xml_encoding(self.content)
+            or encodings.detected_encoding(self.content)
+        )
+
+    @cached_property
+    def text(self) -> str:
+        """The reply's text, before any script ran."""
+        return encodings.decode(self.content, self.encoding)
+
+    @property
+    def tree(self) -> Document:
+        return self._parsed if self.snapshot is None else self.snapshot
+
+    @cached_property
+    def _parsed(self) -> Document:
+        if self.kind == "html":
+            return parse_html(self.content, self._declared_encoding)
+        if self.kind == "xml":
+            try:
+                return parse_xml(self.text)
+            except (ValueError, HTMLParseError) as error:
+                raise StepError(f"the XML can't be read: {error}") from None
+        tree = parse_html("<pre></pre>")  # as a browser shows text and JSON
+        tree.select("pre")[0].set_text(self.text)
+        return tree
+
+    @cached_property
+    def data(self) -> Any:
+        """The reply as JSON, whatever type it was sent as."""
+        try:
+            return json.loads(self.text, strict=False, parse_constant=lambda _name: None)
+        except (ValueError, RecursionError) as error:
+            raise StepError(f"the page is not JSON: {error}") from None
+
+    @cached_property
+    def base_url(self) -> str:
+        base = self.tree.select_one("base[href]") if self.kind == "html" else None
+        url = absolute(base.attr("href") or "", self.url) if base else None
+        return url if url and not url.startswith(("data:", "javascript:")) else self.url
+
+    @cached_property
+    def language(self) -> str | None:
+        """The language that the page declares, such as "en-GB"."""
+        root = self.tree.root if self.kind in ("html", "xml") else None
+        declared = (root.attr("lang") or root.attr("xml:lang")) if root else None
+        return (declared or self.headers.get("content-language", "")).partition(",")[0].strip() or None
+
+    @cached_property
+    def xml_names(self) -> frozenset[str] | None:
+        """The names of an XML page's elements, with their prefixes."""
+        if self.kind != "xml":
+            return None
+        return frozenset(node.tag for node in self.tree.descendants if isinstance(node, Element))
+
+    def resolve(self, href: str) -> str | None:
+        """The absolute URL of a link on this page, or None if it is no URL."""
+        return absolute(href, self.base_url, "utf-8" if href.isascii() else self.encoding)

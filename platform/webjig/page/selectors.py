@@ -1,0 +1,201 @@
+"""Compiled XPath, CSS and JMESPath queries. A wrong one raises ValueError when it is built."""
+
+import re
+from abc import ABC, abstractmethod
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar
+
+import turbohtml
+from turbohtml import Node
+
+from webjig.errors import StepError
+from webjig.page import xpath_syntax
+from webjig.page.page import Page
+
+WHOLE_PAGE: Any = object()  # in place of an item; a JSON item may itself be null
+_EMPTY = turbohtml.parse("")
+_CSS_PART = re.compile(r"""(?:"[^"]*"|'[^']*'|\[[^\]]*\]|\([^)]*\)|\\.|[^\s>+~,.#:\[(])+|[.#]|:+|[\s>+~,]+""")
+
+
+class Selector(ABC):
+    """A query. It gives elements, strings, or for JMESPath any JSON value."""
+
+    language: ClassVar[str]
+
+    def __init__(self, query: str) -> None:
+        if not query.strip():
+            raise ValueError("it is empty")
+        self.query = query
+
+    @abstractmethod
+    def all(self, page: Page, item: Any = WHOLE_PAGE) -> list[Any]: ...
+
+    def first(self, page: Page, item: Any = WHOLE_PAGE) -> Any:
+        matches = self.all(page, item)
+        return matches[0] if matches else None
+
+    @abstractmethod
+    def prefixes(self) -> list[str]:
+        """Ever longer beginnings of the query. Not all of them need be valid."""
+
+    def explain_miss(self, page: Page, item: Any = WHOLE_PAGE) -> str:
+        """Says how far into the query the matching went."""
+        for prefix in reversed(self.prefixes()):
+            try:
+                count = len(type(self)(prefix).all(page, item))
+            except (ValueError, StepError):
+                continue
+            if count:
+                return f"{self.query} matches nothing; it goes as far as {prefix} ({count} found)"
+        return f"{self.query} matches nothing, not even its first part"
+
+    def _node(self, page: Page, item: Any) -> Node:
+        if item is WHOLE_PAGE:
+            return page.tree
+        if isinstance(item, Node):
+            return item
+        raise StepError(f"{self.language} {self.query!r} needs an element to start from, not {item!r:.40}")
+
+
+@lru_cache(maxsize=4096)
+def _compiled(query: str, xml_names: frozenset[str] | None) -> turbohtml.XPath:
+    return turbohtml.XPath(xpath_syntax.without_namespaces(query, xml_names))
+
+
+def _evaluate(query: str, page: Page, node: Node) -> list[Any]:
+    try:
+        found = _compiled(query, page.xml_names)(node)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise StepError(f"XPath {query!r}: {error}") from None
+    if isinstance(found, list):
+        return found
+    if isinstance(found, float):
+        return (
+            [] if found - found != 0 else [int(found) if found.is_integer() else found]
+        )  # not NaN or infinite
+    return [found]
+
+
+class XPath(Selector):
+    language = "XPath"
+
+    def __init__(self, query: str) -> None:
+        super().__init__(query)
+        xpath_syntax.check(query)
+        try:
+            _compiled(query, None)(_EMPTY)
+        except TypeError as error:
+            raise ValueError(str(error)) from None
+        self.is_absolute = query.lstrip("( ").startswith("/")
+
+    def all(self, page: Page, item: Any = WHOLE_PAGE) -> list[Any]:
+        if item is WHOLE_PAGE or (self.is_absolute and not isinstance(item, Node)):
+            return _evaluate(self.query, page, page.tree)
+        if self.query == "." and item is not None:
+            return [item]
+        return _evaluate(self.query, page, self._node(page, item))
+
+    def prefixes(self) -> list[str]:
+        return xpath_syntax.prefixes(self.query)
+
+
+class Css(Selector):
+    """parsel's CSS. Where a browser's would give the same, the parser's own faster engine runs it."""
+
+    language = "CSS"
+
+    def __init__(self, query: str) -> None:
+        super().__init__(query)
+        try:
+            _EMPTY.select(query)
+            self._is_standard = "::" not in query
+        except ValueError:
+            self._is_standard = False
+        if not self._is_standard:
+            self._translate(xml=False)
+
+    def _translate(self, xml: bool) -> str:
+        from cssselect import SelectorError
+        from parsel.csstranslator import GenericTranslator, HTMLTranslator
+
+        query = re.sub(r"(?<=\w)\\:(?=\w)", "|", self.query) if xml else self.query  # dc\:creator
+        try:
+            return (GenericTranslator if xml else HTMLTranslator)().css_to_xpath(query)
+        except SelectorError as error:
+            if self._is_standard:
+                return ""
+            raise ValueError(str(error)) from None
+
+    @cached_property
+    def _html_xpath(self) -> str:
+        return self._translate(xml=False)
+
+    @cached_property
+    def _xml_xpath(self) -> str:
+        return self._translate(xml=True)
+
+    def all(self, page: Page, item: Any = WHOLE_PAGE) -> list[Any]:
+        node = self._node(page, item)
+        is_xml = page.kind == "xml"
+        # A browser's engine lets "div a" match through a div outside the item; parsel's does not.
+        if is_xml or item is not WHOLE_PAGE or not self._is_standard:
+            xpath = self._xml_xpath if is_xml else self._html_xpath
+            if xpath:
+                return _evaluate(xpath, page, node)
+        return node.select(self.query)
+
+    def prefixes(self) -> list[str]:
+        ends = [match.end() for match in _CSS_PART.finditer(self.query) if match[0].strip(" >+~,.#:")]
+        return [self.query[:end] for end in ends[:-1]]
+
+
+class JmesPath(Selector):
+    language = "JMESPath"
+
+    def __init__(self, query: str) -> None:
+        super().__init__(query)
+        import jmespath.exceptions
+        import jmespath.functions
+
+        try:
+            self._compiled = jmespath.compile(query)
+        except jmespath.exceptions.JMESPathError as error:
+            raise ValueError(str(error)) from None
+        nodes: list[Any] = [self._compiled.parsed]
+        for node in nodes:
+            is_call = node["type"] == "function_expression"
+            if is_call and node["value"] not in jmespath.functions.Functions.FUNCTION_TABLE:
+                raise ValueError(f"unknown function {node['value']}()")
+            nodes += [child for child in node["children"] if isinstance(child, dict)]
+
+    def search(self, data: Any) -> Any:
+        try:
+            return self._compiled.search(data)
+        except (ValueError, TypeError, RecursionError) as error:
+            raise StepError(f"JMESPath {self.query!r}: {error}") from None
+
+    def first(self, page: Page, item: Any = WHOLE_PAGE) -> Any:
+        """The query's whole result, be it a list."""
+        if isinstance(item, Node):  # such as a <script type="application/json">
+            return self.search(Page(page.url, item.text.encode(), forced_encoding="utf-8").data)
+        return self.search(page.data if item is WHOLE_PAGE else item)
+
+    def all(self, page: Page, item: Any = WHOLE_PAGE) -> list[Any]:
+        found = self.first(page, item)
+        return found if isinstance(found, list) else [] if found is None else [found]
+
+    def prefixes(self) -> list[str]:
+        return [self.query[: match.start()] for match in re.finditer(r"(?<=.)[.\[|]", self.query)]
+
+
+_LANGUAGES: dict[str, type[Selector]] = {"xpath": XPath, "css": Css, "jmespath": JmesPath}
+
+
+@lru_cache(maxsize=1024)
+def selector(language: str, query: str) -> Selector:
+    """The compiled query in "xpath", "css" or "jmespath"."""
+    kind = _LANGUAGES[language]
+    try:
+        return kind(query)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{query!r:.200} is not valid {kind.language}: {error}") from None

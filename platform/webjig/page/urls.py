@@ -1,0 +1,80 @@
+"""URLs by the WHATWG rules. A URL that leaves this module is absolute and normalised."""
+
+import codecs
+import re
+from functools import lru_cache
+
+from ada_url import join_url, normalize_url
+
+_QUERY = re.compile(r"^([^?#]*\?)([^#]*)")
+_AUTHORITY = re.compile(r"(https?)://(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*)(?::(\d+))?")
+# Browsers mean the wider code page by these names.
+_PYTHON_CODECS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "big5hkscs", "windows-874": "cp874"}
+_PYTHON_CODECS |= {"x-mac-cyrillic": "mac-cyrillic", "iso-8859-8-i": "iso-8859-8"}
+
+
+def absolute(href: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
+    """The URL that a browser makes of `href` on a page in that encoding, or None if it makes none."""
+    if not href.isascii() and "?" in href and (codec := form_codec(encoding)) != "utf-8":
+        href = _QUERY.sub(lambda match: match[1] + _encode_query(match[2], codec), href)
+    try:
+        return join_url(base, href) if base else normalize_url(href)
+    except ValueError:
+        return None
+
+
+def fetchable(url: str | None) -> str | None:
+    """An absolute URL without its fragment, or None unless it is http or https."""
+    return url.partition("#")[0] if url and url.startswith(("http://", "https://")) else None
+
+
+def form_codec(encoding: str) -> str:
+    """The Python codec in which a page of that encoding sends queries and forms."""
+    name = encoding.lower()
+    try:
+        return "utf-8" if name.startswith("utf") else codecs.lookup(_PYTHON_CODECS.get(name, name)).name
+    except LookupError:
+        return "utf-8"
+
+
+def _encode_query(query: str, codec: str) -> str:
+    def encode(match: re.Match[str]) -> str:
+        return "".join(f"%{byte:02X}" for byte in match[0].encode(codec, "xmlcharrefreplace"))
+
+    return re.sub(r"[^\x00-\x7f]+", encode, query)
+
+
+def origin_of(url: str) -> str:
+    """ "https://a.example:8443/b" gives "https://a.example:8443"."""
+    origin = url[: url.find("/", 8)]
+    return re.sub(r"//.*@", "//", origin) if "@" in origin else origin
+
+
+def path_of(url: str) -> str:
+    """The path and query."""
+    return url[url.find("/", 8) :]
+
+
+@lru_cache(maxsize=16_384)
+def _parts(origin: str) -> tuple[str, int, str]:
+    match = _AUTHORITY.match(origin)
+    if not match:
+        return "", 0, ""
+    scheme, host, port = match.groups()
+    site = host.removeprefix("www.") + (f":{port}" if port else "")
+    return host, int(port) if port else 443 if scheme == "https" else 80, site
+
+
+def host_of(url: str) -> str:
+    """The name or address, whatever the port: the unit of politeness."""
+    return _parts(origin_of(url))[0]
+
+
+def endpoint_of(url: str) -> tuple[str, int]:
+    """The host and the port that a request connects to."""
+    return _parts(origin_of(url))[:2]
+
+
+def site_of(url: str) -> str:
+    """The host without "www.", and the port unless it is the scheme's own."""
+    return _parts(origin_of(url))[2]

@@ -1,0 +1,1 @@
+"""Where records go: Solr, ActiveMQ, the embedded index and files."""

@@ -1,0 +1,1 @@
+"""The database: tables, migrations, templates, runs, records and the outbox."""

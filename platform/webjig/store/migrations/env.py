@@ -1,0 +1,25 @@
+"""Alembic's entry point, for webjig's own upgrade and for the `alembic` command."""
+
+import os
+
+from alembic import context
+from sqlalchemy import Connection
+
+from webjig.store.database import database_url, make_engine
+from webjig.store.tables import metadata
+
+
+def migrate(connection: Connection) -> None:
+    context.configure(connection=connection, target_metadata=metadata, render_as_batch=True)
+    with context.begin_transaction():
+        context.run_migrations()
+
+
+if given := context.config.attributes.get("connection"):
+    migrate(given)
+else:
+    location = context.get_x_argument(as_dictionary=True).get("db") or os.environ.get("WEBJIG_DB")
+    with make_engine(database_url(location or "webjig.db")).begin() as opened:
+        if opened.dialect.name == "sqlite":
+            opened.exec_driver_sql("BEGIN IMMEDIATE")
+        migrate(opened)

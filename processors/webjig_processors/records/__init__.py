@@ -1,0 +1,1 @@
+"""Record processors, which run after a template."""
