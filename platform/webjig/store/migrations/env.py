@@ -6,11 +6,19 @@ from alembic import context
 from sqlalchemy import Connection
 
 from webjig.store.database import database_url, make_engine
+from webjig.store.sink_tables import search_words
 from webjig.store.tables import metadata
 
 
+def is_compared(name: str | None, kind: str, _parents: object) -> bool:
+    """The full-text table, with the shadow tables of FTS5, is made by hand."""
+    return not (kind == "table" and (name or "").startswith(search_words.name))
+
+
 def migrate(connection: Connection) -> None:
-    context.configure(connection=connection, target_metadata=metadata, render_as_batch=True)
+    context.configure(
+        connection=connection, target_metadata=metadata, render_as_batch=True, include_name=is_compared
+    )
     with context.begin_transaction():
         context.run_migrations()
 

@@ -1,0 +1,218 @@
+"""Which sinks there are, and which records each has yet to get.
+
+Python's sqlite3 gives up the interpreter's lock for every row, and beside a busy crawl each return
+of it takes milliseconds. So batches go in and out of the database as one JSON value.
+"""
+
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Text,
+    any_,
+    cast,
+    delete,
+    func,
+    literal,
+    or_,
+    select,
+    true,
+    update,
+)
+
+from webjig.errors import without_passwords
+from webjig.language.output import record_json
+from webjig.store.database import insert, stable_number
+from webjig.store.sink_tables import outbox, refusals, sinks
+from webjig.store.tables import records
+
+_SINK_LIST_LOCK = stable_number("the list of sinks")
+
+
+@dataclass(frozen=True)
+class RegisteredSink:
+    number: int
+    name: str
+    url: str = field(repr=False)
+    templates: tuple[str, ...]
+    models: tuple[str, ...]
+    error: str | None
+
+    def takes(self) -> ColumnElement[bool]:
+        """Whether a row of `records` is for this sink."""
+        if not self.templates and not self.models:
+            return true()
+        of_model = records.c.model.is_not(None) & records.c.model.in_(self.models)
+        return or_(records.c.template.in_(self.templates), of_model)
+
+
+class Waiting(msgspec.Struct, array_like=True, gc=False):
+    """The present version of a record in the outbox."""
+
+    number: int
+    stamp: int
+    id: str
+    version: int
+    model: str | None
+    template: str
+    revision: int
+    url: str
+    fetched_at: str
+    fields: str
+
+    def record(self) -> dict[str, Any]:
+        return record_json(msgspec.json.decode(self.fields), self, self.version)
+
+
+def registered(connection: Connection) -> list[RegisteredSink]:
+    return [
+        RegisteredSink(number, name, url, tuple(json.loads(templates)), tuple(json.loads(models)), error)
+        for number, name, url, templates, models, error in connection.execute(
+            select(sinks).order_by(sinks.c.number)
+        )
+    ]
+
+
+def enqueue(connection: Connection, record_ids: Sequence[str]) -> None:
+    """Queues new or changed records for every sink that takes them, in the transaction that wrote them."""
+    if record_ids:
+        _hold_sink_list(connection, exclusive=False)
+        written = among(connection, records.c.id, record_ids)
+        for sink in registered(connection):
+            _queue(connection, sink, written)
+
+
+def add_sink(
+    connection: Connection, url: str, templates: Sequence[str] | None, models: Sequence[str] | None
+) -> RegisteredSink:
+    """Registers a sink, or updates it, and queues what it has not had. None keeps a filter as it is."""
+    _hold_sink_list(connection, exclusive=True)
+    name = without_passwords(url)
+    before = next((sink for sink in registered(connection) if sink.name == name), None)
+    values = {"url": url} if url != name or not before else {}  # a name copied from a listing has no password
+    for key, names in (("templates", templates), ("models", models)):
+        if names is not None or not before:
+            values[key] = json.dumps(sorted(set(names or ())))
+    if not before:
+        connection.execute(sinks.insert().values(name=name, **values))
+    elif values:
+        connection.execute(update(sinks).where(sinks.c.name == name).values(values))
+    sink = next(sink for sink in registered(connection) if sink.name == name)
+    if not before:
+        _queue(connection, sink, true())
+    elif (before.templates, before.models) != (sink.templates, sink.models):
+        _queue(connection, sink, ~before.takes())
+        unwanted = select(records.c.number).where(~sink.takes())
+        for table in (outbox, refusals):
+            connection.execute(delete(table).where(table.c.sink == sink.number, table.c.record.in_(unwanted)))
+    return sink
+
+
+def remove_sink(connection: Connection, number: int) -> None:
+    _hold_sink_list(connection, exclusive=True)
+    for table in (outbox, refusals):
+        connection.execute(delete(table).where(table.c.sink == number))
+    connection.execute(delete(sinks).where(sinks.c.number == number))
+
+
+def queue_again(connection: Connection, sink: RegisteredSink, only_refused: bool) -> None:
+    _hold_sink_list(connection, exclusive=True)
+    refused = records.c.number.in_(select(refusals.c.record).where(refusals.c.sink == sink.number))
+    _queue(connection, sink, refused if only_refused else true())
+
+
+def _hold_sink_list(connection: Connection, exclusive: bool) -> None:
+    """Else a backfill would miss the records of an open commit, and that commit the new sink."""
+    if connection.dialect.name != "sqlite":
+        hold = func.pg_advisory_xact_lock if exclusive else func.pg_advisory_xact_lock_shared
+        connection.execute(select(hold(_SINK_LIST_LOCK)))
+
+
+def _queue(connection: Connection, sink: RegisteredSink, which: ColumnElement[bool]) -> None:
+    stamp = secrets.randbits(63)
+    rows = select(literal(sink.number), records.c.number, literal(stamp, BigInteger))
+    rows = rows.where(which, sink.takes()).order_by(records.c.number)
+    statement = insert(connection, outbox).from_select(["sink", "record", "stamp"], rows)
+    connection.execute(
+        statement.on_conflict_do_update(index_elements=["sink", "record"], set_={"stamp": stamp})
+    )
+
+
+def take(connection: Connection, sink: int, limit: int) -> list[Waiting]:
+    """The first records that wait for a sink. They stay in the outbox until acknowledged."""
+    first = select(outbox).where(outbox.c.sink == sink).order_by(outbox.c.record).limit(limit).subquery()
+    columns = [first.c.stamp if name == "stamp" else records.c[name] for name in Waiting.__struct_fields__]
+    row = (func.json_array if connection.dialect.name == "sqlite" else func.json_build_array)(*columns)
+    rows = select(_json_list(connection, row)).join_from(first, records, records.c.number == first.c.record)
+    batch = msgspec.json.decode(connection.scalar(rows) or "[]", type=list[Waiting])
+    return sorted(batch, key=lambda waiting: waiting.number)
+
+
+def acknowledge(connection: Connection, sink: int, batch: Sequence[Waiting]) -> set[int]:
+    """Takes out of the outbox the records that were not queued again meanwhile, and gives their numbers."""
+    unmoved = (
+        select(outbox.c.record)
+        .where(
+            outbox.c.sink == sink,
+            among(connection, outbox.c.record, [waiting.number for waiting in batch]),
+            among(connection, outbox.c.stamp, list({waiting.stamp for waiting in batch})),
+        )
+        # A locked row is being queued again, and waiting for it could deadlock with the crawl's commit.
+        .with_for_update(skip_locked=True)
+        .subquery()
+    )
+    numbers = msgspec.json.decode(connection.scalar(select(_json_list(connection, unmoved.c.record))) or "[]")
+    for table in (outbox, refusals):
+        done = among(connection, table.c.record, numbers)
+        connection.execute(delete(table).where(table.c.sink == sink, done))
+    return set(numbers)
+
+
+def set_aside(
+    connection: Connection, sink: int, batch: Sequence[Waiting], reasons: Mapping[str, str]
+) -> None:
+    """Keeps the reasons, by `_id`, for acknowledged records that the sink refused."""
+    rows = [
+        {"sink": sink, "record": waiting.number, "version": waiting.version, "reason": reasons[waiting.id]}
+        for waiting in batch
+        if waiting.id in reasons
+    ]
+    if rows:
+        connection.execute(refusals.insert().values(rows))
+
+
+def note_error(connection: Connection, sink: int, error: str | None) -> None:
+    connection.execute(update(sinks).where(sinks.c.number == sink).values(error=error))
+
+
+def first_waiting(connection: Connection, sink: int) -> int | None:
+    return connection.scalar(select(func.min(outbox.c.record)).where(outbox.c.sink == sink))
+
+
+def backlog(connection: Connection, sink: int) -> int:
+    return connection.scalar(select(func.count()).where(outbox.c.sink == sink)) or 0
+
+
+def refused_count(connection: Connection, sink: int) -> int:
+    return connection.scalar(select(func.count()).where(refusals.c.sink == sink)) or 0
+
+
+def among(connection: Connection, column: ColumnElement[Any], values: Sequence[Any]) -> ColumnElement[bool]:
+    """`column IN values` with one parameter, however many the values are."""
+    if connection.dialect.name == "sqlite":
+        listed = func.json_each(msgspec.json.encode(values).decode()).table_valued("value")
+        return column.in_(select(listed.c.value))
+    return column == any_(literal(list(values), ARRAY(column.type)))
+
+
+def _json_list(connection: Connection, item: ColumnElement[Any]) -> ColumnElement[str]:
+    gather = func.json_group_array if connection.dialect.name == "sqlite" else func.json_agg
+    return cast(gather(item), Text)

@@ -1,0 +1,59 @@
+"""The tables of sinks, their outbox and the embedded search index."""
+
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, Table, Text, column, table
+
+from webjig.store.tables import metadata
+
+INDEX_SINK = 0  # the number of the embedded index, which the migration registers
+
+sinks = Table(
+    "sinks",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),  # the URL with its password hidden
+    Column("url", Text, nullable=False),
+    Column("templates", Text, nullable=False),  # JSON lists; with both empty, the sink takes every record
+    Column("models", Text, nullable=False),
+    Column("error", Text),  # why the last attempt failed
+    sqlite_autoincrement=True,
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("sink", Integer, primary_key=True),
+    Column("record", BigInteger, primary_key=True),
+    Column("stamp", BigInteger, nullable=False),  # new each time that the record is queued
+    sqlite_with_rowid=False,
+)
+
+refusals = Table(
+    "refusals",
+    metadata,
+    Column("sink", Integer, primary_key=True),
+    Column("record", BigInteger, primary_key=True),
+    Column("version", Integer, nullable=False),
+    Column("reason", Text, nullable=False),
+)
+
+search_fields = Table(
+    "search_fields",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("digest", BigInteger, nullable=False, unique=True),  # a name may be too long for an index
+)
+
+# Numbers, and times as seconds since the epoch.
+search_numbers = Table(
+    "search_numbers",
+    metadata,
+    Column("record", BigInteger, primary_key=True),
+    Column("field", Integer, primary_key=True),
+    Column("value", Double, primary_key=True),
+    sqlite_with_rowid=False,
+)
+Index("search_numbers_value_ix", search_numbers.c.field, search_numbers.c.value)
+
+# An FTS5 table on SQLite, a tsvector with a GIN index on PostgreSQL: so it is not in `metadata`.
+search_words = table("search_words", column("rowid", BigInteger), column("words"))
