@@ -1,0 +1,121 @@
+"""The time of day in a text, with its zone."""
+
+import re
+from datetime import date, datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
+
+_ZONES_BY_HOURS = {
+    -10: "HST",
+    -9: "AKST",
+    -8: "PST AKDT",
+    -7: "PDT MST",
+    -6: "CST MDT",
+    -5: "EST CDT",
+    -4: "EDT AST",
+    -3.5: "NST",
+    -3: "BRT ART ADT",
+    -2.5: "NDT",
+    0: "Z UT UTC GMT WET",
+    1: "BST CET MEZ WEST WAT",
+    2: "CEST MESZ EET SAST CAT",
+    3: "EEST MSK МСК EAT TRT",
+    4: "GST",
+    5: "PKT",
+    5.5: "IST",
+    7: "ICT WIB",
+    8: "HKT SGT AWST PHT MYT WITA",
+    9: "JST KST WIT",
+    9.5: "ACST",
+    10: "AEST",
+    10.5: "ACDT",
+    11: "AEDT",
+    12: "NZST",
+    13: "NZDT",
+}
+_HOURS = {name: hours for hours, names in _ZONES_BY_HOURS.items() for name in names.split()}
+_REGIONS = {
+    "ET": "America/New_York",
+    "CT": "America/Chicago",
+    "MT": "America/Denver",
+    "PT": "America/Los_Angeles",
+}
+_MERIDIEM = r"[ap]\.?\ ?m\b\.?"
+_CLOCK = re.compile(
+    rf"""
+    (?: \b(?P<word>noon|midday|midnight)\b
+      | (?: (?<=\d)T | (?<=\d{{4}}): | (?<![\d:+]) )
+        (?P<hour>\d\d?)
+        (?: (?: : | h | \ h\ (?=\d\d\b(?!\ ?m)) | \.(?=\d\d\ ?(?:uhr|{_MERIDIEM})) ) (?P<minute>\d\d)
+            (?: :(?P<second>\d\d) (?:[.,](?P<fraction>\d{{1,9}}))? )? (?!\d|\ ?min)
+          | (?=\ ?(?:uhr\b|{_MERIDIEM})) )
+        (?: \ ?(?P<meridiem>{_MERIDIEM}) )? (?: \ ?(?:uhr|hrs?|hs?)\b )? )
+    (?: ,?\ ?\(? (?P<zone>(?-i:{"|".join([*_HOURS, *_REGIONS])})|utc|gmt|мск|[ecmp][sd]t|z) \b\)? )?
+    (?: \ ?(?P<sign>[+-]) (?P<offset> \d{{4}} | \d\d?(?::\d\d)? ) (?![\d/.-]|\ ?{_MERIDIEM}) )?
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_DOTTED_CLOCK = re.compile(r"\b(?:klo?\.?|at|om|ore|pukul|\d{4},?) \d\d?(?=\.\d\d(?![\d.]))", re.IGNORECASE)
+_HOUR_ALONE = re.compile(r"((?:\bà|\bàs|\bat|\d{4},?) \d\d?) ?h\b(?! ?\d)")
+
+
+class Clock(NamedTuple):
+    hour: int
+    minute: int = 0
+    second: int = 0
+    microsecond: int = 0
+    zone: tzinfo | None = None
+
+    def in_half_of_day(self, meridiem: str) -> "Clock":
+        """`meridiem` starts with a or p."""
+        if self.hour > 12:
+            return self
+        return self._replace(hour=self.hour % 12 + 12 * (meridiem[0] in "pP"))
+
+    def on(self, day: date, default_zone: tzinfo | None) -> datetime:
+        if self[:3] == (24, 0, 0):
+            return self._replace(hour=0).on(day + timedelta(days=1), default_zone)
+        return datetime(day.year, day.month, day.day, *self[:4], tzinfo=self.zone or default_zone)
+
+
+def split_clock(text: str, now: datetime, locale: str | None) -> tuple[str, Clock | None]:
+    """The text in lower case without its time of day, and that time."""
+    if dotted := _DOTTED_CLOCK.search(text):
+        text = f"{dotted.string[: dotted.end()]}:{dotted.string[dotted.end() + 1 :]}"
+    text = _HOUR_ALONE.sub(r"\1:00", text)
+    found = _CLOCK.search(text)
+    if not found:
+        return text.lower(), None
+    if found["word"]:
+        clock = Clock(0 if found["word"].lower() == "midnight" else 12)
+    else:
+        microsecond = int((found["fraction"] or "").ljust(6, "0")[:6])
+        clock = Clock(int(found["hour"]), int(found["minute"] or 0), int(found["second"] or 0), microsecond)
+    if found["meridiem"]:
+        clock = clock.in_half_of_day(found["meridiem"])
+    rest = f"{text[: found.start()]} {text[found.end() :]}"
+    return " ".join(rest.lower().split()), clock._replace(zone=_zone(found, now, locale))
+
+
+def _zone(found: re.Match[str], now: datetime, locale: str | None) -> tzinfo | None:
+    name, offset = (found["zone"] or "").upper(), found["offset"]
+    # In "10:00-11:30" the second time ends a range; after seconds, or a zone's name, it is an offset.
+    if offset and (
+        name
+        or found["second"]
+        or found["sign"] == "+"
+        or found.string[found.start()] == "T"
+        or re.fullmatch(r"0\d[03]0", offset)
+    ):
+        digits = offset.replace(":", "")
+        hours, minutes = (digits[:-2], digits[-2:]) if len(digits) > 2 else (digits, "0")
+        shift = timedelta(hours=int(hours), minutes=int(minutes))
+        return timezone(-shift if found["sign"] == "-" else shift)
+    if name in _REGIONS:
+        from zoneinfo import ZoneInfo
+
+        return ZoneInfo(_REGIONS[name])
+    if name not in _HOURS:
+        return None
+    if name == now.tzname():  # CST and IST each name several zones
+        return timezone(now.utcoffset() or timedelta())
+    return timezone(timedelta(hours=8 if name == "CST" and (locale or "").startswith("zh") else _HOURS[name]))
