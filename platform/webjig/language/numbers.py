@@ -92,7 +92,8 @@ def read_number(text: str, locale: str | None = None) -> int | float | None:
 
 
 def _likeliest_amount(text: str) -> re.Match[str] | None:
-    count = percentage = None
+    count: re.Match[str] | None = None
+    percentage: re.Match[str] | None = None
     for amount in _AMOUNT.finditer(text):
         if text.startswith(("%", " %"), amount.end()):
             percentage = percentage or amount

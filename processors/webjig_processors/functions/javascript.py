@@ -11,7 +11,7 @@ from webjig_processors.functions.json_data import DECODER
 _STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
 _ONE_LINE_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
-_REGEX = r"(?<=[(=:,])\s*+/(?![/*])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"
+_REGEX = r"(?:(?<=[(=:,])|(?<=[(=:,]\s))/(?![/*])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"
 _SPACE = re.compile(rf"(?:\s++|{_COMMENT})*+", re.DOTALL)
 _QUOTED = re.compile(_STRING, re.DOTALL)
 _START = re.compile(

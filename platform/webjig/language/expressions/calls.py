@@ -73,7 +73,7 @@ def _method_call(compiler: "ExpressionCompiler", node: ast.Call, attribute: ast.
     def call(frame: Frame) -> Any:
         receiver = get_receiver(frame)
         if (method := by_type.get(type(receiver))) is None:
-            stand_in = {str: "''", list: "[]", dict: "{}"}[next(iter(by_type))]
+            stand_in = repr(next(iter(by_type))())
             hint = f"; if it may be missing, write (x or {stand_in}).{name}()" if receiver is None else ""
             raise source.failure(attribute, ValueError(f"{kind_of(receiver)} has no method .{name}(){hint}"))
         arguments = get_arguments(frame)

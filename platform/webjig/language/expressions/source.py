@@ -78,7 +78,7 @@ class Source:
             raise TemplateError("the expression is nested too deeply") from None
         except ValueError as error:
             raise TemplateError(f"the expression can't be read: {error}") from None
-        level = [tree]
+        level: list[ast.AST] = [tree]
         for _ in range(_DEEPEST_SYNTAX):
             level = [child for node in level for child in ast.iter_child_nodes(node)]
         if level:
