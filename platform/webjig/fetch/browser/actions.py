@@ -1,0 +1,85 @@
+"""Carrying out one action in a frame. Actions are plain data, so that they can be done again."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from webjig.errors import StepError
+from webjig.fetch.browser.snapshot import Place
+from webjig.fetch.browser.view import View
+from webjig.fetch.browser.window import AGENT
+from webjig.fetch.browser.wire import Rejected, Wire
+from webjig.fetch.contract import Session
+from webjig.language import secrets
+from webjig.page.urls import site_of
+
+_PLACEHOLDER = re.compile(re.escape(secrets.placeholder("NAME")).replace("NAME", f"({secrets.NAME.pattern})"))
+# What the code throws is caught, so an exception that gets out is a syntax error.
+_RUN = """(async (code, item) => {{
+  try {{
+    let value = await code(item);
+    if (typeof value === "function") value = await value(item);
+    const plain = (_, v) => v instanceof Node ? v.textContent : v instanceof NodeList || v instanceof Set
+      || v instanceof HTMLCollection ? [...v] : typeof v === "bigint" ? Number(v) : v;
+    return {{json: JSON.stringify(value, plain) ?? "null"}};
+  }} catch (error) {{ return {{error: String(error)}}; }}
+}})(async (item) => {{{{
+{body}
+}}}}, {item})"""
+
+
+@dataclass(frozen=True)
+class Action:
+    kind: Literal["click", "fill", "scroll", "run_js"]
+    frames: tuple[Place, ...]  # the iframes that lead to the element's own
+    place: Place | None
+    text: str = ""  # the value, with its secrets concealed, or the code
+
+
+async def perform(action: Action, index: int | None, view: View, wire: Wire, session: Session) -> Any:
+    """Starts the action on the agent's element of that number. Only `run_js` gives a result."""
+    if action.kind == "run_js":
+        return await _run(action.text, index, view)
+    value = await _revealed(action.text, view, session)
+    outcome = await view.ask("act", action.kind, index, value, gesture=True)
+    if isinstance(outcome, str):
+        raise StepError(secrets.conceal(outcome, session.secret_names))
+    if outcome:
+        wire.post("Input.dispatchMouseEvent", type="mouseMoved", **outcome)
+        with suppress(Rejected):  # the click has taken the document away
+            for stage in ("mousePressed", "mouseReleased"):
+                await wire.call(
+                    "Input.dispatchMouseEvent", type=stage, button="left", clickCount=1, **outcome
+                )
+    return None
+
+
+async def _revealed(text: str, view: View, session: Session) -> str:
+    names = set(_PLACEHOLDER.findall(text))
+    if not names:
+        return text
+    site = site_of(f"{await view.origin()}/")
+    if withheld := names - session.site_secrets.get(site, set()):
+        raise StepError(f"the secret {min(withheld)!r} is not for {site or 'a frame of no site'}")
+    return secrets.reveal(text, names)
+
+
+async def _run(code: str, index: int | None, view: View) -> Any:
+    item = "null" if index is None else f"{AGENT}.element({index})"
+    for body in (f"return ({code.strip().rstrip(';')}\n)", code):
+        try:
+            answer = await view.evaluate(_RUN.format(body=body, item=item), userGesture=True)
+        except Rejected:  # the code has taken the document away
+            return None
+        if "exceptionDetails" not in answer:
+            result = answer["result"]["value"]
+            if "error" in result:
+                raise StepError(f"the JavaScript failed: {result['error']:.500}")
+            try:
+                return json.loads(result["json"])
+            except (ValueError, RecursionError):
+                raise StepError("the JavaScript's result is not JSON") from None
+    cause = answer["result"].get("description", "").partition("\n")[0]
+    raise StepError(f"the JavaScript is not valid: {cause}")

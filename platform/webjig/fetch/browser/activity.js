@@ -1,0 +1,243 @@
+// Runs before the page's own scripts, in every frame, and tracks the work that they have put off.
+
+const LONGEST_TIMER = 2000; // ms; a longer one is taken for a time-out, not for work
+const FRUITLESS_TIME = 1000; // ms that a repeating timer may take without adding an element
+const FRUITLESS_FRAMES = 6;
+const LONGEST_ANIMATION = 1000; // ms
+
+const { setTimeout, clearTimeout, requestAnimationFrame, cancelAnimationFrame, Promise, Map, Set } = window;
+const { MutationObserver, MessageChannel } = window;
+const now = performance.now.bind(performance);
+const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
+
+const timers = new Map(); // by id: { key, awaited }
+const frames = new Set();
+const promises = new Set();
+const fruitless = new Map(); // ms by a timer's key
+const endless = new Set(); // keys of timers that outlasted a deadline
+let fruitlessFrames = 0;
+let lastFrame = 0;
+let givenUp = false;
+let mostElements = 0;
+let mutations = 0;
+let actedAt = -Infinity;
+let retired = false;
+let sleepers = [];
+
+function wake() {
+  const woken = sleepers;
+  sleepers = [];
+  for (const resolve of woken) resolve();
+}
+
+function news(milliseconds) {
+  return new Promise((resolve) => {
+    const alarm = setTimeout(resolve, milliseconds);
+    sleepers.push(() => resolve(clearTimeout(alarm)));
+  });
+}
+
+let channel;
+const yielders = [];
+function nextTask() {
+  if (!channel) (channel = new MessageChannel()).port1.onmessage = () => yielders.shift()();
+  return new Promise((resolve) => channel.port2.postMessage(yielders.push(resolve)));
+}
+
+function nextFrame() {
+  // A hidden frame gets no animation frames.
+  return new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100)));
+}
+
+function track(promise) {
+  const done = () => wake(promises.delete(promise));
+  promises.add(promise);
+  promise.then(done, done);
+}
+
+function wrap(owner, name, apply) {
+  if (owner && owner[name]) owner[name] = new Proxy(owner[name], { apply });
+}
+
+for (const name of ["setTimeout", "setInterval"]) {
+  wrap(window, name, (schedule, _self, [callback, delay, ...rest]) => {
+    if (retired) return 0;
+    const run = typeof callback === "function" ? callback : () => (0, eval)(String(callback));
+    const milliseconds = Number(delay) || 0;
+    const key = `${Math.round(milliseconds / 100)} ${identityOf(run)}`;
+    const id = schedule(() => {
+      if (name === "setTimeout") timers.delete(id);
+      // Many timers of one kind at once are one round, not many.
+      if (name === "setInterval" || !isScheduled(key)) {
+        fruitless.set(key, (fruitless.get(key) || 0) + Math.max(milliseconds, 20));
+      }
+      wake();
+      run.apply(window, rest);
+    }, delay);
+    // What an action's own event handler starts is awaited, whatever ran under that key before.
+    const direct = name === "setTimeout" && window.event?.isTrusted && window.event instanceof UIEvent;
+    timers.set(id, { key, awaited: milliseconds <= LONGEST_TIMER, direct });
+    return id;
+  });
+}
+
+/** All `await sleep()` have the same callback, so they are told apart by where they are called. */
+function identityOf(callback) {
+  const source = sourceOf(callback).slice(0, 200);
+  return source.includes("[native code]") ? new Error().stack : source;
+}
+
+function isScheduled(key) {
+  for (const timer of timers.values()) if (timer.key === key) return true;
+  return false;
+}
+
+for (const name of ["clearTimeout", "clearInterval"]) {
+  wrap(window, name, (clear, _self, [id]) => wake(clear(id), timers.delete(id)));
+}
+
+wrap(window, "requestAnimationFrame", (request, _self, [callback]) => {
+  if (retired) return 0;
+  const id = request((time) => {
+    frames.delete(id);
+    fruitlessFrames += time !== lastFrame;
+    lastFrame = time;
+    wake();
+    callback(time);
+  });
+  frames.add(id);
+  return id;
+});
+wrap(window, "cancelAnimationFrame", (cancel, _self, [id]) => wake(cancel(id), frames.delete(id)));
+
+function trackResult(method, self, parameters) {
+  const promise = Reflect.apply(method, self, parameters);
+  track(promise);
+  return promise;
+}
+for (const name of ["json", "text", "arrayBuffer", "blob", "bytes"]) wrap(Response.prototype, name, trackResult);
+wrap(ReadableStreamDefaultReader.prototype, "read", trackResult);
+
+// These call back with the next frames.
+for (const [owner, name] of [
+  [IntersectionObserver.prototype, "observe"],
+  [ResizeObserver.prototype, "observe"],
+  [window, "requestIdleCallback"],
+]) {
+  wrap(owner, name, (method, self, parameters) => {
+    if (fruitlessFrames++ < FRUITLESS_FRAMES) track(nextFrame().then(nextFrame));
+    return Reflect.apply(method, self, parameters);
+  });
+}
+
+const observer = new MutationObserver(() => wake(mutations++));
+const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
+wrap(Element.prototype, "attachShadow", (attach, self, parameters) => {
+  const root = Reflect.apply(attach, self, parameters);
+  observer.observe(root, EVERYTHING);
+  return root;
+});
+window.addEventListener("load", wake);
+
+/** A page that still grows is still being built, so its repeating work earns more time. */
+function noteGrowth() {
+  const count = document.getElementsByTagName("*").length;
+  if (count <= mostElements) return;
+  mostElements = count;
+  if (givenUp) return;
+  for (const [key, spent] of fruitless) if (spent < 2 * FRUITLESS_TIME) fruitless.delete(key);
+  fruitlessFrames = 0;
+}
+
+function isAwaited({ key, awaited, direct }) {
+  return awaited && (direct || (!endless.has(key) && (fruitless.get(key) || 0) < FRUITLESS_TIME));
+}
+
+function isAboutToRefresh() {
+  const content = document.querySelector("meta[http-equiv=refresh i]")?.content;
+  const delay = 1000 * (/^\s*([\d.]+)\s*[;,]\s*\S/.exec(content)?.[1] ?? Infinity);
+  if (delay > LONGEST_TIMER) return false;
+  return now() < performance.getEntriesByType("navigation")[0].loadEventEnd + delay + 500;
+}
+
+function isAnimating() {
+  const ends = (animation) => animation.effect?.getComputedTiming().endTime <= LONGEST_ANIMATION;
+  const running = (animation) => animation.playState === "running" && ends(animation);
+  return now() - actedAt < LONGEST_ANIMATION && document.getAnimations().some(running);
+}
+
+function isBusy() {
+  noteGrowth();
+  if ((document.readyState !== "complete" && !givenUp) || promises.size) return true;
+  if (frames.size && fruitlessFrames < FRUITLESS_FRAMES && now() - Math.max(lastFrame, settlingSince) < 250) {
+    return true;
+  }
+  for (const timer of timers.values()) if (isAwaited(timer)) return true;
+  return isAboutToRefresh() || isAnimating();
+}
+
+let settlingSince = 0;
+/** Waits until the page has nothing more to do, for that long at most. */
+async function settle(milliseconds) {
+  settlingSince = now();
+  const deadline = now() + milliseconds;
+  observer.observe(document, EVERYTHING);
+  if (lookedAt < actedAt) await nextFrame().then(nextFrame); // scroll events and observers come with frames
+  for (let calm = 0, restless = 0; calm < 2; ) {
+    if (now() >= deadline) return giveUp();
+    const before = mutations;
+    const busy = isBusy();
+    await (busy ? news(Math.min(50, deadline - now())) : nextTask());
+    // Frameworks render in slices, from message to message; an animation must not hold this up for ever.
+    calm = busy || (mutations !== before && restless++ < 50) ? 0 : calm + 1;
+    if (calm === 2 && isBusy()) calm = 0;
+  }
+}
+
+function giveUp() {
+  givenUp = true;
+  for (const timer of timers.values()) endless.add(timer.key);
+  promises.clear();
+}
+
+/** What is under way already is not the action's doing. */
+function beginAction() {
+  actedAt = now();
+  promises.clear();
+  mostElements = document.getElementsByTagName("*").length;
+  fruitlessFrames = 0;
+  for (const timer of timers.values()) timer.awaited = false;
+  for (const key of fruitless.keys()) if (!isScheduled(key)) fruitless.delete(key);
+}
+
+let lookedAt = -Infinity;
+let mutationsSeen = 0;
+function noteLook() {
+  lookedAt = now();
+  mutationsSeen = mutations;
+}
+
+/** Waits for a change since the last look, and then a moment for those that come with it. */
+async function change(milliseconds) {
+  const deadline = now() + milliseconds;
+  while (mutations === mutationsSeen && now() < deadline) await news(deadline - now());
+  await nextFrame();
+}
+
+/** Stops the page, and clears what the tab would hand on to its next one. */
+function retire() {
+  const forget = () => {
+    window.name = "";
+    try {
+      sessionStorage.clear();
+    } catch {} // a sandboxed page has none
+  };
+  retired = true;
+  for (const id of timers.keys()) clearTimeout(id);
+  for (const id of frames) cancelAnimationFrame(id);
+  observer.disconnect();
+  window.stop();
+  window.navigation?.addEventListener?.("navigate", (event) => event.preventDefault());
+  window.addEventListener("pagehide", forget);
+  forget();
+}

@@ -1,0 +1,136 @@
+"""One running Chromium, and its idle pages."""
+
+import asyncio
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from playwright.async_api import BrowserContext, Error, async_playwright
+from playwright.async_api import Page as PlaywrightPage
+
+from webjig.errors import MissingPartError
+from webjig.fetch.browser.authorities import trust_authorities
+from webjig.fetch.browser.cookie_sync import CookieSync
+from webjig.fetch.browser.tunnel import Tunnel
+from webjig.fetch.browser.window import Window
+from webjig.fetch.browser.wire import CHORE_SECONDS, chore, crashed
+from webjig.fetch.contract import FetchError, Session
+
+# Chromium heeds only the last --disable-features, so this repeats those of Playwright's that matter here.
+_DISABLED_FEATURES = (
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
+    "ThirdPartyStoragePartitioning,Translate,AutofillServerCommunication,"
+    # Each of these costs time on every page.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument,ProactivelySwapBrowsingInstance,"
+    # A page's frames stay in its process, where its one protocol session sees all their requests.
+    "IsolateSandboxedIframes,OriginKeyedProcessesByDefault,"
+    # Prerendering would fetch pages past the gate. The tunnel, not Chromium, judges local addresses.
+    "Prerender2,LocalNetworkAccessChecks"
+)
+_FLAGS = (
+    f"--disable-features={_DISABLED_FEATURES}",
+    "--disable-site-isolation-trials",
+    "--disable-gpu",
+    "--disable-smooth-scrolling",
+    # Nothing may go round the tunnel: not loopback, and nothing over UDP.
+    "--proxy-bypass-list=<-loopback>",
+    "--disable-quic",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+
+
+class Chromium:
+    """Playwright's driver ends it when this process's pipe closes, so it can't outlive even a SIGKILL."""
+
+    _context: BrowserContext
+    cookies: CookieSync
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._tunnel = Tunnel(session)
+        self._resources = AsyncExitStack()
+        self._idle: list[Window] = []
+        self.alive = False
+
+    async def start(self, program: str) -> None:
+        try:
+            self._context = await self._launch(program)
+        except BaseException as error:
+            await self.close()
+            if isinstance(error, Error):
+                cause = error.message.partition("\n")[0]
+                raise MissingPartError(f"the browser {program} does not start: {cause}") from None
+            raise
+        self._context.on("close", self._note_end)
+        self._context.on("page", _close_pop_up)
+        self.cookies = CookieSync(self._session.cookies, self._context)
+        self.alive = True
+
+    async def _launch(self, program: str) -> BrowserContext:
+        self._resources.push_async_callback(self._tunnel.close)
+        launch: dict[str, Any] = {
+            "executable_path": program,
+            "args": [*_FLAGS, f"--proxy-server={await self._tunnel.start()}"],
+            "ignore_default_args": ["--disable-popup-blocking"],
+            "handle_sigint": False,  # Ctrl-C reaches the whole process group, and the crawl ends in order
+        }
+        settings: dict[str, Any] = {
+            "user_agent": self._session.user_agent,
+            "accept_downloads": False,
+            "service_workers": "block",  # they would answer in the server's place, past the gate
+        }
+        profile = None
+        if self._session.ca_file:
+            folder = TemporaryDirectory(prefix="webjig-browser-", ignore_cleanup_errors=True)
+            profile = Path(self._resources.enter_context(folder))
+            trust_authorities(profile, self._session.ca_file)
+        playwright = await async_playwright().start()
+        self._resources.push_async_callback(playwright.stop)
+        if profile:
+            return await playwright.chromium.launch_persistent_context(profile, **launch, **settings)
+        return await (await playwright.chromium.launch(**launch)).new_context(**settings)
+
+    def _note_end(self, _context: BrowserContext) -> None:
+        self.alive = False
+
+    async def take(self) -> Window:
+        """An idle page or a new one, with the session's cookies."""
+        try:
+            async with asyncio.timeout(max(self._session.timeout, 6 * CHORE_SECONDS)):
+                await self.cookies.push()
+                while self._idle:
+                    if (window := self._idle.pop()).reusable:
+                        return window
+                    await window.close()
+                return await Window.create(await self._context.new_page(), self._session, self._tunnel)
+        except Exception as error:  # a driver that has died raises plain Exceptions
+            self.alive = False
+            raise crashed() from error
+
+    async def give_back(self, window: Window) -> None:
+        kept, answers = False, True
+        try:
+            kept, answers = await asyncio.gather(window.retire(), chore(self.cookies.pull()))
+        finally:
+            if kept:
+                self._idle.append(window)
+            else:
+                await window.close()
+                # A driver that has died sends no event to say so.
+                self.alive = self.alive and answers
+
+    async def close(self) -> None:
+        self.alive = False
+        for window in self._idle:
+            window.wire.end()
+        with suppress(Error, FetchError):
+            await self._resources.aclose()
+
+
+async def _close_pop_up(page: PlaywrightPage) -> None:
+    if await page.opener():
+        await chore(page.close())

@@ -1,0 +1,13 @@
+"""What holds for one loan of a browser page."""
+
+from dataclasses import dataclass
+
+from webjig.fetch.contract import Gate
+
+
+@dataclass(frozen=True)
+class Visit:
+    gate: Gate
+    load: frozenset[str]  # of "images", "fonts" and "media"
+    keep_responses: bool
+    encoding: str | None  # overrules what the documents declare

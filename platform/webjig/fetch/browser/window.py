@@ -1,0 +1,167 @@
+"""One of Chromium's pages, which is lent to visit after visit."""
+
+import asyncio
+from functools import cache
+from importlib.resources import files
+
+from playwright.async_api import Dialog
+from playwright.async_api import Page as PlaywrightPage
+
+from webjig.errors import StepError
+from webjig.fetch.browser.navigator import Navigator
+from webjig.fetch.browser.replies import header_entries
+from webjig.fetch.browser.traffic import Traffic
+from webjig.fetch.browser.tunnel import Tunnel
+from webjig.fetch.browser.visit import Visit
+from webjig.fetch.browser.wire import Json, Wire, chore
+from webjig.fetch.contract import Session
+from webjig.language import secrets
+from webjig.page.urls import site_of
+
+AGENT = 'globalThis[Symbol.for("webjig")]'
+VISITS_PER_WINDOW = 150  # a renderer's memory grows until it is closed
+
+_OPTIONAL_TYPES = {"Image": "images", "Font": "fonts", "Media": "media"}
+_IDLE_SECONDS = 2.0
+_RESPONSE_BUFFER_BYTES = 20_000_000
+
+
+@cache
+def _agent_source() -> str:
+    parts = (
+        files(__package__).joinpath(f"{name}.js").read_text() for name in ("activity", "snapshot", "actions")
+    )
+    return '(() => {"use strict";\n' + "\n".join(parts) + "})()"
+
+
+class Window:
+    def __init__(
+        self, page: PlaywrightPage, wire: Wire, frame: str, session: Session, tunnel: Tunnel
+    ) -> None:
+        self._page, self._frame, self._session = page, frame, session
+        self.wire = wire
+        self.navigator = Navigator(wire, frame, session, tunnel)
+        self.traffic = Traffic(wire, frame)
+        self._visits = 0
+        self._patterns: list[Json] = []
+        self._keeps_bodies: bool | None = None
+        self._idling: asyncio.Task[None] | None = None
+        self._is_blanking = False
+        wire.on("Fetch.requestPaused", self._paused)
+        wire.on("Fetch.authRequired", self._decline_authentication)
+        wire.on("Page.frameNavigated", self._committed)
+        page.on("crash", wire.end)
+        page.on("close", wire.end)
+        page.on("dialog", _accept)
+
+    @classmethod
+    async def create(cls, page: PlaywrightPage, session: Session, tunnel: Tunnel) -> "Window":
+        wire = Wire(await page.context.new_cdp_session(page), session.timeout)
+        tree, *_ = await asyncio.gather(
+            wire.send("Page.getFrameTree"),
+            wire.send("Page.enable"),
+            wire.send("Page.addScriptToEvaluateOnNewDocument", source=_agent_source()),
+            wire.send("Security.enable"),
+        )
+        await wire.send("Security.setOverrideCertificateErrors", override=True)
+        return cls(page, wire, tree["frameTree"]["frame"]["id"], session, tunnel)
+
+    @property
+    def reusable(self) -> bool:
+        # The sessionStorage of an origin that the page has left can't be cleared.
+        return not self.wire.broken and self._visits < VISITS_PER_WINDOW and len(self.navigator.origins) <= 1
+
+    async def begin(self, visit: Visit) -> None:
+        if self._idling:
+            if not self._is_blanking:
+                self._idling.cancel()
+            await asyncio.wait([self._idling])
+        self._visits += 1
+        self.wire.fail(None)
+        self.navigator.visit = visit
+        self.navigator.origins.clear()
+        self.traffic.keep_responses = visit.keep_responses
+        if self._keeps_bodies != visit.keep_responses:
+            self._keeps_bodies = visit.keep_responses
+            size = _RESPONSE_BUFFER_BYTES if visit.keep_responses else 0
+            await self.wire.call("Network.enable", maxTotalBufferSize=2 * size, maxResourceBufferSize=size)
+            await self.wire.call("Network.setBlockedURLs", urls=["/favicon.ico"])
+        if self._patterns != (patterns := self._patterns_for(visit)):
+            self._patterns = patterns
+            await self.wire.call("Fetch.enable", patterns=patterns, handleAuthRequests=True)
+
+    def _patterns_for(self, visit: Visit) -> list[Json]:
+        """Pausing a request costs a round trip, so only those are paused that need something done."""
+        return [
+            {"resourceType": "Document"},
+            {"resourceType": "Document", "requestStage": "Response"},
+            *({"resourceType": kind} for kind, name in _OPTIONAL_TYPES.items() if name not in visit.load),
+            *(
+                {"urlPattern": f"*{site}/*"}
+                for site, headers in self._session.site_headers.items()
+                if headers
+            ),
+        ]
+
+    async def retire(self) -> bool:
+        """Ends the visit, and tells whether the window can have another."""
+        self.navigator.visit = None
+        await self.navigator.cancel()
+        self.traffic.begin_document()
+        if not self.reusable or not await chore(
+            self.wire.send("Runtime.evaluate", expression=f"{AGENT}?.retire()")
+        ):
+            return False
+        self._idling = self.wire.spawn(self._blank_when_idle())
+        return True
+
+    async def _blank_when_idle(self) -> None:
+        """Stops frames, workers and sockets too. In a busy crawl the next visit does that at no cost."""
+        await asyncio.sleep(_IDLE_SECONDS)
+        self._is_blanking = True
+        try:
+            if not await chore(self._page.goto("about:blank")):
+                self.wire.end()
+        finally:
+            self._is_blanking = False
+
+    async def close(self) -> None:
+        self.wire.end()
+        await chore(self._page.close())
+
+    def _committed(self, event: Json) -> None:
+        if event["frame"]["id"] == self._frame:
+            self.traffic.begin_document()
+
+    def _paused(self, event: Json) -> None:
+        kind, visit, request = event["resourceType"], self.navigator.visit, event["request"]
+        if kind == "Document" and event["frameId"] == self._frame:
+            self.navigator.paused(event)
+        elif visit is None or (kind in _OPTIONAL_TYPES and _OPTIONAL_TYPES[kind] not in visit.load):
+            self.wire.post("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
+        elif "responseStatusCode" in event or "responseErrorReason" in event:
+            self.wire.post("Fetch.continueRequest", requestId=event["requestId"])
+        else:
+            # The browser drops these at a redirect, whose next hop is paused in its turn.
+            added = self._site_headers(site_of(request["url"]))
+            changes = {"headers": header_entries(request["headers"], added)} if added else {}
+            self.wire.post("Fetch.continueRequest", requestId=event["requestId"], **changes)
+
+    def _site_headers(self, site: str) -> dict[str, str]:
+        names = self._session.site_secrets.get(site, ())
+        try:
+            return {
+                name: secrets.reveal(v, names) for name, v in self._session.site_headers.get(site, {}).items()
+            }
+        except StepError as error:
+            self.wire.fail(error)
+            return {}
+
+    def _decline_authentication(self, event: Json) -> None:
+        """So the 401 comes through, in place of a prompt that nobody answers."""
+        answer = {"response": "CancelAuth"}
+        self.wire.post("Fetch.continueWithAuth", requestId=event["requestId"], authChallengeResponse=answer)
+
+
+async def _accept(dialog: Dialog) -> None:
+    await chore(dialog.accept(dialog.default_value))
