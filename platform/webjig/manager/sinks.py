@@ -1,0 +1,149 @@
+"""Registering sinks, and delivering records to them."""
+
+import builtins
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from webjig.errors import UsageError, suggestion, without_passwords
+from webjig.sinks.address import check_printable, normalized
+from webjig.sinks.contract import SinkError
+from webjig.sinks.delivery import Delivery, SinkReport, register
+from webjig.store import outbox
+from webjig.store.database import Database
+from webjig.store.outbox import RegisteredSink
+from webjig.store.reading import CHUNK, field_types
+from webjig.store.sink_tables import INDEX_SINK, refusals
+from webjig.store.tables import records
+
+
+@dataclass(frozen=True)
+class SinkStatus:
+    number: int
+    name: str  # the URL with its password hidden, or "index"
+    templates: tuple[str, ...]
+    models: tuple[str, ...]
+    backlog: int
+    refused: int
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Refusal:
+    sink: str
+    id: str
+    version: int
+    url: str
+    reason: str
+
+
+class Sinks:
+    """The sinks of a database. Where a method takes one, it is its URL, its name or its number."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, url: str, *, templates: Sequence[str] = (), models: Sequence[str] = ()) -> SinkStatus:
+        """Registers a sink for the records of those templates and models, or for all, past and future.
+
+        Adding it again changes only its password and its filter.
+        """
+        templates, models = ([names] if isinstance(names, str) else names for names in (templates, models))
+        return self._status(register(self._database, url, templates=templates, models=models))
+
+    def list(self) -> builtins.list[SinkStatus]:
+        """Every sink, the embedded index first."""
+        return [self._status(sink) for sink in self._all()]
+
+    def remove(self, sink: str | int) -> None:
+        """Forgets a sink and its backlog. What it has received stays there."""
+        number = self._find(sink).number
+        if number == INDEX_SINK:
+            raise UsageError("the embedded index can't be removed")
+        with self._database.write() as connection:
+            outbox.remove_sink(connection, number)
+
+    def deliver(
+        self,
+        *sinks: str | int,
+        solr: str | None = None,
+        activemq: str | None = None,
+        everything: bool = False,
+        refused: bool = False,
+        wait: float = 45,
+    ) -> builtins.list[SinkReport]:
+        """Sends those sinks, or all, what they have not had yet. `solr` and `activemq` are added if new.
+
+        `everything` sends every record again, and `refused` those that were set aside. A sink that
+        makes no progress for `wait` seconds is given up; its report has the backlog and the error.
+        """
+        if not wait > 0:
+            raise UsageError("the time to wait must be more than 0 seconds")
+        chosen = [self._find(sink) for sink in sinks]
+        for kind, url in (("solr", solr), ("activemq", activemq)):
+            if url is not None:
+                chosen.append(register(self._database, url, kind))
+        chosen = chosen or self._all()
+        if everything or refused:
+            for sink in chosen:
+                with self._database.write() as connection:
+                    outbox.queue_again(connection, sink, only_refused=not everything)
+        return Delivery(self._database, {sink.number for sink in chosen}).finish(wait)
+
+    def refused(self, sink: str | int | None = None) -> Iterator[Refusal]:
+        """The records that a sink, or any, would not take. One is tried again when it changes."""
+        chosen = self._all() if sink is None else [self._find(sink)]
+        return (refusal for each in chosen for refusal in self._refusals(each))
+
+    def init_solr(
+        self, url: str, *, shards: int = 1, replicas: int = 1, config_set: str | None = None
+    ) -> builtins.list[str]:
+        """Creates the core or collection, and declares the models' fields. Gives a line for each change."""
+        from webjig.sinks.solr.admin import initialize
+
+        if shards < 1 or replicas < 1:
+            raise UsageError("a collection needs at least one shard and one replica")
+        with self._database.read() as connection:
+            types = field_types(connection)
+        try:
+            return initialize(url, types, shards, replicas, config_set)
+        except SinkError as error:
+            raise SinkError(f"{without_passwords(url)}: {error}") from None
+
+    def _all(self) -> builtins.list[RegisteredSink]:
+        with self._database.read() as connection:
+            return outbox.registered(connection)
+
+    def _find(self, wanted: str | int) -> RegisteredSink:
+        check_printable(str(wanted))
+        name, known = without_passwords(normalized(str(wanted))), self._all()
+        for sink in known:
+            if name in (sink.name, str(sink.number)):
+                return sink
+        hint = suggestion(name, [sink.name for sink in known]) or "; `webjig sink list` shows them"
+        raise UsageError(f"there is no sink {name}{hint}")
+
+    def _status(self, sink: RegisteredSink) -> SinkStatus:
+        with self._database.read() as connection:
+            backlog = outbox.backlog(connection, sink.number)
+            refused = outbox.refused_count(connection, sink.number)
+        error = sink.error if backlog else None
+        return SinkStatus(sink.number, sink.name, sink.templates, sink.models, backlog, refused, error)
+
+    def _refusals(self, sink: RegisteredSink) -> Iterator[Refusal]:
+        query = (
+            select(refusals.c.record, records.c.id, refusals.c.version, records.c.url, refusals.c.reason)
+            .join_from(refusals, records, records.c.number == refusals.c.record)
+            .where(refusals.c.sink == sink.number)
+            .order_by(refusals.c.record)
+            .limit(CHUNK)
+        )
+        after = 0
+        while True:
+            with self._database.read() as connection:
+                rows = connection.execute(query.where(refusals.c.record > after)).all()
+            if not rows:
+                return
+            yield from (Refusal(sink.name, row.id, row.version, row.url, row.reason) for row in rows)
+            after = rows[-1].record

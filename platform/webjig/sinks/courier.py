@@ -1,0 +1,151 @@
+"""The thread that serves one sink."""
+
+import threading
+import time
+from contextlib import suppress
+
+from webjig.errors import BusyError
+from webjig.sinks.contract import Sink, one_line, open_sink
+from webjig.sinks.index.writer import IndexWriter
+from webjig.store import outbox
+from webjig.store.database import Database, DatabaseError
+from webjig.store.outbox import RegisteredSink
+from webjig.store.reading import field_types
+
+BATCH = 500
+GATHER_SECONDS = 0.25  # fewer, larger transactions leave the database to the crawl
+POLL_SECONDS = 1.0  # for records that other processes commit
+LONGEST_PAUSE_SECONDS = 10.0
+
+
+class Courier(threading.Thread):
+    """Empties a sink's outbox until stopped, or until it is empty after `hurry`."""
+
+    def __init__(self, database: Database, sink: RegisteredSink) -> None:
+        super().__init__(name=f"webjig sink {sink.number}", daemon=True)
+        self.database = database
+        self.sink = sink
+        self.delivered = 0
+        self.drained = False
+        self.error: str | None = None
+        self.progress_at = time.monotonic()
+        self.failing_since: float | None = None
+        self.failed_attempt_at = 0.0
+        self.work = threading.Event()
+        self._hurried = threading.Event()
+        self._stopped = threading.Event()
+        self._noted_error = sink.error
+        self._first_waiting: int | None = None
+        self._client: Sink | None = None
+
+    def hurry(self) -> None:
+        self._hurried.set()
+        self.work.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self.hurry()
+
+    def run(self) -> None:
+        pause = GATHER_SECONDS
+        while not self._stopped.is_set():
+            last_round, began = self._hurried.is_set(), time.monotonic()
+            self.work.clear()
+            try:
+                emptied = self._round()
+            except BusyError:
+                self._stopped.wait(GATHER_SECONDS)
+                continue
+            except Exception as error:  # a plug-in may raise anything
+                self._failed(error, began)
+                pause = 1.0 if last_round else min(pause * 2, LONGEST_PAUSE_SECONDS)
+                (self._stopped if last_round else self._hurried).wait(pause)
+                continue
+            pause = GATHER_SECONDS
+            if emptied and last_round:
+                self.drained = True
+                with suppress(Exception):  # the records are safe already
+                    if self._client:
+                        self._client.flush()
+                break
+            if not self._hurried.is_set():
+                self.work.wait(POLL_SECONDS)
+                self._hurried.wait(GATHER_SECONDS)
+        self._disconnect()
+
+    def _round(self) -> bool:
+        """Sends what is waiting. False if stopped before the end."""
+        with self.database.read() as connection:
+            first = outbox.first_waiting(connection, self.sink.number)
+        if first is None:
+            return True
+        if first != self._first_waiting:  # progress, be it another process's
+            self._first_waiting, self.progress_at = first, time.monotonic()
+        return self._drain()
+
+    def _drain(self) -> bool:
+        with self.database.lock(f"sink {self.sink.number}"):
+            while not self._stopped.is_set():
+                if self._send_batch() < BATCH:
+                    return True
+        return False
+
+    def _send_batch(self) -> int:
+        number = self.sink.number
+        with self.database.read() as connection:
+            batch = outbox.take(connection, number, BATCH)
+            types = field_types(connection)
+            if not self._client:  # its password may have been corrected
+                self.sink = next((s for s in outbox.registered(connection) if s.number == number), self.sink)
+        if not batch:
+            return 0
+        self._client = self._client or open_sink(self.sink.url)
+        refused = self._client.send([waiting.record() for waiting in batch], types) or {}
+        reasons = {record_id: one_line(reason) for record_id, reason in refused.items()}
+        with self.database.write() as connection:
+            done = outbox.acknowledge(connection, number, batch)
+            outbox.set_aside(connection, number, [w for w in batch if w.number in done], reasons)
+        self._succeeded(len(batch) - len(reasons))
+        return len(batch)
+
+    def _succeeded(self, delivered: int) -> None:
+        self.delivered += delivered
+        self.progress_at = time.monotonic()
+        self.error = self.failing_since = None
+        self._note_error()
+
+    def _failed(self, error: Exception, began: float) -> None:
+        self._disconnect()
+        self.error = one_line(error)
+        self.failing_since = self.failing_since or max(began, self.progress_at)
+        self.failed_attempt_at = began
+        if not self._stopped.is_set():
+            self._note_error()
+
+    def _note_error(self) -> None:
+        if self.error != self._noted_error:
+            with suppress(DatabaseError):
+                with self.database.write() as connection:
+                    outbox.note_error(connection, self.sink.number, self.error)
+                self._noted_error = self.error
+
+    def _disconnect(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            with suppress(Exception):
+                client.close()
+
+
+class IndexCourier(Courier):
+    """Needs no lock, since the index is written in the transaction that acknowledges."""
+
+    def __init__(self, database: Database, sink: RegisteredSink) -> None:
+        super().__init__(database, sink)
+        self._writer = IndexWriter(database)
+
+    def _drain(self) -> bool:
+        for indexed in self._writer.batches():
+            self._succeeded(indexed)
+            if self._stopped.is_set():
+                return False
+        return True

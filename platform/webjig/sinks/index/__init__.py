@@ -1,0 +1,1 @@
+"""The embedded search index: FTS5 on SQLite, tsvector on PostgreSQL."""

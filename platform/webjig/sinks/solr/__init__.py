@@ -1,0 +1,1 @@
+"""Solr: declaring fields, sending records and searching them."""

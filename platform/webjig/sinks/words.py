@@ -1,0 +1,48 @@
+"""Cutting values into the words that searches compare."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime
+from typing import Any
+
+# Written without spaces, so each character is a word and a search for several is a phrase.
+CJK = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff"
+_UNSPACED = CJK + "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer too
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # \w leaves out accents and the vowel signs of India
+WORD = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[{_MARKS}])+")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_ASCII_WORDS = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
+_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9:.]+(?:Z|[+-][0-9:]+)?)?")
+
+
+def words(text: str) -> list[str]:
+    """Without case, accents or differences of width."""
+    if text.isascii():
+        return text.translate(_ASCII_WORDS).split()
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return WORD.findall(unicodedata.normalize("NFC", plain))
+
+
+def leaves(value: Any) -> list[Any]:
+    """The strings, numbers and booleans in a JSON value."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [leaf for item in value for leaf in leaves(item)]
+    return [] if value is None else [value]
+
+
+def as_time(text: str) -> datetime | None:
+    """The moment that an ISO date or time stands for; UTC unless it says otherwise."""
+    if not _TIME.fullmatch(text):
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def time_text(moment: datetime) -> str:
+    """As records write it: 2024-03-05T06:30:00Z."""
+    return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

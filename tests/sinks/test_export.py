@@ -1,0 +1,79 @@
+import csv
+import io
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from webjig.errors import UsageError
+from webjig.store import reading
+
+
+def versions(store, **options):
+    return " ".join(f"{record['_id']}{record['_version']}" for record in store.records.iterate(**options))
+
+
+def test_choosing_records(each_store, monkeypatch):
+    monkeypatch.setattr(reading, "CHUNK", 2)
+    each_store.save({"a": {"n": 1}, "gone": {}, "b": {}}, at="2024-01-01T00:00:00Z")
+    each_store.save({"a": {"n": 2}, "b": {}}, at="2024-02-01T00:00:00Z")
+    each_store.save({"a": {"n": 3}, "new": {}}, at="2024-03-01T00:00:00Z", finished=False)
+    each_store.save({"p": {}}, template="parts", model="Part", crawl=2, at="2024-01-01T00:00:00Z")
+
+    assert versions(each_store) == "a3 gone1 b1 new1 p1"
+    assert versions(each_store, history=True) == "a1 a2 a3 gone1 b1 new1 p1"
+    assert versions(each_store, current=True) == "a2 b1 p1"
+    assert versions(each_store, current=True, history=True) == "a1 a2 b1 p1"
+    assert versions(each_store, model="Part") == versions(each_store, template="parts") == "p1"
+    assert versions(each_store, since="2024-02-01", history=True) == "a2 a3 new1"
+    assert versions(each_store, since="2024-03-01T08:00:01+08:00") == versions(each_store, since="2d") == ""
+    assert versions(each_store, since=datetime(2024, 3, 1, tzinfo=UTC)) == "a3 new1"
+
+
+def test_json_keeps_records_whole(each_store, awkward, tmp_path):
+    each_store.save(awkward)
+    stored = list(each_store.records.iterate())
+    assert all(record.items() >= awkward[record["_id"]].items() for record in stored)
+    lines = io.StringIO()
+    assert (
+        each_store.records.export(lines) == each_store.records.export(tmp_path / "all.json") == len(awkward)
+    )
+    assert [json.loads(line) for line in lines.getvalue().split("\n")[:-1]] == stored
+    assert json.loads((tmp_path / "all.json").read_bytes()) == stored
+
+
+def test_csv_is_safe_in_a_spreadsheet(store, tmp_path):
+    formulas = ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1", " =1", "\r=1"]
+    store.save({f"f{n}": {"text": formula} for n, formula in enumerate(formulas)})
+    store.save(
+        {"plain": {"text": '北京, "a"\nb\0', "=name": -5, "minus": "-5.5", "tags": ["=a"], "on": True}}
+    )
+    store.records.export(tmp_path / "all.csv")
+    content = (tmp_path / "all.csv").read_bytes()
+    assert content.startswith(b"\xef\xbb\xbftext,'=name,minus,tags,on,_id,")
+    *guarded, plain = csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+    assert [row["text"] for row in guarded] == [f"'{formula}" for formula in formulas]
+    assert list(plain.values())[:5] == ['北京, "a"\nb', "-5", "-5.5", '["=a"]', "true"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"format": "cvs"}, "did you mean 'csv'"),
+        ({"template": "shoop"}, "did you mean 'shop'"),
+        ({"model": "Part"}, "there is no model 'Part'"),
+        ({"since": "lately"}, "is not a time"),
+    ],
+)
+def test_a_wrong_call_leaves_the_old_file(store, tmp_path, options, message):
+    store.save({"a": {}})
+    (file := tmp_path / "old.csv").write_text("old")
+    with pytest.raises(UsageError, match=message):
+        store.records.export(file, **options)
+    assert file.read_text() == "old"
+
+
+def test_a_wrong_destination(store, tmp_path):
+    for path, message in ((tmp_path / "no/such.csv", "can't write"), (store.location, "the database itself")):
+        with pytest.raises(UsageError, match=message):
+            store.records.export(path)
