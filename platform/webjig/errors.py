@@ -24,6 +24,23 @@ class BusyError(WebjigError):
 class StepError(WebjigError):
     """A step can't go on with this page. It costs only that page."""
 
+    path = ""  # of the innermost step or field that failed
+
+    def in_full(self) -> str:
+        return f"{self.path}: {self}" if self.path else str(self)
+
+
+class LimitError(StepError):
+    """The page has passed a limit. Unlike another failure, this ends the loops around the step too."""
+
+
+class RecordError(StepError):
+    """A record does not fit. It is kept aside with this reason."""
+
+    def __init__(self, reason: str, field: str | None = None) -> None:
+        super().__init__(reason)
+        self.field = field
+
 
 class MissingPartError(WebjigError):
     """An optional part is not installed. The text says how to install it."""

@@ -10,10 +10,13 @@ from webjig.errors import StepError
 from webjig.fetch.cookies import CookieJar
 from webjig.fetch.guard import AddressGuard
 from webjig.language.request import Request
+from webjig.page.page import Page
 
 
 class FetchError(StepError):
     """A page could not be had. `reason` is short and the same for all failures of its kind."""
+
+    page: Page | None = None  # the reply, if the server sent one with its error
 
     def __init__(
         self,
@@ -55,6 +58,7 @@ class Session:
 
     user_agent: str
     timeout: float = 60.0  # for a whole request
+    retries: int = 3
     cookies: CookieJar = field(default_factory=CookieJar)
     guard: AddressGuard = field(default_factory=AddressGuard)
     site_headers: dict[str, dict[str, str]] = field(

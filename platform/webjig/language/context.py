@@ -1,5 +1,6 @@
 """The state of a script while it runs on one page: what steps and functions are given."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
@@ -8,8 +9,9 @@ from typing import Any, cast
 from turbohtml import Element, Node
 
 from webjig.errors import StepError
-from webjig.language.output import Output
+from webjig.language.output import Output, Problem
 from webjig.language.tab import BrowserTab, Tab
+from webjig.language.values import json_text
 from webjig.page.page import Page
 from webjig.page.selectors import WHOLE_PAGE, Selector
 from webjig.page.text import text_of
@@ -19,7 +21,13 @@ BUILT_IN_VARIABLES = ("url", "depth", "body", "params", "record")
 
 def plain(match: Any) -> Any:
     """An element's text; any other match as it is."""
-    return text_of(match) if isinstance(match, Node) else match
+    return text_of(match) if isinstance(match, Node) else str(match) if isinstance(match, str) else match
+
+
+async def breathe(count: int) -> None:
+    """Lets a long loop show now and then that it is not stuck, and other pages go on."""
+    if count % 256 == 0:
+        await asyncio.sleep(0)
 
 
 @dataclass(slots=True)
@@ -34,22 +42,32 @@ class Item:
     parent: "Item | None" = None
 
     def on(self, tab: Tab) -> Any:
-        """The item on the tab's present page; the whole page once the tab has left an element's own."""
-        if self.page is tab.page or self.selector is None:
+        """The item on the tab's present page; the whole page once the tab has left the item's own."""
+        if self.page is tab.page:
             return self.value
         if self.document != tab.document:
             return WHOLE_PAGE
-        matches = self.selector.all(tab.page, self.parent.on(tab) if self.parent else WHOLE_PAGE)
+        if self.selector is None or not isinstance(self.value, Node):
+            return self.value
+        matches = self.selector.all(tab.page, _start(self.selector, self.parent, tab))
         if self.position >= len(matches):
             raise StepError(f"item {self.position} of {self.selector.query!r} is no longer on the page")
         self.value, self.page = matches[self.position], tab.page
         return self.value
 
 
+def _start(selector: Selector, item: Item | None, tab: Tab) -> Any:
+    """Where a selector starts. XPath and CSS look past items that are mere values, to an element."""
+    while item and not (isinstance(item.value, Node) or selector.reads_json or selector.query == "."):
+        item = item.parent
+    return item.on(tab) if item else WHOLE_PAGE
+
+
 @dataclass(slots=True)
 class Context:
     tab: Tab
     record: dict[str, Any] = field(default_factory=dict)
+    template: str = ""
     depth: int = 0
     params: dict[str, Any] = field(default_factory=dict)
     timezone: tzinfo = UTC
@@ -62,6 +80,7 @@ class Context:
     sources: dict[str, list[tuple[Page, Any]]] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)  # required fields that are empty
     emitted: list["Emitted"] = field(default_factory=list)
+    passes: int = 0
     explain: bool = False
     matched: set[str] = field(default_factory=set)
 
@@ -86,9 +105,10 @@ class Context:
 
     def select(self, selector: Selector, path: str = "") -> list[Any]:
         """Every match from the present item. `path` names the place for `template try`."""
-        matches = selector.all(self.tab.page, self.item)
+        start = _start(selector, self.loop_item, self.tab) if self.loop_item else WHOLE_PAGE
+        matches = selector.all(self.tab.page, start)
         if self.explain and path:
-            self.note(selector, path, bool(matches), self.item)
+            self.note(selector, path, bool(matches), start)
         return matches
 
     def element(self, selector: Selector, path: str = "") -> Element | None:
@@ -104,6 +124,15 @@ class Context:
             self.output.misses.pop(path, None)
         elif path not in self.matched and path not in self.output.misses:
             self.output.misses[path] = selector.explain_miss(self.page, item)
+
+    def report(self, error: StepError) -> None:
+        """Notes a failure after which the script goes on, or ends with what it has."""
+        self.output.problems.append(Problem("error", self.page.url, self.template, error.in_full()))
+
+    def reject(self, fields: dict[str, Any], field: str | None, reason: str) -> None:
+        """Keeps a record aside."""
+        problem = Problem("reject", self.page.url, self.template, reason, field, json_text(fields))
+        self.output.problems.append(problem)
 
     def lookup(self, name: str) -> Any:
         """A variable's value. The compiler has seen to it that the name is declared."""
@@ -129,10 +158,11 @@ class Emitted:
     """A record on its way from `emit` through the record processors to its model."""
 
     fields: dict[str, Any]
-    page: Page
+    page: Page  # the one that the script was on
     sources: dict[str, list[tuple[Page, Any]]]
     missing: list[str]
     in_loop: bool
+    url: str = ""  # of the page that the template matched, after redirects
 
 
 Action = Callable[[Context], Awaitable[None]]

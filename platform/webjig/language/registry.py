@@ -18,16 +18,22 @@ T = TypeVar("T")
 BUILT_IN_PACKAGES = ("webjig", "webjig_processors", "webjig_models")
 
 
+def is_built_in(module: str) -> bool:
+    return module.partition(".")[0] in BUILT_IN_PACKAGES
+
+
 class Registry(Generic[T]):
     """Parts of one kind, by name. A user's part takes the place of a built-in one of the same name."""
 
     def __init__(self) -> None:
         self._parts: dict[str, T] = {}
+        self.modules: dict[str, str] = {}
 
     def add(self, name: str, part: T, module: str) -> None:
         """`module` is where the part is defined."""
-        if name not in self._parts or module.partition(".")[0] not in BUILT_IN_PACKAGES:
+        if name not in self._parts or not is_built_in(module):
             self._parts[name] = part
+            self.modules[name] = module
 
     def all(self) -> dict[str, T]:
         _installed.load()

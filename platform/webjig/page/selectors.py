@@ -21,6 +21,7 @@ class Selector(ABC):
     """A query. It gives elements, strings, or for JMESPath any JSON value."""
 
     language: ClassVar[str]
+    reads_json: ClassVar[bool] = False
 
     def __init__(self, query: str) -> None:
         if not query.strip():
@@ -49,17 +50,13 @@ class Selector(ABC):
                 return f"{self.query} matches nothing; it goes as far as {prefix} ({count} found)"
         return f"{self.query} matches nothing, not even its first part"
 
-    def _node(self, page: Page, item: Any) -> Node:
-        if item is WHOLE_PAGE:
-            return page.tree
-        if isinstance(item, Node):
-            return item
-        raise StepError(f"{self.language} {self.query!r} needs an element to start from, not {item!r:.40}")
-
 
 @lru_cache(maxsize=4096)
 def _compiled(query: str, xml_names: frozenset[str] | None) -> turbohtml.XPath:
-    return turbohtml.XPath(xpath_syntax.without_namespaces(query, xml_names))
+    # A src remembers its element, where a lazily loaded image keeps its real address.
+    return turbohtml.XPath(
+        xpath_syntax.without_namespaces(query, xml_names), smart_strings=query.endswith("@src")
+    )
 
 
 def _evaluate(query: str, page: Page, node: Node) -> list[Any]:
@@ -86,14 +83,11 @@ class XPath(Selector):
             _compiled(query, None)(_EMPTY)
         except TypeError as error:
             raise ValueError(str(error)) from None
-        self.is_absolute = query.lstrip("( ").startswith("/")
 
     def all(self, page: Page, item: Any = WHOLE_PAGE) -> list[Any]:
-        if item is WHOLE_PAGE or (self.is_absolute and not isinstance(item, Node)):
-            return _evaluate(self.query, page, page.tree)
-        if self.query == "." and item is not None:
+        if self.query == "." and item is not WHOLE_PAGE:
             return [item]
-        return _evaluate(self.query, page, self._node(page, item))
+        return _evaluate(self.query, page, item if isinstance(item, Node) else page.tree)
 
     def prefixes(self) -> list[str]:
         return xpath_syntax.prefixes(self.query)
@@ -135,10 +129,10 @@ class Css(Selector):
         return self._translate(xml=True)
 
     def all(self, page: Page, item: Any = WHOLE_PAGE) -> list[Any]:
-        node = self._node(page, item)
+        node = item if isinstance(item, Node) else page.tree
         is_xml = page.kind == "xml"
         # A browser's engine lets "div a" match through a div outside the item; parsel's does not.
-        if is_xml or item is not WHOLE_PAGE or not self._is_standard:
+        if is_xml or node is item or not self._is_standard:
             xpath = self._xml_xpath if is_xml else self._html_xpath
             if xpath:
                 return _evaluate(xpath, page, node)
@@ -151,6 +145,7 @@ class Css(Selector):
 
 class JmesPath(Selector):
     language = "JMESPath"
+    reads_json = True
 
     def __init__(self, query: str) -> None:
         super().__init__(query)

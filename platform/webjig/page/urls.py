@@ -78,3 +78,9 @@ def endpoint_of(url: str) -> tuple[str, int]:
 def site_of(url: str) -> str:
     """The host without "www.", and the port unless it is the scheme's own."""
     return _parts(origin_of(url))[2]
+
+
+def crawlable(url: str | None, in_browser: bool) -> str | None:
+    """As `fetchable`, but a fragment such as #/items/2 stays where a browser will route by it."""
+    page = fetchable(url)
+    return url if in_browser and url and page and re.match(r"#(?:!|/).", url[len(page) :]) else page

@@ -70,7 +70,7 @@ runs = Table(
     Column("id", Integer, primary_key=True),
     Column("crawl", BigInteger, nullable=False, index=True),  # the same for every pass of one crawl
     Column("name", Text, nullable=False),
-    Column("state", Text, nullable=False),  # "unfinished", "finished" (a whole pass) or "abandoned"
+    Column("state", Text, nullable=False),  # "unfinished", "finished" (a whole pass), "failed" or "abandoned"
     Column("control", Text),  # "pause" or "stop", asked from another process
     Column("templates", Text, nullable=False),  # {"name": revision}
     Column("plan", Text, nullable=False),
@@ -94,12 +94,14 @@ pages = Table(
     Column("depth", Integer, nullable=False),
     Column("depth_left", Integer, nullable=False),
     Column("chain", Integer, nullable=False),  # links in a row that cost no depth
-    Column("found_on", Text),
+    Column("found_on", Text),  # null for a seed
+    Column("lastmod", Text),  # as a sitemap gave it
     Column("state", Text, nullable=False),
     Column("attempts", Integer, nullable=False, server_default="0"),
     Column("due_at", Double),
     Column("status", Integer),
     Column("reason", Text),
+    Column("detail", Text),
     UniqueConstraint("run", "key"),
 )
 Index(

@@ -1,0 +1,79 @@
+"""What all commands share. Nothing slow is imported until a command runs."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from webjig.errors import UsageError
+
+if TYPE_CHECKING:
+    from webjig.manager import ScraperManager
+
+Db = Annotated[
+    str | None,
+    typer.Option("--db", metavar="URL", help="A SQLAlchemy URL or a file. Else WEBJIG_DB, else webjig.db."),
+]
+Plugins = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--plugin", metavar="FILE", help="A Python file, folder or package that adds parts to webjig."
+    ),
+]
+Params = Annotated[
+    list[str] | None,
+    typer.Option("--param", metavar="NAME=VALUE", help="For {NAME} in seeds, and for params."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON lines.")]
+
+# Besides C0 and C1: the marks that reorder text on a terminal.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@contextmanager
+def open_manager(db: str | None, plugins: list[str] | None = None) -> Iterator["ScraperManager"]:
+    from webjig.manager import ScraperManager
+
+    with ScraperManager(db, plugins=plugins or ()) as manager:
+        yield manager
+
+
+def read_params(pairs: list[str] | None) -> dict[str, str]:
+    for pair in pairs or ():
+        if "=" not in pair[1:]:
+            raise UsageError(f"--param {pair}: write NAME=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def printable(text: str) -> str:
+    """The text with no character that a terminal would obey."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def print_json(value: Any, indent: int | None = None) -> None:
+    print(printable(json.dumps(value, ensure_ascii=False, indent=indent)))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Aligned columns. On a terminal, long cells are folded to fit it."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for heading in headings:
+        table.add_column(Text(printable(heading)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else printable(" ".join(str(cell).split()))) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else 100_000)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -1,0 +1,62 @@
+"""Warnings of mistakes that a valid template would make in silence."""
+
+import re
+
+from webjig.errors import suggestion
+from webjig.language.template import Template
+from webjig.page.urls import site_of
+
+_LITERAL_HOST = re.compile(
+    r"\^?https?\??://(?:\(?(?:\?:)?www\\?\.\)?\??)?((?:[\w-]|\\?\.)+(?::\d+)?)(?:/|\\/|\$|$)"
+)
+_MAY_BE_A_LIST = re.compile(r"(?i)sitemap|feed|rss|atom|\.xml|\.txt|\.gz")
+
+
+def warnings_of(template: Template) -> list[str]:
+    found = [*template.facts.warnings, *_field_warnings(template), *_reach_warnings(template)]
+    if (
+        not template.facts.steps & {"emit", "follow"}
+        and template.keys.script
+        and not template.facts.sets_unknown_fields
+    ):
+        found.append('$.script: it has no {"do": "emit"}, so it gives no record')
+    return found
+
+
+def _field_warnings(template: Template) -> list[str]:
+    facts, model, found = template.facts, template.finisher.model, []
+    if model and "emit" in facts.steps:
+        found += [
+            f"{path}: {model.name} has no such field, so it is kept unchecked{suggestion(name, model.fields)}"
+            for name, path in facts.fields.items()
+            if name not in model.fields
+        ]
+    if "emit" in facts.steps and not facts.sets_unknown_fields:
+        for name in template.finisher.key:
+            if name not in facts.fields and not (model and name == "url"):
+                found.append(
+                    f"$.key: no step sets {name!r}, so every record is rejected unless it is carried here"
+                    + suggestion(name, facts.fields)
+                )
+    return found
+
+
+def _reach_warnings(template: Template) -> list[str]:
+    if not template.seeds or any(
+        seed.parameters or _MAY_BE_A_LIST.search(seed.url) for seed in template.seeds
+    ):
+        return []
+    urls = [next(seed.urls({})) for seed in template.seeds]
+    if any(map(template.pattern.search, urls)):
+        return []
+    unless = "unless a redirect or another template of the crawl leads to it"
+    if template.keys.max_depth == 0:
+        return [f"$.url_pattern: no seed matches it and max_depth is 0, so it is never reached {unless}"]
+    if template.links == "none":
+        because = "links is none" if template.keys.links else "a script with a follow turns links off"
+        return [f"$.url_pattern: no seed matches it and {because}, so it is never reached {unless}"]
+    named = _LITERAL_HOST.match(template.pattern.pattern)
+    site = named[1].replace("\\", "").lower() if named else ""
+    if site and not template.allow and not any(site_of(url).startswith(site) for url in urls):
+        return [f"$.url_pattern: it names {site}, which is no seed's site, so it is never reached {unless}"]
+    return []

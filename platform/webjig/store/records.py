@@ -1,0 +1,184 @@
+"""Storing records: their versions, and which of two pages with one key wins."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, literal, select, update
+
+from webjig.language.output import Record
+from webjig.store import tables
+from webjig.store.database import insert
+from webjig.store.outbox import enqueue
+
+T = TypeVar("T")
+_records, _sightings = tables.records, tables.sightings
+_VERSION_COLUMNS = ("version", "model", "template", "revision", "url", "fetched_at", "fields")
+_PRESENT = select(*(_records.c[name] for name in Record.__struct_fields__), _records.c.version)
+
+
+def chunks(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
+    """Lists short enough for an IN clause."""
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+@dataclass
+class Saved:
+    """How many of the records that a run sees for the first time are "new", "changed" and "unchanged",
+    and how many "clashes" there were."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    by_template: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass(slots=True)
+class _Stored:
+    record: Record
+    version: int
+    seen: bool  # by this run
+
+
+def _rank(record: Record) -> tuple[Any, ...]:
+    """The least wins."""
+    return -record.fullness, record.url, record.page
+
+
+def save_records(connection: Connection, run: int, records: Sequence[Record]) -> Saved:
+    saved = Saved()
+    best: dict[str, Record] = {}
+    losers = []
+    for record in records:
+        rival = best.setdefault(record.id, record)
+        if rival is not record:
+            best[record.id], loser = sorted((rival, record), key=_rank)
+            if rival.page != record.page:
+                losers.append(loser)
+            elif rival.digest != record.digest:
+                saved.counts["clashes"] += 1
+    # In key order, so that two writers lock rows in the same order.
+    for chunk in chunks(
+        best.values() if connection.dialect.name == "sqlite" else map(best.get, sorted(best))
+    ):
+        losers += _save(connection, run, [record for record in chunk if record], saved, settling=False)
+    if losers:
+        rows = [{"run": run, "record": msgspec.msgpack.encode(loser)} for loser in losers]
+        connection.execute(tables.contenders.insert(), rows)
+    return saved
+
+
+def _stored(connection: Connection, run: int, ids: list[str]) -> dict[str, _Stored]:
+    seen = select(_sightings.c.run).where(_sightings.c.run == run, _sightings.c.record == _records.c.number)
+    query = _PRESENT.add_columns(seen.exists()).where(_records.c.id.in_(ids)).order_by(_records.c.id)
+    rows = connection.execute(query.with_for_update(of=_records))
+    return {row[0]: _Stored(Record(*row[:-2]), row[-2], row[-1]) for row in rows}
+
+
+def _save(
+    connection: Connection, run: int, records: list[Record], saved: Saved, settling: bool
+) -> list[Record]:
+    """Stores records with distinct ids. Gives those that lost, be they new or stored."""
+    stored = _stored(connection, run, [record.id for record in records])
+    new, changed, moved, losers, sighted = [], [], [], [], []
+    for record in records:
+        old = stored.get(record.id)
+        is_rival = old is not None and old.record.page != record.page
+        # A stored record may yet be seen again by this pass, so until its end only a better one replaces it.
+        if old and is_rival and _rank(old.record) < _rank(record) and (old.seen or not settling):
+            losers.append(record)
+            saved.counts["clashes"] += settling
+            continue
+        if old and is_rival and old.seen:
+            losers.append(old.record)
+            saved.counts["clashes"] += settling
+        if old is None:
+            new.append(record)
+        elif old.record.digest != record.digest:
+            changed.append(record)
+        elif is_rival:
+            moved.append(record)
+        if old is None or not old.seen:
+            saved.counts[
+                "new" if old is None else "changed" if old.record.digest != record.digest else "unchanged"
+            ] += 1
+            saved.by_template[record.template] += 1
+        sighted.append(record.id)
+    if new:
+        connection.execute(
+            _records.insert(), [msgspec.structs.asdict(record) | {"version": 1} for record in new]
+        )
+    if changed:
+        _replace(connection, changed)
+    if moved:  # the same values from another page are no new version, but that page now answers for them
+        statement = update(_records).where(_records.c.id == bindparam("_id"))
+        connection.execute(statement, [{"_id": record.id, "page": record.page} for record in moved])
+    enqueue(connection, [record.id for record in new + changed])
+    _sight(connection, run, _records.c.id.in_(sighted))
+    return losers
+
+
+def _replace(connection: Connection, records: list[Record]) -> None:
+    present = select(_records.c.number, *(_records.c[name] for name in _VERSION_COLUMNS))
+    present = present.where(_records.c.id.in_([record.id for record in records]))
+    connection.execute(tables.earlier_versions.insert().from_select(["record", *_VERSION_COLUMNS], present))
+    statement = (
+        update(_records).where(_records.c.id == bindparam("_id")).values(version=_records.c.version + 1)
+    )
+    rows = [msgspec.structs.asdict(record) for record in records]
+    connection.execute(statement, [{"_id": row.pop("id")} | row for row in rows])
+
+
+def _sight(connection: Connection, run: int, which: ColumnElement[bool]) -> None:
+    found = select(literal(run), _records.c.number, _records.c.version).where(which)
+    statement = insert(connection, _sightings).from_select(["run", "record", "version"], found)
+    connection.execute(
+        statement.on_conflict_do_update(
+            index_elements=["run", "record"], set_={"version": statement.excluded.version}
+        )
+    )
+
+
+def save_unchanged(connection: Connection, run: int, ids: Iterable[str]) -> Saved:
+    """Counts the records of pages that were skipped as seen."""
+    saved = Saved()
+    for chunk in chunks(ids):
+        templates = connection.scalars(select(_records.c.template).where(_records.c.id.in_(chunk))).all()
+        saved.counts["unchanged"] += len(templates)
+        saved.by_template.update(templates)
+        _sight(connection, run, _records.c.id.in_(chunk))
+    return saved
+
+
+def pages_of(connection: Connection, ids: Iterable[str]) -> dict[str, bytes]:
+    """The key of the page that each record came from."""
+    query = select(_records.c.id, _records.c.page)
+    return {
+        row[0]: row[1]
+        for chunk in chunks(ids)
+        for row in connection.execute(query.where(_records.c.id.in_(chunk)))
+    }
+
+
+def keep_sightings(connection: Connection, run: int, earlier_run: int, which: ColumnElement[bool]) -> None:
+    """Counts as seen what the earlier run saw, of the records that this one had no chance to see."""
+    earlier = select(_sightings.c.record).where(_sightings.c.run == earlier_run)
+    _sight(connection, run, _records.c.number.in_(earlier) & which)
+
+
+def settle_clashes(connection: Connection, run: int) -> Saved:
+    """At the end of a whole pass, gives each key to the best record that the pass saw."""
+    saved, contenders = Saved(), tables.contenders
+    query = (
+        select(contenders.c.id, contenders.c.record).where(contenders.c.run == run).order_by(contenders.c.id)
+    )
+    while rows := connection.execute(query.limit(2000)).all():
+        waiting = sorted((msgspec.msgpack.decode(row[1], type=Record) for row in rows), key=_rank)
+        best = {record.id: record for record in reversed(waiting)}
+        saved.counts["clashes"] += len(waiting) - len(best)
+        _save(connection, run, list(best.values()), saved, settling=True)
+        connection.execute(delete(contenders).where(contenders.c.run == run, contenders.c.id <= rows[-1][0]))
+    return saved

@@ -1,0 +1,217 @@
+"""The fields of `extract`."""
+
+import copy
+import re
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+from pydantic import Field
+from turbohtml import Document, Element, Node
+
+from webjig.errors import StepError
+from webjig.language.compiler import Compiler, located
+from webjig.language.context import Context, Item
+from webjig.language.shape import Shape, shown
+from webjig.language.values import is_empty
+from webjig.page.selectors import Selector
+from webjig.page.text import lines_of, markup_of, text_of
+
+Transform = Callable[[str], str | None]
+Fill = Callable[[Context, dict[str, Any]], Awaitable[None]]
+
+
+class FieldShape(Shape):
+    """A field is an XPath string, or an object with one source and any other keys, applied in this order."""
+
+    xpath: str | None = Field(
+        None, description="A source. In a loop, `./` starts at the item and `//` does not."
+    )
+    css: str | None = Field(None, description="A source. It takes `::text` and `::attr(name)`.")
+    jmespath: str | None = Field(None, description="A source, for a JSON page or item.")
+    expr: str | None = Field(None, description="A source: an expression.")
+    all: bool = Field(
+        False, description="A list of every match. The keys below, but the last two, apply to each."
+    )
+    fields: dict[str, Any] | None = Field(None, description="A nested object, selected from the match.")
+    format: Literal["text", "lines", "html"] = Field(
+        "text",
+        description="`lines` keeps line breaks, paragraphs and `<pre>`; `html` is markup with absolute links.",
+    )
+    between: list[str | None] | None = Field(
+        None,
+        min_length=1,
+        max_length=2,
+        description="The trimmed part of the match's lines between two delimiters, or up to its end.",
+    )
+    regex: str | None = Field(None, description="The first group, or the whole match.")
+    split: str | None = Field(
+        None, min_length=1, description="A separator. Gives trimmed pieces, none empty."
+    )
+    then: str | None = Field(
+        None, description="An expression over `value`; over each item of a list. Skips null."
+    )
+    download: bool = Field(False, description="Saves the file at that URL. Gives `url`, `path` and `sha256`.")
+    default: Any = Field(None, description='Replaces null (no match), `""` or `[]`.')
+    required: bool = Field(False, description="Any of those three rejects the record.")
+
+
+def compile_fields(fields: dict[str, Any], compiler: Compiler, prefix: str = "") -> Fill:
+    """Gives a function that sets these fields in an object. `prefix` names the field that they are in."""
+    readers = []
+    for name, data in fields.items():
+        with compiler.at("fields", name):
+            readers.append((name, _Reader(data, compiler, prefix + name, is_nested=bool(prefix))))
+
+    async def fill(context: Context, target: dict[str, Any]) -> None:
+        for name, reader in readers:
+            try:
+                target[name] = await reader.read(context)
+            except Exception as error:
+                raise located(error, reader.path) from None
+
+    return fill
+
+
+class _Reader:
+    def __init__(self, data: Any, compiler: Compiler, name: str, is_nested: bool) -> None:
+        if not isinstance(data, str | dict):
+            compiler.fail(
+                f'must be an XPath or an object, not {shown(data)}; for a constant, write {{"expr": ...}}'
+            )
+        self.name, self.path, self.is_nested = name, compiler.path, is_nested
+        self.keys = keys = FieldShape.read({"xpath": data} if isinstance(data, str) else data, self.path)
+        language, query = compiler.one_of(
+            xpath=keys.xpath, css=keys.css, jmespath=keys.jmespath, expr=keys.expr
+        )
+        self.selector: Selector | None = None
+        if language == "expr":
+            self.expression = compiler.expression(query, "expr")
+        else:
+            self.selector = compiler.selector(language, query, None if isinstance(data, str) else language)
+        self.on_tree = language in ("xpath", "css")
+        if (
+            isinstance(data, str)
+            and not compiler.in_element_loop
+            and re.fullmatch(r"(?!html)[\w.-]*\w", data)
+        ):
+            compiler.warn(
+                f'as an XPath, {data} finds only the root; write "//{data}", or {{"css": "{data}"}}'
+            )
+        self.nested: Fill | None = None
+        if keys.fields is not None:
+            outer, compiler.in_element_loop = (
+                compiler.in_element_loop,
+                compiler.in_element_loop or self.on_tree,
+            )
+            self.nested = compile_fields(keys.fields, compiler, f"{name}.")
+            compiler.in_element_loop = outer
+        self.transforms = _transforms(keys, compiler)
+        self.then = None if keys.then is None else compiler.expression(keys.then, "then", takes_value=True)
+
+    async def read(self, context: Context) -> Any:
+        matches, is_list = self._matches(context)
+        if not self.is_nested:
+            context.sources[self.name] = [(context.page, match) for match in matches if self.on_tree]
+        values = [await self._value(match, position, context) for position, match in enumerate(matches)]
+        value = values if is_list else values[0] if values else None
+        if is_empty(value):
+            if "default" in self.keys.model_fields_set:
+                value = copy.deepcopy(self.keys.default)
+            if self.keys.required and is_empty(value):
+                context.missing = [*context.missing, self.name]
+        return value
+
+    def _matches(self, context: Context) -> tuple[list[Any], bool]:
+        """The matches, and whether the field is a list of them."""
+        if self.selector and self.on_tree:
+            matches = context.select(self.selector, self.path)
+            return (matches, True) if self.keys.all else (matches[:1], False)
+        if self.selector:
+            found = self.selector.first(context.page, context.item)
+            if context.explain:
+                context.note(self.selector, self.path, found is not None, context.item)
+        else:
+            found = self.expression(context)
+        if isinstance(found, list):
+            return found, True
+        return [] if found is None else [found], self.keys.all
+
+    async def _value(self, match: Any, position: int, context: Context) -> Any:
+        if self.nested:
+            value: Any = {}
+            outer = context.loop_item
+            context.loop_item = Item(
+                match, context.page, context.tab.document, self.selector, position, outer
+            )
+            try:
+                await self.nested(context, value)
+            finally:
+                context.loop_item = outer
+        else:
+            value = self._formatted(match, context)
+        for transform in self.transforms:
+            if value is not None:
+                value = transform(_as_text(value))
+        if self.keys.split is not None and value is not None:
+            pieces = (piece.strip() for piece in _as_text(value).split(self.keys.split))
+            return [await self._finished(piece, context) for piece in pieces if piece]
+        return await self._finished(value, context) if self.then or self.keys.download else value
+
+    def _formatted(self, match: Any, context: Context) -> Any:
+        if not isinstance(match, Node):
+            return match.strip() if self.on_tree and isinstance(match, str) else match
+        if self.keys.format == "html":
+            element = match.root if isinstance(match, Document) else match
+            return markup_of(element, context.page.resolve) if isinstance(element, Element) else match.html
+        if self.keys.format == "lines" or self.keys.between:
+            return lines_of(match, keep_breaks=context.page.kind == "xml")
+        if self.keys.download and not self.then and isinstance(match, Element):
+            return match.attr("href") or match.attr("src") or text_of(match)
+        return text_of(match) if isinstance(match, Element | Document) else match.text.strip()
+
+    async def _finished(self, value: Any, context: Context) -> Any:
+        if self.then and value is not None:
+            value = self.then(context, value)
+        return await download(value, context, self.path) if self.keys.download else value
+
+
+async def download(href: Any, context: Context, path: str) -> Any:
+    """The saved file's url, path and sha256. A failure is reported and gives null: the record stays."""
+    if isinstance(href, list):
+        return [await download(each, context, path) for each in href]
+    if is_empty(href):
+        return None
+    try:
+        url = context.page.resolve(_as_text(href))
+        if url is None:
+            raise StepError(f"{shown(href)} is not a URL")
+        return await context.tab.download(url)
+    except StepError as error:
+        context.report(located(error, path))
+        return None
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, dict | list):
+        raise StepError(f"text is needed here, not {shown(value)}")
+    return str(value)
+
+
+def _transforms(keys: FieldShape, compiler: Compiler) -> list[Transform]:
+    transforms: list[Transform] = []
+    if keys.between:
+        start, end = [*keys.between, None][:2]
+        transforms.append(lambda text: _between(text, start or "", end))
+    if keys.regex is not None:
+        pattern = compiler.regex(keys.regex, "regex")
+        group = min(pattern.groups, 1)
+        transforms.append(lambda text: match[group] if (match := pattern.search(text)) else None)
+    return transforms
+
+
+def _between(text: str, start: str, end: str | None) -> str | None:
+    at = text.find(start)
+    if at < 0:
+        return None
+    rest = text[at + len(start) :]
+    return (rest.partition(end)[0] if end else rest).strip()

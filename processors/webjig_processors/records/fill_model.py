@@ -1,0 +1,85 @@
+import copy
+from typing import Any
+
+from pydantic import Field
+
+from webjig.errors import RecordError, suggestion
+from webjig.language.compiler import Compiler
+from webjig.language.context import Context, Emitted
+from webjig.language.processor import Process, RecordProcessor
+from webjig.language.shape import Shape, shown
+from webjig.language.values import is_empty
+
+
+class Lookup(Shape):
+    table: str
+    source: str | None = Field(None, alias="from")
+    default: Any = None
+
+
+class FillModel(RecordProcessor):
+    """Fills in what the page does not say: constants, the page's URL, and IDs from a lookup table.
+
+    Unasked, it gives a model's `url` field the page's URL, unless the script set it or emitted in a loop.
+    """
+
+    do = "fill-model"
+    automatic = True
+
+    constants: dict[str, Any] = Field(
+        {}, description="Fields and their values, set where the record's are empty."
+    )
+    url: str | None = Field(None, description="The field that gets the page's URL, after redirects.")
+    lookups: dict[str, Any] = Field(
+        {},
+        description='By field: `{"table": NAME, "from": FIELD, "default": VALUE}`. The value of `from` (by default '
+        "the field's own) is looked up, whatever its case. One that the table lacks rejects the record, "
+        "unless there is a `default`.",
+    )
+
+    def compile(self, compiler: Compiler) -> Process | None:
+        lookups = [_TableLookup(name, data, compiler) for name, data in self.lookups.items()]
+        fills_model_url = compiler.model is not None and "url" in compiler.model.fields
+        for name in (*self.constants, *self.lookups, *filter(None, [self.url])):
+            compiler.facts.fields.setdefault(name, compiler.path)
+
+        async def process(record: Emitted, context: Context) -> None:
+            fields = record.fields
+            for name, value in self.constants.items():
+                if is_empty(fields.get(name)):
+                    fields[name] = copy.deepcopy(value)
+            if self.url:
+                fields[self.url] = record.url
+            if fills_model_url and "url" not in fields and not record.in_loop:
+                fields["url"] = record.url
+            for lookup in lookups:
+                lookup.fill(fields)
+
+        return process if self.model_fields_set or fills_model_url else None
+
+
+def _folded(key: Any) -> str:
+    return " ".join(str(key).split()).casefold()
+
+
+class _TableLookup:
+    def __init__(self, field: str, data: Any, compiler: Compiler) -> None:
+        with compiler.at("lookups", field):
+            self.keys = Lookup.read({"table": data} if isinstance(data, str) else data, compiler.path)
+            tables, name = compiler.catalog.lookups, self.keys.table
+            if name not in tables:
+                hint = suggestion(name, tables) or "; store it with `webjig lookup add`"
+                compiler.fail(f"unknown lookup table {name!r}{hint}")
+        compiler.facts.lookups.add(name)
+        self.field, self.exact = field, tables[name]
+        self.folded = {_folded(key): value for key, value in self.exact.items()}
+
+    def fill(self, fields: dict[str, Any]) -> None:
+        key = fields.get(self.keys.source or self.field)
+        fields[self.field] = [self._find(each) for each in key] if isinstance(key, list) else self._find(key)
+
+    def _find(self, key: Any) -> Any:
+        found = None if is_empty(key) else self.exact.get(str(key), self.folded.get(_folded(key)))
+        if found is None and not is_empty(key) and "default" not in self.keys.model_fields_set:
+            raise RecordError(f"{shown(key)} is not in the lookup table {self.keys.table}", self.field)
+        return self.keys.default if found is None else found

@@ -1,0 +1,131 @@
+import re
+from typing import Any
+
+from pydantic import Field
+from turbohtml import Element
+
+from webjig.language.compiler import Compiler
+from webjig.language.context import Context, Emitted
+from webjig.language.processor import Process, RecordProcessor
+from webjig.page.page import Page
+from webjig.page.text import srcset_candidates, text_of
+from webjig.page.urls import fetchable
+from webjig_processors.fields import download
+
+_LAZY_SOURCES = (
+    "data-src",
+    "data-original",
+    "data-lazy-src",
+    "data-lazy",
+    "data-actualsrc",
+    "data-echo",
+    "data-url",
+)
+_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_STAND_IN = (
+    r"(?:blank|spacer|pixel|loading|loader|spinner|lazy(?:load)?|transparent|gr[ae]y|empty|1x1|no-?image)"
+)
+_PLACEHOLDER = re.compile(
+    rf"(?i)^(?:data:|about:|#|$)|placeholder[^/]*$|(?:^|/){_STAND_IN}[\d_x-]*\.\w+(?:\?|$)"
+)
+_BACKGROUND = re.compile(r"""url\(\s*["']?([^"')]+)""")
+_PAGE_IMAGE = 'meta[property="og:image"], meta[name="og:image"]'
+
+
+class Poster(RecordProcessor):
+    """Makes an image field the absolute URL of the real image.
+
+    The field may select the `<img>`, an element around it, or its `src`. A lazy-load attribute goes before
+    `src`, and the widest of `srcset` stands in where `src` is a placeholder. With no image at all, a single
+    field gets the page's `og:image`, unless the record comes from a loop. Unasked, it runs on a model's
+    `image` fields.
+    """
+
+    do = "poster"
+    automatic = True
+
+    field: str | None = Field(
+        None, description="By default the model's fields of type `image`, or else `image`."
+    )
+    download: bool = Field(
+        False, description="Also saves the file, and describes it in the field `NAME_file`."
+    )
+
+    def compile(self, compiler: Compiler) -> Process | None:
+        typed = compiler.model.fields if compiler.model else {}
+        names = (
+            [self.field] if self.field else [name for name, field in typed.items() if field.type == "image"]
+        )
+        if not names and compiler.path != "$":  # the template lists it
+            names = ["image"]
+        path = compiler.path
+
+        async def process(record: Emitted, context: Context) -> None:
+            for name in names:
+                found = _real_urls(record, name)
+                if name in typed and typed[name].many and name not in record.fields:
+                    continue
+                if isinstance(record.fields.get(name), list) or (name in typed and typed[name].many):
+                    record.fields[name] = found
+                else:
+                    record.fields[name] = (
+                        found[0] if found else None if record.in_loop else _page_image(record.page)
+                    )
+                if self.download:
+                    record.fields[f"{name}_file"] = await download(record.fields[name], context, path)
+
+        return process if names else None
+
+
+def _real_urls(record: Emitted, name: str) -> list[str]:
+    value = record.fields.get(name)
+    values = value if isinstance(value, list) else [value]
+    sources = record.sources.get(name, [])
+    if len(sources) != len(values):
+        sources = [(record.page, None)] * len(values)
+    urls = []
+    for each, (page, match) in zip(values, sources, strict=True):
+        href = _real_href(each, match, page)
+        if href and (url := fetchable(page.resolve(href))):
+            urls.append(url)
+    return urls
+
+
+def _real_href(value: Any, match: Any, page: Page) -> str | None:
+    value = value.get("url") if isinstance(value, dict) else value  # as JSON-LD gives it
+    if isinstance(match, Element) and (not value or value == text_of(match)):
+        return _image_in(match) or (value if page.kind == "xml" else None)
+    if not isinstance(value, str):
+        return None
+    owner = getattr(match, "getparent", lambda: None)()
+    if isinstance(owner, Element) and value == (owner.attr("src") or "").strip():
+        return _image_in(owner)
+    return None if _PLACEHOLDER.search(value) else value
+
+
+def _image_in(element: Element) -> str | None:
+    image = element if element.tag in ("img", "video") else element.select_one("img") or element
+    picture = image.closest("picture")
+    holders = [image, *(picture.select("source") if picture else [])]
+    background = _BACKGROUND.search(image.attr("style") or "")
+    candidates = [
+        *(image.attr(name) for name in (*_LAZY_SOURCES, "poster", "src")),
+        *(_widest(holder.attr(name) or "") for holder in holders for name in _SOURCE_SETS),
+        *(image.attr(name) for name in ("data-bg", "content", "href", "url")),
+        background[1] if background else None,
+    ]
+    return next((href for href in candidates if href and not _PLACEHOLDER.search(href.strip())), None)
+
+
+def _widest(srcset: str) -> str | None:
+    def size(candidate: tuple[str, str]) -> float:
+        match = re.match(r"[0-9]+(?:\.[0-9]+)?", candidate[1])
+        return float(match[0]) if match else 1.0
+
+    return max(srcset_candidates(srcset), key=size, default=(None, ""))[0]
+
+
+def _page_image(page: Page) -> str | None:
+    meta = page.tree.select_one(_PAGE_IMAGE) if page.kind == "html" else None
+    href = meta.attr("content") if meta else None
+    return fetchable(page.resolve(href)) if href else None

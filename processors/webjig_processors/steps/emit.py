@@ -1,0 +1,24 @@
+from webjig import limits
+from webjig.errors import LimitError
+from webjig.language.context import Context, Emitted
+from webjig.language.step import Example, Step
+from webjig.language.values import copy_record
+
+
+class Emit(Step):
+    """Sends a copy of the record on. The script goes on, and the record stays as it is."""
+
+    do = "emit"
+    example = Example(
+        page="<h1>Kettle</h1>",
+        script=[{"do": "extract", "fields": {"title": "//h1"}}, {"do": "emit"}],
+        records=[{"title": "Kettle"}],
+    )
+
+    async def run(self, context: Context) -> None:
+        if len(context.emitted) >= limits.RECORDS_PER_PAGE:
+            raise LimitError(f"the page passes the limit of {limits.RECORDS_PER_PAGE:,} records")
+        fields = copy_record(context.record)
+        context.emitted.append(
+            Emitted(fields, context.page, dict(context.sources), context.missing, context.loops > 0)
+        )

@@ -1,0 +1,81 @@
+import json
+import re
+from typing import Any
+
+from msgspec.structs import replace
+from pydantic import Field
+
+from webjig import limits
+from webjig.errors import LimitError, RecordError
+from webjig.language.compiler import Compiler
+from webjig.language.context import Action, Context
+from webjig.language.finishing import check_required
+from webjig.language.output import Link
+from webjig.language.seeds import read_priority
+from webjig.language.step import Example
+from webjig.language.values import copy_record, json_bytes
+from webjig_processors.requests import Requests, RequestStep
+
+_NEXT_PAGE = re.compile(
+    r"(?i)next|pager|paginat|[?&]page=|cursor|older|下一?页|次へ|weiter|suivant|siguiente"
+)
+
+
+class Follow(RequestStep):
+    """Schedules every link that it selects, on any site. The templates that match there run on it later."""
+
+    do = "follow"
+    example = Example(
+        page='<a class="item" href="/kettle">Kettle</a> <a rel="next" href="/?page=2">Next</a>',
+        script=[
+            {"do": "follow", "css": "a.item"},
+            {"do": "follow", "css": "a[rel=next]", "same_depth": True},
+        ],
+        follows=["/kettle", "/?page=2"],
+    )
+
+    carry: bool = Field(
+        False,
+        description="Hands the record to the next page's template, which runs once for each such record.",
+    )
+    same_depth: bool = Field(False, description="The link costs no depth, as suits a next-page link.")
+    priority: int | str | None = Field(
+        None, description="A whole number, or NORMAL, MEDIUM, HIGH or HIGHEST."
+    )
+
+    def compile(self, compiler: Compiler) -> Action:
+        requests = Requests(self, compiler)
+        try:
+            priority = None if self.priority is None else read_priority(self.priority)
+        except ValueError as error:
+            compiler.fail(str(error), "priority")
+        if "same_depth" not in self.model_fields_set and _NEXT_PAGE.search(
+            requests.query + (self.form or "")
+        ):
+            compiler.warn(
+                'a next page costs depth, so max_depth will cut the list short; add "same_depth": true'
+            )
+        if self.carry:
+            compiler.reads_record()
+
+        async def run(context: Context) -> None:
+            found = requests(context)
+            if len(context.output.links) + len(found) > limits.LINKS_PER_PAGE:
+                raise LimitError(f"the page passes the limit of {limits.LINKS_PER_PAGE:,} links")
+            if self.carry:
+                record = json.loads(json_bytes(copy_record(context.record)))
+                try:
+                    check_required(record, context.missing)
+                    if record and not found and not self.same_depth and not _was_emitted(record, context):
+                        raise RecordError(f"it was to be carried, but {requests.query} gives no link")
+                except RecordError as error:
+                    context.reject(record, error.field, str(error))
+                    return
+                found = [replace(request, carried=record or None) for request in found]
+            context.output.links += [Link(request, self.same_depth, priority) for request in found]
+
+        return run
+
+
+def _was_emitted(record: dict[str, Any], context: Context) -> bool:
+    return bool(context.emitted) and context.emitted[-1].fields == record

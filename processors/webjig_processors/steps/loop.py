@@ -1,0 +1,142 @@
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from pydantic import Field
+
+from webjig import limits
+from webjig.errors import LimitError, StepError
+from webjig.language.compiler import Compiler, located
+from webjig.language.context import Action, Context, Item, breathe
+from webjig.language.expressions import Expression
+from webjig.language.shape import shown
+from webjig.language.step import Example, Step
+from webjig.language.values import copy_record
+from webjig.page.selectors import Selector
+
+_LOST_FIELDS = (
+    ": each pass of a loop has its own copy of the record. For a record from each item, put"
+    ' {"do": "emit"} inside the loop. For a list in one record, write no loop but one field:'
+    ' {"css": ..., "all": true, "fields": {...}}'
+)
+
+
+class Loop(Step):
+    """Runs steps for each item, or while a condition holds.
+
+    Each pass sees `index` (from 0), selects from the item, and works on its own copy of the record: only
+    variables outlive it. A loop over items goes back to its own page after each, and a step that fails ends
+    only that item's pass. A page reached in a `while` pass stays.
+    """
+
+    do = "loop"
+    reads_record = False
+    example = Example(
+        page="<table><tr><td>Kettle<td>25<tr><td>Mug<td>6</table>",
+        script=[
+            {
+                "do": "loop",
+                "css": "tr",
+                "steps": [
+                    {"do": "extract", "fields": {"row": {"expr": "index + 1"}, "name": "./td[1]"}},
+                    {"do": "emit"},
+                ],
+            }
+        ],
+        records=[{"row": 1, "name": "Kettle"}, {"row": 2, "name": "Mug"}],
+    )
+
+    xpath: str | None = Field(None, description="The items, as an XPath.")
+    css: str | None = Field(None, description="The items, as a CSS selector.")
+    jmespath: str | None = Field(None, description="The items, from a JSON page or item.")
+    over: str | None = Field(None, description="The items, as an expression that gives a list.")
+    condition: str | None = Field(None, alias="while", description="An expression, tested before each pass.")
+    variable: str = Field("item", alias="as", description="The variable for the item's text or JSON value.")
+    max: int | None = Field(
+        None, ge=0, description="Ends the loop. Without it, 10,000 `while` passes are an error."
+    )
+    steps: list[Any] = Field(min_length=1, description="What each pass runs.")
+
+    def compile(self, compiler: Compiler) -> Action:
+        choices = {"xpath": self.xpath, "css": self.css, "jmespath": self.jmespath, "over": self.over}
+        source, query = compiler.one_of(**choices, **{"while": self.condition})
+        path = compiler.path
+        if source == "while":
+            with compiler.scope():
+                compiler.declare("index")
+                return self._while(compiler.expression(query, "while"), self._body(compiler))
+        if source == "over":
+            expression = compiler.expression(query, "over")
+            return self._each(None, lambda context: _items(expression(context)), compiler)
+        selector = compiler.selector(source, query)
+        return self._each(selector, lambda context: context.select(selector, path), compiler)
+
+    def _body(self, compiler: Compiler) -> Action:
+        with compiler.own_record(_LOST_FIELDS):
+            return compiler.block(self.steps, "steps")
+
+    def _while(self, condition: Expression, body: Action) -> Action:
+        async def run(context: Context) -> None:
+            for index in count() if self.max is None else range(self.max):
+                context.scopes.append({"index": index})
+                try:
+                    if not condition(context):
+                        return
+                    if self.max is None and index >= limits.WHILE_PASSES:
+                        raise LimitError(
+                            f"the condition still holds after {index:,} passes; if it should, set max"
+                        )
+                    await _pass(body, context, context.loop_item)
+                finally:
+                    context.scopes.pop()
+
+        return run
+
+    def _each(
+        self, selector: Selector | None, items: Callable[[Context], list[Any]], compiler: Compiler
+    ) -> Action:
+        path, outer = compiler.path, compiler.in_element_loop
+        with compiler.scope():
+            compiler.declare("index")
+            compiler.declare(self.variable, "as")
+            compiler.in_element_loop = outer or (selector is not None and not selector.reads_json)
+            body = self._body(compiler)
+            compiler.in_element_loop = outer
+
+        async def run(context: Context) -> None:
+            tab, parent = context.tab, context.loop_item
+            page, document = tab.page, tab.document
+            for index, value in enumerate(items(context)[: self.max]):
+                bookmark = tab.bookmark()
+                context.scopes.append({"index": index, self.variable: value})
+                try:
+                    await _pass(body, context, Item(value, page, document, selector, index, parent))
+                except LimitError:
+                    raise
+                except StepError as error:
+                    context.report(located(error, path))
+                finally:
+                    context.scopes.pop()
+                await tab.go_back(bookmark)
+
+        return run
+
+
+async def _pass(body: Action, context: Context, item: Item | None) -> None:
+    context.passes += 1
+    await breathe(context.passes)
+    outer = context.record, context.sources, context.missing, context.loop_item
+    context.record = copy_record(context.record) if context.record else {}
+    context.sources, context.loop_item = dict(context.sources), item
+    context.loops += 1
+    try:
+        await body(context)
+    finally:
+        context.record, context.sources, context.missing, context.loop_item = outer
+        context.loops -= 1
+
+
+def _items(value: Any) -> list[Any]:
+    if value is not None and not isinstance(value, list | dict):
+        raise StepError(f"over must give a list, not {shown(value)}")
+    return list(value or ())

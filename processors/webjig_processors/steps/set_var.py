@@ -1,0 +1,39 @@
+from pydantic import Field
+
+from webjig.language.compiler import Compiler
+from webjig.language.context import Action, Context
+from webjig.language.step import Example, Step
+
+
+class SetVar(Step):
+    """Assigns the nearest enclosing variable of that name. If there is none it makes one, which the
+    following steps of this block and their children see."""
+
+    do = "set-var"
+    reads_record = False
+    example = Example(
+        page="<li>2</li><li>3</li>",
+        script=[
+            {"do": "set-var", "name": "total", "value": "0"},
+            {
+                "do": "loop",
+                "css": "li",
+                "steps": [{"do": "set-var", "name": "total", "value": "total + int(item)"}],
+            },
+            {"do": "extract", "fields": {"total": {"expr": "total"}}},
+            {"do": "emit"},
+        ],
+        records=[{"total": 5}],
+    )
+
+    name: str = Field(description="The variable.")
+    value: str | int | float | bool | None = Field(description="An expression.")
+
+    def compile(self, compiler: Compiler) -> Action:
+        value = compiler.expression(str(self.value), "value")
+        compiler.declare(self.name, "name")
+
+        async def run(context: Context) -> None:
+            context.assign(self.name, value(context))
+
+        return run
