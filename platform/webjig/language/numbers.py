@@ -32,6 +32,11 @@ _AMOUNT = re.compile(
     """,
     re.VERBOSE,
 )
+# Where the parts of a price are in elements of their own: "$24 .99", "1, 299 €".
+_STRAY_SPACE = re.compile(
+    r" (?:(?<=\d )(?=[.,]\d\d(?!\d))|(?<=\d[.,] )(?<!\d{3}[.,] )(?=\d{3}(?:[.,]\d\d)? ?[€$£]))"
+)
+_SHORT_MILLIONS = re.compile(r"(?<=\d)m\b")
 _CENTS_AFTER_EURO = re.compile(r" ?€ ?(\d\d)(?![\d%]|[.,]\d| ?[€%])")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})|[1-9]\d{0,3}(?:_\d{4})+")
 
@@ -83,6 +88,8 @@ def read_number(text: str, locale: str | None = None) -> int | float | None:
     if plain := _PLAIN.fullmatch(text):
         return int(plain[1]) if plain[1] else float(plain[2].replace(",", ""))
     text = plain_digits(text[:_LONGEST_TEXT])
+    if " " in text:
+        text = _STRAY_SPACE.sub("", text)
     if _SCIENTIFIC.fullmatch(text):
         return float(text)
     if amount := _likeliest_amount(text):
@@ -126,6 +133,8 @@ def _value(text: str, amount: re.Match[str], locale: str | None) -> int | float 
     if len(amount[0]) > _MOST_DIGITS:
         return None
     end = amount.end()
+    if _SHORT_MILLIONS.match(text, end) and _is_price(text, amount):  # £5m, unlike 5m, is no length
+        text = f"{text[:end]}M{text[end + 1 :]}"
     units, scale = _UNITS_AFTER.match(text, end), _SCALE_AFTER.match(text, end)
     digits = _without_grouping(text, amount, "." if units else _decimal_mark(locale), bool(scale))
     if digits is None:

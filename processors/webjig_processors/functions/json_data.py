@@ -41,7 +41,7 @@ def to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-@function(examples={"jmespath('items[?n > `1`].n', {'items': [{'n': 1}, {'n': 2}]})": [2]}, instant=True)
+@function(examples={"jmespath('items[?n > `1`].n', {'items': [{'n': 1}, {'n': 2}]})": [2]})
 def jmespath(context: Context, query: JmesPathQuery, data: Any = _THE_ITEM) -> Any:
     """The result of a JMESPath query on `data`; without that, on the loop's item or the page's JSON."""
     compiled = selector("jmespath", query)

@@ -46,7 +46,7 @@ _CLOCK = re.compile(
       | (?: (?<=\d)T | (?<=\d{{4}}): | (?<![\d:+]) )
         (?P<hour>\d\d?)
         (?: (?: : | h | \ h\ (?=\d\d\b(?!\ ?m)) | \.(?=\d\d\ ?(?:uhr|{_MERIDIEM})) ) (?P<minute>\d\d)
-            (?: :(?P<second>\d\d) (?:[.,](?P<fraction>\d{{1,9}}))? )? (?!\d|\ ?min)
+            (?: :(?P<second>\d\d) (?:[.,](?P<fraction>\d{{1,9}}))? )? (?!\d|\ ?min|m\ ago)
           | (?=\ ?(?:uhr\b|{_MERIDIEM})) )
         (?: \ ?(?P<meridiem>{_MERIDIEM}) )? (?: \ ?(?:uhr|hrs?|hs?)\b )? )
     (?: ,?\ ?\(? (?P<zone>(?-i:{"|".join([*_HOURS, *_REGIONS])})|utc|gmt|мск|[ecmp][sd]t|z) \b\)? )?

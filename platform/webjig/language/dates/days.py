@@ -38,6 +38,8 @@ _ALONE = [
         rf"{_DAY_MONTH}{_GAP}'?(?P<year>\d\d)",
         rf"{_MONTH_DAY}{_GAP}'?(?P<year>\d\d)",
         rf"{_YEAR},? {_DAY_MONTH}",
+        rf"{_YEAR} (?P<month>\d\d) (?P<day>\d\d)",
+        rf"(?P<first>\d\d)(?P<mark> )(?P<second>\d\d) {_YEAR}",
         _DAY_MONTH,
         _MONTH_DAY,
     )

@@ -68,6 +68,8 @@ def _translated(text: str, language: str, is_doubtful: bool) -> tuple[Translatio
     if vocabulary is None or not vocabulary.is_applicable(text, strip_timezone=False, settings=settings):
         return ()
     english = " ".join(vocabulary.translate(text, keep_formatting=False, settings=settings).split())
+    # Of "vor 1 Jahr, 2 Monaten", the vocabulary knows only the first part as a phrase.
+    english = re.sub(r" ago((?: \d+ (?:month|week|day|hour|minute|second))+)$", r"\1 ago", english)
     meridiem = None if ":" in english else _MERIDIEM.search(english)
     if meridiem:
         english = english.replace(meridiem[0], "")

@@ -126,7 +126,7 @@ def _function_call(compiler: "ExpressionCompiler", node: ast.Call, name: str, fu
                 else:
                     frame.read(argument)
             result = run(*arguments, **keywords)
-            frame.pay_for(result)
+            frame.pay_for_whole(result)
         except Exception as error:
             raise source.failure(node, error, subject) from error
         return result
@@ -144,7 +144,7 @@ def _function_call(compiler: "ExpressionCompiler", node: ast.Call, name: str, fu
             elif len(argument) >= CHARACTERS_MADE:
                 frame.spend(len(argument) // CHARACTERS_MADE)
             result = run(frame.context, argument) if takes_context else run(argument)
-            frame.pay_for(result)
+            frame.pay_for_whole(result)
         except Exception as error:
             raise source.failure(node, error, subject) from error
         return result

@@ -5,7 +5,7 @@ from typing import Any
 
 from webjig import limits
 from webjig.language.context import Context
-from webjig.language.expressions.values import check_count, check_length
+from webjig.language.expressions.values import check_count, check_length, measure
 
 # How much one step pays for. Together with the limit on steps they bound memory as well as time.
 CHARACTERS_MADE = 64
@@ -42,6 +42,13 @@ class Frame:
             self.make_text(len(value))
         elif type(value) is list or type(value) is dict:
             self.spend(len(value))
+
+    def pay_for_whole(self, value: Any) -> None:
+        """Charges for a value whose inner parts may be new too, as a function's result is."""
+        if type(value) is str:
+            self.make_text(len(value))
+        elif type(value) is list or type(value) is dict:
+            self.spend(len(value) + measure(value) // CHARACTERS_MADE)
 
     def read(self, value: Any) -> None:
         """Charges for one pass over a text or a list."""
