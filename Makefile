@@ -1,0 +1,29 @@
+BIN := .venv/bin
+
+.PHONY: demo test lint test-tools bench
+
+demo:
+	@scripts/install-python --no-dev
+	@$(BIN)/webjig demo
+
+test: test-tools lint
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint:
+	@scripts/install-python --all-extras
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-tools:
+	@scripts/install-python --all-extras
+	@scripts/install-packages activemq default-jdk-headless openssl postgresql procps lsof
+	@scripts/install-postgresql-docs
+	@scripts/install-browser
+	@scripts/install-solr
+
+bench:
+	@scripts/install-python --all-extras --group bench
+	@scripts/install-packages nginx-light
+	$(BIN)/python bench/run.py
