@@ -24,6 +24,7 @@ def test_cookies_pass_both_ways_with_their_deletions(rig, serve):
     url, jar = serve(pages, "127.0.0.3").origin + "/", rig.session.cookies
     jar.adopt([parse_cookie("jar=1; Max-Age=900", url)])
     assert rig.heading(url) == "jar=1"
+    assert rig.heading(Request(url, headers={"cookie": "own=2", "host": "x"})) == "own=2; jar=1"
     assert jar.take_changes() == []
     rig.page(url + "set")
     assert jar.header(url) == "script=3"
@@ -93,7 +94,7 @@ def test_nothing_reaches_an_address_that_was_not_named(rig, serve):
 def test_a_closed_port_is_worth_a_retry(rig):
     with Site({}) as site:
         url = rig.trust(site) + "/"
-    with pytest.raises(FetchError, match="connection failed") as caught:
+    with pytest.raises(FetchError, match="can't connect") as caught:
         rig.page(url)
     assert caught.value.retry
 

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from webjig.fetch.gates import OpenGate
 
 from webjig.fetch.contract import FetchError
+from webjig.fetch.gates import OpenGate
 from webjig.language.request import Request
 
 GOOD = {"/good": "<h1>Good</h1>"}
@@ -78,7 +78,7 @@ def test_what_never_ends_costs_only_its_page(own_rig, serve):
     for path in ("/spin", "/hang"):
         with pytest.raises(FetchError) as caught:
             rig.page(site.origin + path)
-        assert (caught.value.reason, caught.value.retry, rig.gate.held) == ("timeout", True, False)
+        assert (caught.value.reason, caught.value.retry, rig.gate.held) == ("timed out", True, False)
     assert rig.heading(site.origin + "/long-poll") == "Shown"
     released.set()
     rig.gate.delay = 8.5  # longer than any deadline, and it counts against none

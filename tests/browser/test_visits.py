@@ -147,6 +147,7 @@ def test_a_page_is_never_taken_from_the_cache(rig, serve):
             "xml",
             b"<a/>",
         ),
+        (Reply(gzip.compress(b"<urlset></urlset>"), type="application/gzip"), "xml", b"<urlset></urlset>"),
         (Reply("a,b", type="text/csv", headers={"Content-Disposition": "attachment"}), "text", b"a,b"),
         (Reply("%PDF-1.4", type="application/pdf"), "other", b""),
     ],
@@ -173,7 +174,7 @@ def test_encodings_are_those_of_static_mode(rig, serve):
         (Reply("", 503), "503", True),
         (Reply("", 401, headers={"WWW-Authenticate": "Basic realm=a"}), "401", False),
         (redirect("/"), "too many redirects", False),
-        (redirect("ftp://127.0.0.1/"), "not http", False),
+        (redirect("ftp://127.0.0.1/"), "bad redirect", False),
         (Reply("<p>a", headers={"Content-Length": "900", "Connection": "close"}), "cut short", True),
         (Reply(gzip.compress(bytes(21_000_000)), headers={"Content-Encoding": "gzip"}), "too large", False),
     ],
@@ -184,6 +185,12 @@ def test_a_bad_reply_fails_only_its_page(rig, serve, reply, reason, retry):
         rig.page(site.origin + "/")
     assert caught.value.retry is retry
     assert rig.heading(site.origin + "/good") == "Good"
+
+
+def test_an_error_keeps_its_page(rig, serve):
+    with pytest.raises(FetchError) as caught:
+        rig.page(serve({"/": Reply("<h1>Robot?</h1>", 429, headers={"Retry-After": "7"})}).origin + "/")
+    assert (caught.value.retry_after, caught.value.page.text) == (7, "<h1>Robot?</h1>")
 
 
 def test_a_saved_file_stands_in_for_the_reply(rig, serve):

@@ -3,6 +3,7 @@
 const LONGEST_TIMER = 2000; // ms; a longer one is taken for a time-out, not for work
 const FRUITLESS_TIME = 1000; // ms that a repeating timer may take without adding an element
 const FRUITLESS_FRAMES = 6;
+const FRAME_PATIENCE = window === top ? 3000 : 250; // ms; a hidden iframe gets no animation frames
 const LONGEST_ANIMATION = 1000; // ms
 
 const { setTimeout, clearTimeout, requestAnimationFrame, cancelAnimationFrame, Promise, Map, Set } = window;
@@ -45,8 +46,7 @@ function nextTask() {
 }
 
 function nextFrame() {
-  // A hidden frame gets no animation frames.
-  return new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, 100)));
+  return new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, FRAME_PATIENCE)));
 }
 
 function track(promise) {
@@ -169,9 +169,8 @@ function isAnimating() {
 function isBusy() {
   noteGrowth();
   if ((document.readyState !== "complete" && !givenUp) || promises.size) return true;
-  if (frames.size && fruitlessFrames < FRUITLESS_FRAMES && now() - Math.max(lastFrame, settlingSince) < 250) {
-    return true;
-  }
+  const framesCome = now() - Math.max(lastFrame, settlingSince) < FRAME_PATIENCE;
+  if (frames.size && fruitlessFrames < FRUITLESS_FRAMES && framesCome) return true;
   for (const timer of timers.values()) if (isAwaited(timer)) return true;
   return isAboutToRefresh() || isAnimating();
 }

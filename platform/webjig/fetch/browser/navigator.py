@@ -3,14 +3,14 @@
 import asyncio
 import base64
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 from webjig import limits
-from webjig.fetch.browser.replies import as_document, header_entries, headers_of, read_body
+from webjig.fetch.browser.replies import as_document, header_entries, headers_of, read_body, sendable
 from webjig.fetch.browser.tunnel import Tunnel
 from webjig.fetch.browser.visit import Visit
 from webjig.fetch.browser.wire import Json, Rejected, Wire, timed_out
-from webjig.fetch.contract import FetchError, Refused, Session
+from webjig.fetch.contract import FetchError, Session
 from webjig.fetch.outgoing import outgoing
 from webjig.fetch.status import error_for_status
 from webjig.language import secrets
@@ -32,6 +32,7 @@ class Navigator:
         self.commits = 0
         self.origins: set[str] = set()
         self.is_busy = False
+        self.is_parsed = True
         self.by_action = False  # else a navigation that the page starts is a redirect
         self._asked: Request | None = None
         self._stand_in: Page | None = None
@@ -46,6 +47,7 @@ class Navigator:
         wire.on("Page.frameRequestedNavigation", self._requested)
         wire.on("Page.frameNavigated", self._committed)
         wire.on("Page.navigatedWithinDocument", self._moved)
+        wire.on("Page.domContentEventFired", self._parsed)
         wire.on("Page.frameStoppedLoading", self._stopped)
         wire.on("Network.loadingFailed", self._abandoned)
         wire.on("Security.certificateError", self._judge_certificate)
@@ -173,6 +175,7 @@ class Navigator:
             request = self._hop(sent["url"], sent["method"])
         self._hop_url = request.url.partition("#")[0]
         url, headers, body = outgoing(self._session, request)
+        headers = sendable(headers, self._session.cookies, request.url)
         changes: Json = {"headers": header_entries(sent["headers"], _REVALIDATE, headers)}
         if is_first:
             if url != request.url:
@@ -201,16 +204,23 @@ class Navigator:
     async def _read(self, request_id: str, url: str, status: int, headers: Mapping[str, str]) -> Page | None:
         if status in _REDIRECTS and "location" in headers:
             if not fetchable(absolute(headers["location"], url)):
-                raise Refused("redirect to a URL that is not http or https")
+                raise FetchError("bad redirect", "it is not to an http or https URL")
             return None
+        url = url.partition("#")[0]
         if status >= 400:
-            raise error_for_status(status, headers)
+            error = error_for_status(status, headers)
+            with suppress(FetchError):  # the status is the news; the body only helps to know a block page
+                error.page = Page(url, await read_body(self._wire, request_id, headers), headers, status)
+            raise error
         content = b"" if status in _NO_CONTENT else await read_body(self._wire, request_id, headers)
-        return Page(url.partition("#")[0], content, headers, status)
+        return Page(url, content, headers, status)
 
     def _network_error(self, url: str, reason: str) -> FetchError:
         if self._certificate_error:
-            return FetchError("TLS error", self._certificate_error)
+            return FetchError(
+                "TLS certificate not trusted",
+                f"{self._certificate_error}; see the settings ca_file and verify_tls",
+            )
         if known := self._tunnel.failures.get(endpoint_of(url)):
             return type(known)(known.reason, str(known).partition(": ")[2], retry=known.retry)
         return FetchError("network error", reason, retry=True)
@@ -238,7 +248,8 @@ class Navigator:
         self.reply = self._arriving or Page(self.url, b"")
         self.commits += 1
         self._arriving, self.by_action = None, False
-        self._stopped({"frameId": self._frame})
+        self._review_busy()
+        self.is_parsed = False
         if "unreachableUrl" in frame:
             self._wire.fail(FetchError("network error", "the browser can't show the page", retry=True))
         elif fetchable(self.url):
@@ -247,10 +258,18 @@ class Navigator:
     def _moved(self, event: Json) -> None:
         if event["frameId"] == self._frame:
             self.url = event["url"]
-            self._stopped(event)
+            self._review_busy()
+
+    def _parsed(self, _event: Json) -> None:
+        self.is_parsed = True
 
     def _stopped(self, event: Json) -> None:
-        if event["frameId"] == self._frame and self._arriving is None:
+        if event["frameId"] == self._frame:
+            self.is_parsed = True
+            self._review_busy()
+
+    def _review_busy(self) -> None:
+        if self._arriving is None:
             self.is_busy = self._carrier is not None and not self._carrier.done()
 
     def _abandoned(self, event: Json) -> None:

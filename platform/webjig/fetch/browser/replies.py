@@ -1,11 +1,14 @@
-"""Reading a paused reply, and giving the browser one of our own making."""
+"""Headers and bodies, to and from the protocol's form for paused requests."""
 
 import base64
+import re
 from collections.abc import Mapping
 
 from webjig import limits
 from webjig.fetch.browser.wire import Json, Rejected, Wire
 from webjig.fetch.contract import FetchError
+from webjig.fetch.cookies import CookieJar
+from webjig.fetch.unpacking import GZIP_START, gunzip, too_large
 from webjig.page.encoding import is_readable_type
 from webjig.page.page import Page
 
@@ -16,6 +19,9 @@ _SPENT_HEADERS = (
     "transfer-encoding",
     "content-disposition",
     "set-cookie",
+)
+_BROWSERS_OWN = re.compile(
+    "host|connection|content-length|te|trailer|upgrade|cookie2|keep-alive|transfer-encoding|proxy-.*", re.I
 )
 _CHUNK_BYTES = 1 << 20
 
@@ -36,6 +42,14 @@ def header_entries(*layers: Mapping[str, str]) -> list[Json]:
     return list(merged.values())
 
 
+def sendable(headers: Mapping[str, str], jar: CookieJar, url: str) -> dict[str, str]:
+    """A template's headers, without those for which Chromium would drop the request."""
+    kept = {name.lower(): value for name, value in headers.items() if not _BROWSERS_OWN.fullmatch(name)}
+    if "cookie" in kept and (cookies := jar.header(url)):  # the header takes the place of the browser's
+        kept["cookie"] += f"; {cookies}"
+    return kept
+
+
 async def read_body(wire: Wire, request_id: str, headers: Mapping[str, str]) -> bytes:
     """The decoded body; nothing for a file that is no page."""
     content_type, length = headers.get("content-type", ""), headers.get("content-length", "")
@@ -53,7 +67,8 @@ async def read_body(wire: Wire, request_id: str, headers: Mapping[str, str]) -> 
         raise FetchError("body cut short", retry=True) from None
     if is_sized and len(body) < int(length):
         raise FetchError("body cut short", retry=True)
-    return body
+    # Sitemaps are packed files, and some servers pack a page twice.
+    return gunzip(body, limit) if body.startswith(GZIP_START + b"\x08") else body
 
 
 async def _read_stream(wire: Wire, request_id: str, limit: int) -> bytes:
@@ -67,7 +82,7 @@ async def _read_stream(wire: Wire, request_id: str, limit: int) -> bytes:
                 return bytes(body)
     finally:
         wire.post("IO.close", handle=handle)
-    raise FetchError("too large", f"over {limit:,} bytes")
+    raise too_large(limit)
 
 
 def _bytes(data: str, is_base64: bool) -> bytes:

@@ -42,7 +42,6 @@ class Snapshot:
     tree: Document
     elements: list[Element]  # in the order in which the page's agent holds the live ones
     controls: dict[Element, Value]
-    names: str
     markup_hash: int
     url: str
     entry: str  # the key of the history entry
@@ -70,9 +69,7 @@ class Snapshot:
             html.unwrap()
         controls = {elements[index]: value for index, value in taken["controls"]}
         markup_hash = hash(taken["markup"])
-        return cls(
-            tree, elements, controls, taken["names"], markup_hash, taken["url"], taken["entry"], taken["born"]
-        )
+        return cls(tree, elements, controls, markup_hash, taken["url"], taken["entry"], taken["born"])
 
     def index_at(self, place: Place) -> int | None:
         node: Document | Element = self.tree

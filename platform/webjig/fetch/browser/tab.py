@@ -46,7 +46,7 @@ class _Bookmark:
     documents: tuple[object, ...]
     commits: int
     entry: str
-    names: str
+    markup_hash: int
 
 
 def _route(url: str) -> str:
@@ -87,11 +87,11 @@ class LiveTab:
     async def open(self, request: Request) -> None:
         await self._note_acted()
         await chore(self._cookies.push())
-        await with_retries(lambda: self.load(request))
+        await with_retries(lambda: self.load(request), self._session.retries)
 
     async def download(self, url: str) -> dict[str, str]:
         await chore(self._cookies.pull())
-        saved: dict[str, str] = await self._http.download(url, self._visit.gate, self.page.url)
+        saved = await self._http.download(url, self._visit.gate, self.page.url)
         await chore(self._cookies.push())
         return saved
 
@@ -141,7 +141,7 @@ class LiveTab:
             tuple(level.document for level in self._levels),
             self._commits,
             main.entry,
-            main.view.snapshot.names if self._reply.kind == "html" else "",
+            main.view.snapshot.markup_hash if self._reply.kind == "html" else 0,
         )
 
     async def go_back(self, bookmark: object) -> None:
@@ -171,7 +171,7 @@ class LiveTab:
         except Rejected:
             return False
         await self._look()
-        return self._commits == bookmark.commits and self._view.snapshot.names == bookmark.names
+        return self._commits == bookmark.commits and self._view.snapshot.markup_hash == bookmark.markup_hash
 
     @property
     def _view(self) -> View:

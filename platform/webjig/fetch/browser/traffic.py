@@ -30,6 +30,7 @@ class Traffic:
         self._repeats: Counter[tuple[str, str]] = Counter()
         self._endless: set[str] = set()  # URLs without their queries
         self._reading = 0
+        self.begun = 0  # requests worth waiting for, in all
         self.keep_responses = False
         self.responses: list[Page] = []
         wire.on("Network.requestWillBeSent", self._started)
@@ -73,6 +74,7 @@ class Traffic:
         self._repeats[key] += 1
         if self._repeats[key] < _POLLING_REPEATS and key[0].partition("?")[0] not in self._endless:
             self._awaited.add(event["requestId"])
+            self.begun += 1
 
     def _answered(self, event: Json) -> None:
         flight = self._flights.get(event["requestId"])

@@ -93,7 +93,7 @@ class Tunnel:
             address for address in addresses if self._session.guard.permits(host, port, address)
         ]:
             return permitted
-        raise Refused("non-public address", f"{host}:{port}")
+        raise Refused("non-public address", f"to fetch it, pass --allow-address {host}:{port}")
 
     async def _reach(self, host: str, port: int) -> Streams:
         addresses = await self._permitted_addresses(host, port)
@@ -101,7 +101,7 @@ class Tunnel:
             patience = self._session.timeout if address == addresses[-1] else _SECONDS_PER_SPARE_ADDRESS
             with suppress(OSError):
                 return await asyncio.wait_for(asyncio.open_connection(address, port), patience)
-        raise FetchError("connection failed" if addresses else "unknown host", f"{host}:{port}", retry=True)
+        raise FetchError("can't connect" if addresses else "host not found", retry=True)
 
     async def _reach_proxy(self, proxy: str, host: str, port: int) -> Streams:
         # The proxy picks the address, so the name's addresses here are all that there is to judge.

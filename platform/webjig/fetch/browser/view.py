@@ -62,8 +62,11 @@ class View:
                 )
             if navigator.reply.kind != "html":
                 return
-            if not await wire.until(lambda: self._traffic.is_quiet() or navigator.is_busy, soon):
+            if not await wire.until(self._is_worth_a_look, soon):
                 self._traffic.give_up()
+            if navigator.is_busy or commits != navigator.commits:
+                continue
+            begun = self._traffic.begun
             try:
                 left = max(soon - wire.now(), 0.1)
                 taken = await self.ask("look", 1000 * left, seconds=left)
@@ -74,11 +77,16 @@ class View:
                 continue
             if navigator.is_busy or commits != navigator.commits:
                 continue
-            if taken["parsed"] and (self._traffic.is_quiet() or wire.now() >= soon):
+            # A request that began meanwhile may have ended after the snapshot, though it has ended by now.
+            is_settled = begun == self._traffic.begun and self._traffic.is_quiet()
+            if taken["parsed"] and (is_settled or wire.now() >= soon):
                 self.snapshot = Snapshot.read(taken)
                 return
             if wire.now() >= last:
                 raise timed_out("the page does not load")
+
+    def _is_worth_a_look(self) -> bool:
+        return self._navigator.is_busy or (self._navigator.is_parsed and self._traffic.is_quiet())
 
     async def glance(self) -> None:
         """Takes a snapshot at once, unless the document is on its way out or in."""

@@ -9,7 +9,7 @@ from playwright.async_api import Page as PlaywrightPage
 
 from webjig.errors import StepError
 from webjig.fetch.browser.navigator import Navigator
-from webjig.fetch.browser.replies import header_entries
+from webjig.fetch.browser.replies import header_entries, sendable
 from webjig.fetch.browser.traffic import Traffic
 from webjig.fetch.browser.tunnel import Tunnel
 from webjig.fetch.browser.visit import Visit
@@ -143,7 +143,9 @@ class Window:
             self.wire.post("Fetch.continueRequest", requestId=event["requestId"])
         else:
             # The browser drops these at a redirect, whose next hop is paused in its turn.
-            added = self._site_headers(site_of(request["url"]))
+            added = sendable(
+                self._site_headers(site_of(request["url"])), self._session.cookies, request["url"]
+            )
             changes = {"headers": header_entries(request["headers"], added)} if added else {}
             self.wire.post("Fetch.continueRequest", requestId=event["requestId"], **changes)
 

@@ -25,7 +25,7 @@ def crashed() -> FetchError:
 
 
 def timed_out(detail: str) -> FetchError:
-    return FetchError("timeout", detail, retry=True)
+    return FetchError("timed out", detail, retry=True)
 
 
 async def chore(work: Awaitable[object]) -> bool:
