@@ -72,7 +72,7 @@ def test_a_frozen_broker_is_noticed(store, activemq, monkeypatch, heartbeat, siz
     with activemq.frozen():
         with pytest.raises(SinkError, match="lost|heartbeat" if heartbeat else "no answer"):
             sink.send(records, {})
-        with pytest.raises(SinkError, match="can't reach the broker.*no answer"):
+        with pytest.raises(SinkError, match=r"can't reach the broker.*no answer"):
             sink.check({})
     assert activemq.drain("frozen") == []  # never committed
 
@@ -104,11 +104,11 @@ def test_tls_and_a_login(store, certificate, impatient, monkeypatch):
         assert "password is invalid" in report.error
         assert (report.refused, "mistyped" in repr(report)) == (0, False)
         assert "WEBJIG_SECRET_broker" in store.deliver(url("secret(broker)")).error
-        monkeypatch.setenv("WEBJIG_SECRET_broker", PASSWORD)  # noqa: SIM112
+        monkeypatch.setenv("WEBJIG_SECRET_broker", PASSWORD)
         assert store.deliver(url("secret(broker)")).delivered == 1200
         assert sorted(ids(broker.drain("safe"))) == sorted(wanted)
 
         sink = ActiveMQSink(url(PASSWORD) + "&heartbeat=1")
         sink.check({})
-        with broker.frozen(), pytest.raises(SinkError):
+        with broker.frozen(), pytest.raises(SinkError, match=r"lost|heartbeat"):
             sink.send(list(store.records.iterate()), {})

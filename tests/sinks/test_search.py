@@ -74,6 +74,7 @@ QUERIES = {
     "bin OR statistics": "analyze bin",
     "title:(vacuum OR analyze)": "analyze vacuum",
     "garbage -bin": "vacuum",
+    "garbage -price:10": "bin",
     "NOT tags:admin": "beijing bin nanjing tokyo",
     "(garbage OR statistics) price:[10 TO 20]": "analyze vacuum",
     "bin OR price:[* TO 0]": "beijing bin",
@@ -194,7 +195,7 @@ def test_the_index_follows_changes(each_store):
     assert each_store.found("old price:1") == ["a"]
     each_store.save({"a": {"title": "new", "price": 2}})
     assert each_store.found("old OR price:1") == []
-    assert each_store.found("new price:2") == ["a"]
+    assert each_store.found("new price:2 id:a") == ["a"]
 
 
 def test_the_index_takes_awkward_records(each_store, awkward):

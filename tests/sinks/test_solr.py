@@ -48,6 +48,7 @@ def test_solr_itself_finds_words(store, solr, core):
     purpose = "garbage-collect and optionally analyze a database"
     store.save({"a": {"purpose": purpose}, "b": {"purpose": "我爱北京"}, "c": {"purpose": "南京的大人"}})
     store.deliver(core)
+    assert store.found("id:b", solr=core) == ["b"]
     expected = {"garbage": ["a"], "purpose:garbage": ["a"], "北京": ["b"], "purpose:京": ["b", "c"]}
     assert {query: ids(solr.select(core, query)) for query in expected} == expected
 

@@ -1,5 +1,6 @@
 """The ActiveMQ sink: a persistent text message for each record, a transaction for each batch."""
 
+import json
 import logging
 import re
 import socket
@@ -25,6 +26,7 @@ CONNECT_SECONDS = 5
 RECEIPT_SECONDS = 20
 SLOWEST_BYTES_A_SECOND = 500_000
 _TOO_LARGE = re.compile(r"maximum (data length|frame size)|frame size of .* larger than", re.IGNORECASE)
+_FOUR_BYTES = re.compile(rb"[\xf0-\xf4][\x80-\xbf]{3}")
 _HEADER_ESCAPES = str.maketrans({"\\": r"\\", "\n": r"\n", "\r": r"\r", ":": r"\c", "\0": None})
 
 # stomp.py logs a traceback for each failure that this module reports in a line.
@@ -99,7 +101,15 @@ def _message(headers: str, record: RecordJson) -> bytes:
         if record[name] is not None:
             headers += f"{name}:{str(record[name]).translate(_HEADER_ESCAPES)}\n"
     # With a content-length, JMS consumers would get a BytesMessage. JSON holds no raw NUL, so none is needed.
-    return b"%b\n%b\0" % (headers.encode(), msgspec.json.encode(record))
+    return b"%b\n%b\0" % (headers.encode(), _body(record))
+
+
+def _body(record: RecordJson) -> bytes:
+    """Emoji go as JSON escapes: in four bytes of UTF-8, they make a JMS consumer's getText() throw."""
+    body = msgspec.json.encode(record)
+    if body.isascii():
+        return body
+    return _FOUR_BYTES.sub(lambda character: json.dumps(character[0].decode())[1:-1].encode(), body)
 
 
 class BrokerLink:
@@ -164,7 +174,10 @@ class BrokerLink:
 
     def _await(self, reply: str) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self._reply == reply or self._failure)
+            while not self._changed.wait_for(lambda: self._reply == reply or self._failure, 0.5):
+                # Over TLS, stomp.py says nothing of a lost heartbeat until the broker has said goodbye.
+                if self._reply and not self._connection.is_connected():
+                    self._fail("the connection to the broker was lost")
             if self._reply != reply:
                 raise SinkError(self._failure)
 

@@ -30,7 +30,7 @@ class Courier(threading.Thread):
         self.error: str | None = None
         self.progress_at = time.monotonic()
         self.failing_since: float | None = None
-        self.failed_attempt_at = 0.0
+        self.failed_at = 0.0
         self.work = threading.Event()
         self._hurried = threading.Event()
         self._stopped = threading.Event()
@@ -118,7 +118,7 @@ class Courier(threading.Thread):
         self._disconnect()
         self.error = one_line(error)
         self.failing_since = self.failing_since or max(began, self.progress_at)
-        self.failed_attempt_at = began
+        self.failed_at = time.monotonic()
         if not self._stopped.is_set():
             self._note_error()
 

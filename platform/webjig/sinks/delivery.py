@@ -65,10 +65,11 @@ class Delivery:
         self._finishing = threading.Event()
         self._watcher: threading.Thread | None = None
 
-    def check(self) -> list[str]:
-        """Gets the sinks ready, and gives warnings. Raises UsageError if one could not take a model."""
+    def check(self, models: Collection[str] | None = None) -> list[str]:
+        """Gets the sinks ready for those models, or for all, and gives warnings. A clash is a UsageError."""
         with self._database.read() as connection:
-            types = field_types(connection)
+            known = field_types(connection)
+        types = {model: fields for model, fields in known.items() if models is None or model in models}
         sinks = [sink for sink in self._sinks() if sink.number != INDEX_SINK]
         with ThreadPoolExecutor() as pool:
             return [line for lines in pool.map(lambda sink: _check(sink, types), sinks) for line in lines]
@@ -125,7 +126,7 @@ class Delivery:
 
         def is_hopeful(courier: Courier) -> bool:
             now, failing_since = time.monotonic(), courier.failing_since
-            if failing_since and courier.failed_attempt_at >= began and now - failing_since > OUTAGE_SECONDS:
+            if failing_since and courier.failed_at >= began and now - failing_since > OUTAGE_SECONDS:
                 return False
             return courier.is_alive() and now - max(began, courier.progress_at) < seconds
 

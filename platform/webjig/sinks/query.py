@@ -24,8 +24,10 @@ class Term:
     text: str
     is_prefix: bool = False
 
-    def as_plain_words(self) -> "Term":
-        """For a field that no record has: its colon was only punctuation, as in a URL."""
+    def without_unknown_field(self) -> "Term":
+        """For a field that no record has: `id` is `_id`, as in Solr; any other colon was only punctuation."""
+        if self.field == "id":
+            return Term("_id", self.text, self.is_prefix)
         return Term(None, f"{self.field} {self.text}", self.is_prefix)
 
 

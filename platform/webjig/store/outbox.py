@@ -194,7 +194,8 @@ def note_error(connection: Connection, sink: int, error: str | None) -> None:
 
 
 def first_waiting(connection: Connection, sink: int) -> int | None:
-    return connection.scalar(select(func.min(outbox.c.record)).where(outbox.c.sink == sink))
+    first: int | None = connection.scalar(select(func.min(outbox.c.record)).where(outbox.c.sink == sink))
+    return first
 
 
 def backlog(connection: Connection, sink: int) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
+    CompoundSelect,
     Connection,
     Select,
     Text,
@@ -100,7 +101,7 @@ class _Planner:
                 return self._term("", query)
             case Term(field=str(name)) if name not in _OWN_COLUMNS:
                 if (field := self._field(name)) is None:
-                    return self._term("", query.as_plain_words())
+                    return self._full_text(query.without_unknown_field())
                 return self._term(f"{field}{GAP}", query) if _quantity(query.text) is None else None
             case Range(name, None, None) if (field := self._field(name)) is not None:
                 return self._phrase([f"{field}{GAP}"], False)
@@ -116,7 +117,7 @@ class _Planner:
 
     def _condition(self, query: Query, number: ColumnElement[int]) -> ColumnElement[bool]:
         if expression := self._full_text(query):
-            return self._holds_words(expression, number)
+            return self._within(number, self._holding(expression))
         match query:
             case And(parts):
                 return and_(true(), *(self._condition(part, number) for part in parts))
@@ -124,6 +125,8 @@ class _Planner:
                 return or_(false(), *(self._condition(part, number) for part in parts))
             case Not(part):
                 return ~self._condition(part, number)
+        if isinstance(query, Term) and query.field == "id" and self._field("id") is None:
+            query = query.without_unknown_field()
         if query.field in _OWN_COLUMNS:
             return _of_record(_own_condition(query), number)
         if query.field is None or (field := self._field(query.field)) is None:
@@ -135,17 +138,20 @@ class _Planner:
                 return false()
             equal = numbered.where(search_numbers.c.value == quantity)
             if query.text.startswith("-"):  # as words, -5 is 5
-                return number.in_(equal)
-            written = select(search_words.c.rowid).where(self._matches(expression)).correlate(None)
-            return number.in_(equal.union_all(written))
+                return self._within(number, equal)
+            return self._within(number, equal.union_all(self._holding(expression)))
         bounds = [None if bound is None else _quantity(bound) for bound in (query.low, query.high)]
         if bounds.count(None) == (query.low, query.high).count(None):
-            return number.in_(numbered.where(_between(search_numbers.c.value, query, *bounds)))
+            return self._within(number, numbered.where(_between(search_numbers.c.value, query, *bounds)))
         values, text, _ = self._values(query.field)
         return _of_record(values.where(_between(text, query, query.low, query.high)).exists(), number)
 
-    def _holds_words(self, expression: str, number: ColumnElement[int]) -> ColumnElement[bool]:
-        found = select(search_words.c.rowid).where(self._matches(expression)).correlate(None)
+    def _holding(self, expression: str) -> Select[Any]:
+        return select(search_words.c.rowid).where(self._matches(expression)).correlate(None)
+
+    def _within(
+        self, number: ColumnElement[int], found: Select[Any] | CompoundSelect[Any]
+    ) -> ColumnElement[bool]:
         return number.in_(found)
 
     def sort_keys(self, name: str, descends: bool, number: ColumnElement[int]) -> list[ColumnElement[Any]]:
@@ -232,6 +238,13 @@ class _Named(UserDefinedType[str]):
 class _PostgresPlanner(_Planner):
     AND, OR = " & ", " | "
 
+    def _within(
+        self, number: ColumnElement[int], found: Select[Any] | CompoundSelect[Any]
+    ) -> ColumnElement[bool]:
+        # NOT IN would compare every pair, once the list outgrows work_mem.
+        listed = found.subquery()
+        return select(listed.c[0]).where(listed.c[0] == number).correlate_except(listed).exists()
+
     def _phrase(self, words: list[str], is_prefix: bool) -> str:
         return "(" + " <-> ".join(f"'{word}'" for word in words) + (":*)" if is_prefix else ")")
 
@@ -243,7 +256,7 @@ class _PostgresPlanner(_Planner):
 
     def _values(self, name: str) -> tuple[Select[Any], ColumnElement[Any], ColumnElement[Any]]:
         fields = cast(func.replace(records.c.fields, r"\u0000", r"\ufffd"), _Named("jsonb"))  # it refuses NUL
-        each = literal_column("'lax $[*]'")
+        each = literal_column("'lax $[*]'", Text)
         items = (
             func.jsonb_path_query(func.jsonb_extract_path(fields, name), each)
             .table_valued("item")

@@ -4,6 +4,7 @@ Words are cut in Python, so that both databases agree on them. Each is indexed t
 behind its field's number, as in "7·garbage". The bare prefix "7·" says that the field has a value.
 """
 
+import time
 from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any
@@ -24,7 +25,8 @@ LAST_POSITION = 16383
 VECTOR_BYTES = 900_000
 
 _SQLITE = (
-    "INSERT OR REPLACE INTO search_words (rowid, words) SELECT CAST(key AS INTEGER), value FROM json_each(:rows)",
+    "INSERT OR REPLACE INTO search_words (rowid, words)"
+    " SELECT CAST(key AS INTEGER), value FROM json_each(:rows)",
     "INSERT OR IGNORE INTO search_numbers (record, field, value) SELECT json_extract(value, '$[0]'),"
     " json_extract(value, '$[1]'), json_extract(value, '$[2]') FROM json_each(:rows)",
 )
@@ -55,13 +57,18 @@ class IndexWriter:
 
     def batches(self) -> Iterator[int]:
         """Indexes what waits in the outbox, and yields the size of each batch."""
-        while True:
+        patience = 40
+        while patience:
             with self._database.read() as connection:
                 batch = outbox.take(connection, INDEX_SINK, BATCH)
-            if batch:
-                yield self._index(batch)
-            if len(batch) < BATCH:
+            if not batch:
                 return
+            yield (indexed := self._index(batch))
+            if indexed == len(batch) < BATCH:
+                return
+            if not indexed:  # another process has these; a search should see them too
+                patience = patience - 1 if len(batch) < BATCH else patience
+                time.sleep(0.05)
 
     def _index(self, batch: list[outbox.Waiting]) -> int:
         decoded = [msgspec.json.decode(waiting.fields) for waiting in batch]
@@ -91,7 +98,8 @@ class IndexWriter:
         for name, whole in fields.items():
             field = self._fields[name]
             prefix = f"{field}{GAP}"
-            for value in (whole,) if type(whole) is str else leaves(whole):
+            values: list[Any] = [whole] if type(whole) is str else leaves(whole)
+            for value in values:
                 if type(value) is str:
                     if value[4:5] == "-" and (moment := as_time(value)):
                         numbers.append((record, field, moment.timestamp()))

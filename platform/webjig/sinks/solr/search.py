@@ -88,8 +88,8 @@ class _QueryWriter:
         else:
             names = [solr_name(query.field), *(spare_name(query.field, kind) for kind in KINDS)]
         targets = [name for name in names if name in self.fields]
-        if isinstance(query, Term) and query.field and not targets:
-            return self.write(query.as_plain_words())
+        if isinstance(query, Term) and query.field not in (None, "_id") and not targets:
+            return self.write(query.without_unknown_field())
         clauses = []
         for name in targets:
             field = self.fields[name]

@@ -49,7 +49,7 @@ class SolrSink(Sink):
                 return refused | send_in_halves(self._add, documents)
 
     def flush(self) -> None:
-        self._client.pysolr.commit()
+        self._client.call(f"{self._client.url}/update", body={"commit": {}})
 
     def close(self) -> None:
         self._client.close()
@@ -112,7 +112,7 @@ def _document(record: RecordJson, model: Any, fields: dict[str, Field]) -> dict[
         is_list = type(value) is list
         if type(value) is str:
             texts.append(value)
-            values = [value]
+            values: list[Any] = [value]
         else:
             texts += map(_text, leaves(value))
             # Solr would run an object as an atomic update, or index it as a child document.
