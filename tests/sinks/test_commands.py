@@ -53,6 +53,15 @@ def test_deliver_to_both(webjig, solr, activemq):
     assert len(activemq.drain("by-command")) == 2
 
 
+def test_the_plug_in_of_the_manual(webjig, store, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/sinks.md").read_text()
+    (plugin := tmp_path / "lines.py").write_text(manual.split("```python")[1].split("```")[0])
+    webjig("sink", "add", f"lines://{tmp_path}/out.jsonl", "--plugin", plugin)
+    assert "no sink or plug-in takes lines://" in webjig("deliver", "--wait", "2", status=1).stderr
+    webjig("deliver", "--plugin", plugin)
+    assert (tmp_path / "out.jsonl").read_text().count("\n") == 2
+
+
 def test_a_mistyped_sink_is_shown_and_removed(webjig):
     url = f"http://me:hunter2@127.0.0.1:{free_port()}/solr/x"
     results = [webjig("sink", "add", url), webjig("deliver", "--wait", "3", status=1), webjig("sink", "list")]

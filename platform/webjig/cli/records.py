@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from webjig.cli.common import Db, open_manager, print_json, print_table, printable, say
+from webjig.cli.common import AsJson, Db, open_manager, print_json, print_table, say
 from webjig.errors import UsageError
 
 commands = typer.Typer()
@@ -42,7 +42,7 @@ def search(
     limit: Annotated[int, Option(min=0, help="How many hits to show.")] = 10,
     offset: Annotated[int, Option(min=0, help="How many hits to skip.")] = 0,
     every: Annotated[bool, Option("--all", help="Show every hit.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON lines.")] = False,
+    as_json: AsJson = False,
     db: Db = None,
 ) -> None:
     """Search the records, in the embedded index or in Solr."""
@@ -74,7 +74,7 @@ def search(
         print_json({"_facets": {name: list(counts.items()) for name, counts in hits.facets.items()}})
     elif not as_json:
         for name, counts in hits.facets.items():
-            print_table([printable(name), "hits"], [[_cell(value), str(n)] for value, n in counts.items()])
+            print_table([name, "hits"], [[_cell(value), str(n)] for value, n in counts.items()])
     more = f"; showing {offset + 1} to {offset + len(hits)}" if 0 < len(hits) < hits.total else ""
     say(f"{hits.total:,} {'record' if hits.total == 1 else 'records'} found{more}")
 
@@ -91,20 +91,20 @@ def _print_hits(hits: Sequence[dict[str, Any]], names: list[str] | None) -> None
         marked = [name for hit in hits for name in hit.get("_highlights", ())]
         filled = [name for hit in hits for name in hit if name[:1] != "_" and hit[name] is not None]
         names = list(dict.fromkeys([*list(dict.fromkeys(filled))[:TABLE_FIELDS], *marked, "_url"]))
-    print_table([printable(name) for name in names], [[_shown(hit, name) for name in names] for hit in hits])
+    print_table(names, [[_shown(hit, name) for name in names] for hit in hits])
 
 
 def _shown(hit: dict[str, Any], name: str) -> str:
     if snippet := hit.get("_highlights", {}).get(name):
-        return printable(html.unescape(" ".join(snippet.split()).replace("<em>", "«").replace("</em>", "»")))
-    return printable(str(hit.get(name, ""))) if name == "_url" else _cell(hit.get(name))
+        return html.unescape(" ".join(snippet.split()).replace("<em>", "«").replace("</em>", "»"))
+    return (str(hit.get(name, ""))) if name == "_url" else _cell(hit.get(name))
 
 
 def _cell(value: Any) -> str:
     if value is None:
         return ""
     text = " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return printable(text if len(text) <= CELL_LENGTH else text[: CELL_LENGTH - 1] + "…")
+    return text if len(text) <= CELL_LENGTH else text[: CELL_LENGTH - 1] + "…"
 
 
 @commands.command()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from webjig.cli.common import Db, open_manager, print_json, print_table, printable, say
+from webjig.cli.common import AsJson, Db, Plugins, open_manager, print_json, print_table, say
 
 commands = typer.Typer()
 sink_commands = typer.Typer(
@@ -15,8 +15,6 @@ sink_commands = typer.Typer(
 solr_commands = typer.Typer(help="Set Solr up.", no_args_is_help=True)
 commands.add_typer(sink_commands, name="sink")
 commands.add_typer(solr_commands, name="solr")
-
-AsJson = Annotated[bool, Option("--json", help="Print JSON lines.")]
 
 
 @commands.command()
@@ -27,10 +25,11 @@ def deliver(
     everything: Annotated[bool, Option("--all", help="Send every record again, to rebuild a sink.")] = False,
     refused: Annotated[bool, Option("--refused", help="Try the refused records again.")] = False,
     wait: Annotated[float, Option(metavar="SECONDS", help="Give up after so long without progress.")] = 45,
+    plugins: Plugins = None,
     db: Db = None,
 ) -> None:
     """Send sinks whatever they have not had yet."""
-    with open_manager(db) as manager:
+    with open_manager(db, plugins) as manager:
         reports = manager.sinks.deliver(
             *sinks or (), solr=solr, activemq=activemq, everything=everything, refused=refused, wait=wait
         )
@@ -40,7 +39,7 @@ def deliver(
             line += f", {report.refused:,} refused (`webjig sink refused` says why)"
         if report.backlog:
             line += f", {report.backlog:,} still waiting for `webjig deliver`: {report.error}"
-        say(printable(line))
+        say(line)
     if any(report.backlog for report in reports):
         raise typer.Exit(1)
 
@@ -50,10 +49,11 @@ def add_sink(
     url: Annotated[str, Argument(help="http://HOST:8983/solr/CORE, stomp://HOST:61613/queue/NAME, ...")],
     templates: Annotated[list[str] | None, Option("--template", help="Take this template's records.")] = None,
     models: Annotated[list[str] | None, Option("--model", help="Take this model's records.")] = None,
+    plugins: Plugins = None,
     db: Db = None,
 ) -> None:
     """Register a sink for past and future records, or change its password or its filter."""
-    with open_manager(db) as manager:
+    with open_manager(db, plugins) as manager:
         sink = manager.sinks.add(url, templates=templates or (), models=models or ())
     waiting = (
         f"; {sink.backlog:,} records wait for `webjig deliver` or the next crawl" if sink.backlog else ""
@@ -75,7 +75,7 @@ def list_sinks(as_json: AsJson = False, db: Db = None) -> None:
         for s in sinks
     ]
     headings = ["number", "sink", "takes", "backlog", "refused", "last error"]
-    print_table(headings, [[printable(str(cell)) for cell in row] for row in rows])
+    print_table(headings, rows)
 
 
 @sink_commands.command("rm", hidden=True)
@@ -99,7 +99,7 @@ def list_refused(
         if as_json:
             for refusal in refusals:
                 print_json(asdict(refusal))
-        elif rows := [[printable(cell) for cell in (r.sink, r.id, r.url, r.reason)] for r in refusals]:
+        elif rows := [(r.sink, r.id, r.url, r.reason) for r in refusals]:
             print_table(["sink", "record", "page", "reason"], rows)
         else:
             say("no record was refused")
@@ -117,4 +117,4 @@ def init_solr(
     with open_manager(db) as manager:
         changes = manager.sinks.init_solr(url, shards=shards, replicas=replicas, config_set=config_set)
     for line in changes or ["nothing to change"]:
-        say(printable(line))
+        say(line)
