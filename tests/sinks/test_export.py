@@ -15,13 +15,13 @@ def versions(store, **options):
 
 def test_choosing_records(each_store, monkeypatch):
     monkeypatch.setattr(reading, "CHUNK", 2)
-    each_store.save({"a": {"n": 1}, "gone": {}, "b": {}}, at="2024-01-01T00:00:00Z")
+    each_store.save({"a": {"n": 1}, "b": {}, "gone": {}}, at="2024-01-01T00:00:00Z")
     each_store.save({"a": {"n": 2}, "b": {}}, at="2024-02-01T00:00:00Z")
     each_store.save({"a": {"n": 3}, "new": {}}, at="2024-03-01T00:00:00Z", finished=False)
     each_store.save({"p": {}}, template="parts", model="Part", crawl=2, at="2024-01-01T00:00:00Z")
 
-    assert versions(each_store) == "a3 gone1 b1 new1 p1"
-    assert versions(each_store, history=True) == "a1 a2 a3 gone1 b1 new1 p1"
+    assert versions(each_store) == "a3 b1 gone1 new1 p1"
+    assert versions(each_store, history=True) == "a1 a2 a3 b1 gone1 new1 p1"
     assert versions(each_store, current=True) == "a2 b1 p1"
     assert versions(each_store, current=True, history=True) == "a1 a2 b1 p1"
     assert versions(each_store, model="Part") == versions(each_store, template="parts") == "p1"

@@ -97,7 +97,7 @@ def _print_hits(hits: Sequence[dict[str, Any]], names: list[str] | None) -> None
 def _shown(hit: dict[str, Any], name: str) -> str:
     if snippet := hit.get("_highlights", {}).get(name):
         return html.unescape(" ".join(snippet.split()).replace("<em>", "«").replace("</em>", "»"))
-    return (str(hit.get(name, ""))) if name == "_url" else _cell(hit.get(name))
+    return str(hit.get(name, "")) if name == "_url" else _cell(hit.get(name))
 
 
 def _cell(value: Any) -> str:
