@@ -36,13 +36,7 @@ def _create(client: SolrClient, shards: int, replicas: int, config_set: str | No
         named = {"collection.configName": config_set} if config_set else {}
         create("collections", numShards=shards, replicationFactor=replicas, waitForFinalState="true", **named)
         return f"created the collection {client.core}"
-    if not config_set:
-        try:
-            create("configs", baseConfigSet=DEFAULT_CONFIG_SET)
-        except SolrReplyError:
-            create("cores", configSet=DEFAULT_CONFIG_SET)
-            return (
-                f"created the core {client.core}, which shares its schema with other cores made from _default"
-            )
-    create("cores", configSet=config_set or client.core)
-    return f"created the core {client.core}"
+    # A standalone Solr has no call that copies a configuration set.
+    config_set = config_set or DEFAULT_CONFIG_SET
+    create("cores", configSet=config_set)
+    return f"created the core {client.core}, which shares its schema with other cores made from {config_set}"
