@@ -16,6 +16,10 @@ class UsageError(WebjigError):
 class TemplateError(UsageError):
     """A template or a model is wrong. The text gives the JSON path and the cause."""
 
+    def within(self, source: object) -> "TemplateError":
+        """The same, with each fault behind the name of its file or row."""
+        return TemplateError(re.sub(r"\A|(?<=\n)(?=\$)", lambda _: f"{source}: ", str(self)))
+
 
 class BusyError(WebjigError):
     """Another process is doing this already."""
@@ -51,7 +55,7 @@ class MissingPartError(WebjigError):
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """ "; did you mean 'x'?" for the nearest known word, or nothing."""
+    """The end of a message that asks whether the nearest known word was meant; or nothing."""
     by_folded = {name.casefold(): name for name in known}
     nearest = get_close_matches(word.casefold(), by_folded, n=1)
     return f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

@@ -27,7 +27,7 @@ def read_form(element: Element, page: Page) -> Form:
     form = element.closest("form") or element.select_one("form")
     if form is None:
         raise StepError(f"from_form selects a <{element.tag}>, which is neither a form nor in one")
-    pairs = form.form_data()
+    pairs = page.as_filled(form).form_data()
     kind = (element.attr("type") or ("submit" if element.tag == "button" else "")).lower()
     button = element if kind in ("submit", "image") else None
     if button and (name := button.attr("name")):

@@ -6,11 +6,11 @@ from contextlib import ExitStack, asynccontextmanager
 
 import pytest
 import uvloop
-from webjig.fetch.http import HttpClient
 
 from support.loopback import Site
 from webjig.fetch.browser import Browser
 from webjig.fetch.contract import Session
+from webjig.fetch.http import HttpClient
 from webjig.language.compiling import compile_template
 from webjig.language.request import Request
 

@@ -12,7 +12,7 @@ import typer
 from webjig.errors import UsageError
 
 if TYPE_CHECKING:
-    from webjig.manager import ScraperManager
+    from webjig.manager.core import ScraperManager
 
 Db = Annotated[
     str | None,
@@ -28,6 +28,13 @@ Params = Annotated[
     list[str] | None,
     typer.Option("--param", metavar="NAME=VALUE", help="For {NAME} in seeds, and for params."),
 ]
+AllowAddresses = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--allow-address", metavar="HOST[:PORT]", help="A non-public host or network that may be reached."
+    ),
+]
+Names = Annotated[list[str] | None, typer.Argument(metavar="[SET or TEMPLATE...]", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON lines.")]
 
 # Besides C0 and C1: the marks that reorder text on a terminal.
@@ -35,10 +42,12 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u20
 
 
 @contextmanager
-def open_manager(db: str | None, plugins: list[str] | None = None) -> Iterator["ScraperManager"]:
-    from webjig.manager import ScraperManager
+def open_manager(
+    db: str | None, plugins: list[str] | None = None, **options: Any
+) -> Iterator["ScraperManager"]:
+    from webjig.manager.core import ScraperManager
 
-    with ScraperManager(db, plugins=plugins or ()) as manager:
+    with ScraperManager(db, plugins=plugins or None, **options) as manager:
         yield manager
 
 
@@ -76,4 +85,4 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     console = Console(width=None if sys.stdout.isatty() else 100_000)
     with console.capture() as captured:
         console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()), flush=True)

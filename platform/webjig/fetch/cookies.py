@@ -3,11 +3,10 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import Any
 
 import msgspec
 
+from webjig.page.suffixes import is_address, registered_domain
 from webjig.page.urls import host_of, path_of
 
 MAX_SIZE = 4096
@@ -33,20 +32,9 @@ class Cookie(msgspec.Struct, array_like=True, frozen=True):
         return self.expires is not None and self.expires <= time.time()
 
 
-@cache
-def public_suffixes() -> Any:
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList()
-
-
-def _is_address(host: str) -> bool:
-    return host.startswith("[") or host.rpartition(".")[2].isdigit()
-
-
 def _is_secure(url: str) -> bool:
     host = host_of(url)
-    is_loopback = host in ("localhost", "[::1]") or (host.startswith("127.") and _is_address(host))
+    is_loopback = host in ("localhost", "[::1]") or (host.startswith("127.") and is_address(host))
     return url.startswith("https:") or is_loopback
 
 
@@ -69,7 +57,7 @@ def parse_cookie(header: str, url: str) -> Cookie | None:
         return None
     attributes = {key.strip().lower(): text.strip() for key, _, text in (a.partition("=") for a in rest)}
     host, domain = host_of(url), attributes.get("domain", "").lstrip(".").lower()
-    if domain and (_is_address(host) or public_suffixes().privatesuffix(domain) is None):
+    if domain and (is_address(host) or registered_domain(domain) is None):
         if domain != host:
             return None
         domain = ""
@@ -127,7 +115,7 @@ class CookieJar:
         if not self._by_domain:
             return ""
         host, path = host_of(url), path_of(url).partition("?")[0]
-        labels = [host] if _is_address(host) else host.split(".")
+        labels = [host] if is_address(host) else host.split(".")
         found = [
             cookie
             for start in range(len(labels))

@@ -27,6 +27,7 @@ class Facts:
     """What the compiler has learnt of a script."""
 
     steps: set[str] = field(default_factory=set)
+    login_steps: set[str] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)
     secrets: set[str] = field(default_factory=set)
     lookups: set[str] = field(default_factory=set)

@@ -1,12 +1,11 @@
 """From a template's JSON to a Template, or to an error that says what to mend."""
 
-import json
 import re
 from collections.abc import Callable
 from datetime import UTC, timedelta, timezone, tzinfo
 from typing import Any, TypeVar
 
-from webjig.errors import StepError, TemplateError, suggestion
+from webjig.errors import StepError, suggestion
 from webjig.language.compiler import Compiler, Key
 from webjig.language.expressions import Expression
 from webjig.language.files import parse_json
@@ -24,7 +23,7 @@ T = TypeVar("T")
 
 def compile_template(body: Any, catalog: Catalog | None = None, revision: int = 0) -> Template:
     """`body` is the template as JSON text or as an object."""
-    data = parse_json(body if isinstance(body, str) else _as_text(body))
+    data = parse_json(body)
     keys = TemplateShape.read(data, "$")
     compiler = Compiler(catalog or Catalog(), browser=keys.fetch == "browser")
     compiler.model = _model(keys.model, compiler)
@@ -51,13 +50,6 @@ def compile_template(body: Any, catalog: Catalog | None = None, revision: int = 
         login=_login(keys.login, compiler) if keys.login is not None else None,
         facts=compiler.facts,
     )
-
-
-def _as_text(body: Any) -> str:
-    try:
-        return json.dumps(body, ensure_ascii=False)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise TemplateError(f"not JSON: {error}") from None
 
 
 def _checked(compiler: Compiler, key: Key, read: Callable[[Any], T], value: Any) -> T:
@@ -154,7 +146,7 @@ def _login(data: dict[str, Any], compiler: Compiler) -> Login:
             steps = compiler.block(shape.steps, "steps")
         if refused := compiler.facts.steps & {"emit", "follow"}:
             compiler.fail(f"a login can't {min(refused)}; to send a form, use open", "steps")
-        compiler.facts.steps = script_steps
+        compiler.facts.steps, compiler.facts.login_steps = script_steps, compiler.facts.steps
         check = None if shape.check is None else compiler.expression(shape.check, "check")
     return Login(Seed(shape.url), steps, check)
 

@@ -44,10 +44,29 @@ def decode_text(content: bytes) -> str:
     return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff"))
 
 
-def parse_json(text: str) -> Any:
-    """JSON, with comments and trailing commas allowed."""
-    if len(text) > limits.TEMPLATE_BYTES:
-        raise TemplateError(f"it is longer than the limit of {limits.TEMPLATE_BYTES:,} characters")
+def read_objects(source: Any, place: str) -> list[tuple[str, dict[str, Any]]]:
+    """The one object in JSON text or data, or each of a list, with its own place."""
+    try:
+        data = parse_json(source, limits.TEMPLATE_FILE_BYTES)
+        if not data or not all(
+            isinstance(each, dict) for each in (data if isinstance(data, list) else [data])
+        ):
+            raise TemplateError("$: must be an object with keys, or a list of such objects")
+    except TemplateError as error:
+        raise error.within(place) if place else error from None
+    if isinstance(data, dict):
+        return [(place, data)]
+    return [(f"{place} item {number}".strip(), each) for number, each in enumerate(data, 1)]
+
+
+def parse_json(source: Any, limit: int = limits.TEMPLATE_BYTES) -> Any:
+    """JSON text, with comments and trailing commas allowed; or a checked copy of data."""
+    try:
+        text = source if isinstance(source, str) else json.dumps(source, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise TemplateError(f"not JSON: {error}") from None
+    if len(text) > limit:
+        raise TemplateError(f"it is longer than the limit of {limit:,} characters")
     # Blanks take their place, so that an error's line and column stay true.
     cleaned = _TRAILING_COMMA.sub(_blank, _COMMENT.sub(_blank, text))
     depth = 0

@@ -16,6 +16,7 @@ from webjig.errors import UsageError
 
 T = TypeVar("T")
 BUILT_IN_PACKAGES = ("webjig", "webjig_processors", "webjig_models")
+_FROM_FILE = "webjig_plugin_"
 
 
 def is_built_in(module: str) -> bool:
@@ -69,6 +70,15 @@ def load_plugins(plugins: Iterable[str]) -> None:
         _load(plugin)
 
 
+def loaded_as(module: str) -> str:
+    """What `load_plugins` must be given, in another process, to load that module."""
+    root = module.partition(".")[0]
+    if not root.startswith(_FROM_FILE):
+        return module
+    file = Path(str(sys.modules[root].__file__))
+    return str(file.parent if file.name == "__init__.py" else file)
+
+
 def _load(plugin: str) -> None:
     path = Path(plugin)
     try:
@@ -105,9 +115,9 @@ def _import_folder(folder: Path) -> None:
 
 
 def _import_file(file: Path) -> str:
-    name = f"webjig_plugin_{sha256(str(file.resolve()).encode()).hexdigest()[:12]}"
+    name = f"{_FROM_FILE}{sha256(str(file.resolve()).encode()).hexdigest()[:12]}"
     if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, file)
+        spec = importlib.util.spec_from_file_location(name, file.resolve())
         if not file.is_file() or spec is None or spec.loader is None:
             raise UsageError(f"there is no plug-in file {file}")
         sys.modules[name] = module = importlib.util.module_from_spec(spec)

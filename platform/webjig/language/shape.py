@@ -56,7 +56,7 @@ class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
 
     @classmethod
-    def keys(cls) -> list[str]:
+    def key_names(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @classmethod
@@ -77,7 +77,7 @@ class Shape(BaseModel):
             if kind == "extra_forbidden":
                 hint = cls._hint(str(detail["loc"][-1]))
                 meant += hint
-                faults.append(f"{place}: unknown key{hint or '; the keys are ' + ', '.join(cls.keys())}")
+                faults.append(f"{place}: unknown key{hint or '; the keys are ' + ', '.join(cls.key_names())}")
             elif kind == "missing":
                 if repr(detail["loc"][-1]) not in meant:
                     faults.append(f"{place}: the key {detail['loc'][-1]!r} is missing")
@@ -105,9 +105,9 @@ class Shape(BaseModel):
 
     @classmethod
     def _hint(cls, key: str) -> str:
-        if _OTHER_WORDS.get(key) in cls.keys():
+        if _OTHER_WORDS.get(key) in cls.key_names():
             return f"; did you mean {_OTHER_WORDS[key]!r}?"
-        return suggestion(key, cls.keys())
+        return suggestion(key, cls.key_names())
 
 
 def _place(path: str, data: Any, location: tuple[int | str, ...]) -> str:

@@ -26,6 +26,9 @@ class Login:
     steps: Action
     check: Expression | None
 
+    def address(self, params: Mapping[str, str]) -> str:
+        return next(self.url.urls(params))
+
 
 @dataclass(frozen=True, eq=False)
 class Template:

@@ -109,6 +109,10 @@ class Page:
             return None
         return frozenset(node.tag for node in self.tree.descendants if isinstance(node, Element))
 
+    def as_filled(self, form: Element) -> Element:
+        """The form with the values that it has now, which only a browser can have changed."""
+        return form
+
     def resolve(self, href: str) -> str | None:
         """The absolute URL of a link on this page, or None if it is no URL."""
         return absolute(href, self.base_url, "utf-8" if href.isascii() else self.encoding)

@@ -45,7 +45,7 @@ def _encode_query(query: str, codec: str) -> str:
 
 
 def origin_of(url: str) -> str:
-    """ "https://a.example:8443/b" gives "https://a.example:8443"."""
+    """Of https://a.example:8443/b, https://a.example:8443."""
     origin = url[: url.find("/", 8)]
     return re.sub(r"//.*@", "//", origin) if "@" in origin else origin
 

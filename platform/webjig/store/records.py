@@ -1,30 +1,26 @@
 """Storing records: their versions, and which of two pages with one key wins."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, literal, select, update
 
 from webjig.language.output import Record
 from webjig.store import tables
+from webjig.store.bulk import chunks, execute_many
 from webjig.store.database import insert
 from webjig.store.outbox import enqueue
 
-T = TypeVar("T")
 _records, _sightings = tables.records, tables.sightings
 _VERSION_COLUMNS = ("version", "model", "template", "revision", "url", "fetched_at", "fields")
+_INSERT = (
+    f"INSERT INTO records ({', '.join(Record.__struct_fields__)}, version)"
+    f" VALUES ({'?, ' * len(Record.__struct_fields__)}1)"
+)
 _PRESENT = select(*(_records.c[name] for name in Record.__struct_fields__), _records.c.version)
-
-
-def chunks(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
-    """Lists short enough for an IN clause."""
-    iterator = iter(items)
-    while chunk := list(islice(iterator, size)):
-        yield chunk
 
 
 @dataclass
@@ -107,10 +103,7 @@ def _save(
             ] += 1
             saved.by_template[record.template] += 1
         sighted.append(record.id)
-    if new:
-        connection.execute(
-            _records.insert(), [msgspec.structs.asdict(record) | {"version": 1} for record in new]
-        )
+    execute_many(connection, _INSERT, [msgspec.structs.astuple(record) for record in new])
     if changed:
         _replace(connection, changed)
     if moved:  # the same values from another page are no new version, but that page now answers for them

@@ -1,0 +1,3 @@
+from webjig.cli.main import main
+
+main()

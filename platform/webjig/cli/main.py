@@ -1,0 +1,68 @@
+"""The `webjig` command."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from webjig.cli import catalog, crawl, demo, records, runs, sinks, templates
+from webjig.cli.common import say
+from webjig.errors import UsageError, WebjigError, without_passwords
+
+app = typer.Typer(
+    help="Scrape sites with JSON templates. Try `webjig demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for module in (demo, templates, catalog, crawl, runs, records, sinks):
+    app.add_typer(module.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"webjig {version('webjig')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+    db: Annotated[str | None, typer.Option("--db", hidden=True)] = None,
+) -> None:
+    if db:  # given before the command's name
+        os.environ["WEBJIG_DB"] = db
+
+
+class _Lines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def main() -> None:
+    log = logging.getLogger("webjig")
+    log.addHandler(_Lines())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        try:
+            app(prog_name="webjig")
+        finally:
+            sys.stdout.flush()
+    except WebjigError as error:
+        say(f"error: {without_passwords(str(error))}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):  # as `| head` causes
+            say(f"error: {error}")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
+        sys.exit(1)

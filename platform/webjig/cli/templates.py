@@ -1,0 +1,187 @@
+"""The `template` commands."""
+
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from webjig.cli.common import (
+    AllowAddresses,
+    AsJson,
+    Db,
+    Names,
+    Params,
+    Plugins,
+    open_manager,
+    print_json,
+    print_table,
+    printable,
+    read_params,
+    say,
+)
+from webjig.errors import UsageError
+
+if TYPE_CHECKING:
+    from webjig.manager.templates import Added
+
+commands = typer.Typer()
+group = typer.Typer(help="Store, inspect and try templates.", no_args_is_help=True)
+commands.add_typer(group, name="template")
+Name = Annotated[str, Argument(metavar="NAME")]
+
+
+def _tell_added(added: Iterable["Added"]) -> None:
+    for template in added:
+        say(
+            f"{template.name}: {'stored as' if template.is_new else 'unchanged at'} revision {template.revision}"
+        )
+        for warning in template.warnings:
+            say(f"warning: {template.name}: {warning}")
+
+
+@group.command()
+def add(
+    files: Annotated[list[Path], Argument(metavar="FILE...")], plugin: Plugins = None, db: Db = None
+) -> None:
+    """Check and store templates. A changed one becomes a new revision."""
+    with open_manager(db, plugin) as manager:
+        _tell_added(manager.templates.add(*files))
+
+
+@group.command()
+def check(
+    files: Annotated[list[str], Argument(metavar="FILE...", help="Files, or the names of stored templates.")],
+    plugin: Plugins = None,
+    db: Db = None,
+) -> None:
+    """Check templates, and store nothing."""
+    with open_manager(db, plugin, connect=False) as manager:
+        for name, warnings in manager.check_templates(*files).items():
+            say(f"{name}: valid")
+            for warning in warnings:
+                say(f"warning: {name}: {warning}")
+
+
+@group.command("list")
+def list_templates(as_json: AsJson = False, plugin: Plugins = None, db: Db = None) -> None:
+    """List the stored templates."""
+    with open_manager(db, plugin) as manager:
+        listed = manager.templates.list()
+    if as_json:
+        for template in listed:
+            print_json(asdict(template))
+    elif listed:
+        rows = [[t.name, t.revision, ", ".join(t.sets), t.fetch or "BROKEN", t.url_pattern] for t in listed]
+        print_table(["name", "revision", "sets", "fetch", "url_pattern"], rows)
+    for error in filter(None, (template.error for template in listed)):
+        say(f"warning: {error}")
+    if not listed:
+        say("no template is stored yet")
+
+
+@group.command()
+def show(name: Name, revision: Annotated[int | None, Argument()] = None, db: Db = None) -> None:
+    """Print a template, or one of its revisions."""
+    with open_manager(db) as manager:
+        print(printable(manager.templates.get(name, revision).body.replace("\r\n", "\n")))
+
+
+@group.command()
+def history(
+    name: Name,
+    diff: Annotated[bool, Option("--diff", help="Show what each revision changed.")] = False,
+    as_json: AsJson = False,
+    db: Db = None,
+) -> None:
+    """List a template's revisions."""
+    from difflib import unified_diff
+
+    with open_manager(db) as manager:
+        revisions = manager.templates.history(name)
+    rows, before = [], list[str]()
+    for revision in revisions:
+        stored_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(revision.created_at))
+        changes = list(unified_diff(before, before := revision.body.splitlines(), lineterm=""))[2:]
+        added, removed = (sum(line.startswith(mark) for line in changes) for mark in "+-")
+        rows.append([revision.revision, stored_at, f"+{added} -{removed}"])
+        if as_json:
+            print_json({"revision": revision.revision, "stored_at": stored_at, "body": revision.body})
+        elif diff:
+            print(printable("\n".join([f"revision {revision.revision}, {stored_at}", *changes, ""])))
+    if not (as_json or diff):
+        print_table(["revision", "stored", "lines"], rows)
+
+
+@group.command()
+def rollback(name: Name, revision: int, plugin: Plugins = None, db: Db = None) -> None:
+    """Store an earlier revision again, as the newest."""
+    with open_manager(db, plugin) as manager:
+        _tell_added([manager.templates.rollback(name, revision)])
+
+
+@group.command()
+def rm(names: Annotated[list[str], Argument(metavar="NAME...")], db: Db = None) -> None:
+    """Remove templates. Their revisions and records stay, and `rollback` brings one back."""
+    with open_manager(db) as manager:
+        manager.templates.remove(*names)
+    say(f"removed {', '.join(names)}")
+
+
+@group.command()
+def export(
+    names: Names = None,
+    folder: Annotated[
+        Path | None, Option("--output", "-o", metavar="FOLDER", help="One file for each.")
+    ] = None,
+    db: Db = None,
+) -> None:
+    """Print templates in a form that `template add` takes."""
+    import json
+
+    with open_manager(db) as manager:
+        exported = manager.templates.export(*names or ())
+    if folder is None:
+        print_json(exported[0] if len(exported) == 1 else exported, indent=2)
+        return
+    files = {re.sub(r"[^\w-]", "_", str(template["name"])) + ".json": template for template in exported}
+    if len({name.casefold() for name in files}) < len(exported):
+        raise UsageError("two of the templates would get one file name; export them without --output")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, template in files.items():
+        (folder / name).write_text(
+            json.dumps(template, ensure_ascii=False, indent=2) + "\n", encoding="utf-8"
+        )
+    say(f"wrote {len(files)} to {folder}")
+
+
+@group.command("try")
+def try_template(
+    template: Annotated[str, Argument(help="A file, or a stored template's name.")],
+    page: Annotated[str, Argument(help="A URL, or a saved file.")],
+    url: Annotated[str | None, Option(help="Where the saved file came from.")] = None,
+    param: Params = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="For a whole request.")] = None,
+    user_agent: Annotated[str | None, Option(metavar="TEXT")] = None,
+    allow_address: AllowAddresses = None,
+    plugin: Plugins = None,
+    db: Db = None,
+) -> None:
+    """Run a template on one page, whatever its pattern, and print the records. Stores nothing."""
+    settings = {"timeout": timeout, "user_agent": user_agent, "allow_addresses": allow_address or None}
+    with open_manager(db, plugin, connect=False, **settings) as manager:
+        trial = manager.try_template(template, page, url=url, params=read_params(param))
+    for record in trial.records:
+        print_json(record)
+    lines = {"follow": trial.follows, "note": trial.notes, "rejected": trial.rejects, "error": trial.errors}
+    for kind, texts in lines.items():
+        for text in texts[:10]:
+            say(f"{kind}: {text}")
+        if len(texts) > 10:
+            say(f"{kind}: and {len(texts) - 10:,} more")
+    say(f"{len(trial.records):,} record{'s' * (len(trial.records) != 1)}")
+    raise typer.Exit(1 if trial.errors else 0)

@@ -1,0 +1,194 @@
+"""A crawl from its start to its summary: one pass, or with `watch` one after another."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import uvloop
+
+from webjig.crawl.closing import close_run
+from webjig.crawl.control import Control, Progress
+from webjig.crawl.coordinator import INTERRUPTED, MAX_TIME, STOPPED, Coordinator
+from webjig.crawl.ledger import Ledger
+from webjig.crawl.opening import Opening, Order, prepare
+from webjig.crawl.page_log import PageLog
+from webjig.crawl.plan import Signatures
+from webjig.crawl.pool import WorkerProcess, end_workers, start_workers
+from webjig.crawl.selection import crawl_number, inputs_of, select_templates
+from webjig.crawl.summary import Summary, summarise
+from webjig.errors import BusyError, UsageError
+from webjig.sinks.delivery import Delivery, register
+from webjig.store import runs, tables, templates
+from webjig.store.catalog import save_model_types
+from webjig.store.database import Database, DatabaseError
+
+log = logging.getLogger("webjig")
+WATCH_SECONDS = 1.0
+
+
+class Crawl:
+    """`run` blocks, and needs a thread with no event loop of its own."""
+
+    def __init__(
+        self,
+        database: Database,
+        order: Order,
+        workers: list[WorkerProcess],
+        control: Control,
+        progress: Callable[[Progress], None] | None,
+    ) -> None:
+        self._database, self._order, self._control = database, order, control
+        self._watchers = [progress] if progress else []
+        self._workers = workers
+        limit = order.settings.max_time
+        self._deadline = time.monotonic() + float(limit) if limit else None
+
+    def run(self) -> Summary:
+        order, settings = self._order, self._order.settings
+        with ExitStack() as cleanup:
+            with self._database.read() as connection:
+                chosen = [revision.name for revision in select_templates(connection, order.names)]
+                self._crawl = crawl_number(
+                    connection, order.names, chosen, inputs_of(order.params, order.seeds)
+                )
+            cleanup.enter_context(self._alone())
+            self._page_log = PageLog(settings.log)
+            opening = prepare(self._database, order, self._crawl, is_first=True)
+            if settings.metrics_port:
+                from webjig.crawl.metrics import serving_metrics
+
+                self._watchers.append(cleanup.enter_context(serving_metrics(settings.metrics_port)))
+            self._delivery = Delivery(self._database)
+            self._prepare_sinks(opening)
+            self._delivery.start()
+            try:
+                summary = self._watch(opening) if order.watch else self._pass(opening)
+            except BaseException:
+                with suppress(DatabaseError):
+                    self._delivery.finish(0)
+                raise
+            summary.sinks = self._delivery.finish(0 if self._control.stopping_now.is_set() else 45)
+        return summary
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        with ExitStack() as held:
+            for attempts_left in reversed(range(5)):  # `status` takes the lock for a moment, to see if it can
+                try:
+                    held.enter_context(self._database.lock(runs.crawl_lock(self._crawl)))
+                    break
+                except BusyError:
+                    if not attempts_left:
+                        raise BusyError(
+                            f"the crawl of {self._order.title} is already running; see `webjig status`"
+                        ) from None
+                    time.sleep(0.05)
+            yield
+
+    def _prepare_sinks(self, opening: Opening) -> None:
+        models = [model for template in opening.scope.templates if (model := template.finisher.model)]
+        if models:
+            with self._database.write() as connection:
+                save_model_types(connection, models)
+        for kind in ("solr", "activemq"):
+            for url in getattr(self._order.settings, kind):
+                register(self._database, url, kind)
+        for warning in self._delivery.check({model.name for model in models}):
+            log.warning("%s", warning)
+
+    def _pass(self, opening: Opening) -> Summary:
+        if not opening.is_due:
+            return Summary(None, self._order.title, runs.FINISHED)
+        began, settings, scope = time.monotonic(), self._order.settings, opening.scope
+        start_workers(self._workers, settings)
+        run = opening.begin(self._database)
+        try:
+            ledger = Ledger(self._database, run, scope, Signatures(opening.plan, scope, settings), settings)
+            if opening.unfinished:
+                log.info(
+                    "resuming run %d of %s: %s pages left", run.id, run.name, f"{ledger.frontier.left:,}"
+                )
+            else:
+                log.info("run %d of %s begins", run.id, run.name)
+            if not run.plan["seeded"]:
+                ledger.seed(opening.seeds.entries(scope, set(run.plan["resting"]), opening.with_given))
+            coordinator = Coordinator(
+                *(ledger, opening.plan, scope, settings, self._workers, self._control, self._page_log),
+                on_commit=self._delivery.wake,
+                on_progress=self._tell,
+            )
+            stopped_by = uvloop.run(coordinator.run(self._deadline))
+            if stopped_by is None:
+                close_run(ledger, settings.keep_runs)
+            else:
+                with self._database.write() as connection:
+                    runs.change_run(connection, run.id, ended_at=time.time(), control=None)
+        except DatabaseError as error:
+            raise DatabaseError(
+                f"{error}; nothing is lost, and the same command resumes run {run.id}"
+            ) from None
+        end_workers(self._workers)
+        with self._database.read() as connection:
+            summary = summarise(connection, run)
+        summary.stopped_by, summary.seconds = stopped_by, time.monotonic() - began
+        return summary
+
+    def _tell(self, progress: Progress) -> None:
+        for watcher in self._watchers:
+            watcher(progress)
+
+    def _watch(self, opening: Opening) -> Summary:
+        with self._database.write() as connection:  # what was asked of an earlier process is void
+            for run in runs.all_runs(connection, tables.runs.c.crawl == self._crawl)[:1]:
+                runs.change_run(connection, run.id, control=None)
+        summary = self._pass(opening)
+        end_workers(self._workers)
+        while summary.stopped_by is None:
+            if summary.run is not None:
+                log.info("%s", summary)
+            due, summary.stopped_by = self._wait_until_due()
+            if due:
+                self._prepare_sinks(due)
+                summary = self._pass(due)
+        return summary
+
+    def _wait_until_due(self) -> tuple[Opening | None, str | None]:
+        """The next pass, or else why there is none."""
+        told: object = None
+        revisions: object = None
+        due_at = 0.0
+        while True:
+            with self._database.read() as connection:
+                latest = runs.all_runs(connection, tables.runs.c.crawl == self._crawl)[0]
+                stored = [
+                    (revision.name, revision.revision) for revision in templates.present(connection).values()
+                ]
+            if stop := self._reason_to_stop(latest.control):
+                return None, stop
+            if latest.control != "pause" and (stored != revisions or time.time() >= due_at):
+                revisions = stored
+                try:
+                    opening = prepare(self._database, self._order, self._crawl, is_first=False)
+                    if opening.is_due:
+                        return opening, None
+                    due_at = min(opening.resting.values(), default=float("inf"))
+                    news = "waiting: " + _next_pass(due_at)
+                except UsageError as error:
+                    due_at, news = time.time() + 10, f"no pass begins until this is mended: {error}"
+                if news != told:
+                    log.warning("%s", told := news)
+            self._control.stopping.wait(min(WATCH_SECONDS, max(0.05, due_at - time.time())))
+
+    def _reason_to_stop(self, asked: str | None) -> str | None:
+        if self._control.stopping.is_set():
+            return INTERRUPTED
+        if self._deadline is not None and time.monotonic() >= self._deadline:
+            return MAX_TIME
+        return STOPPED if asked == "stop" else None
+
+
+def _next_pass(due_at: float) -> str:
+    if due_at == float("inf"):
+        return 'no seed has "every", so only a new or changed template begins a pass'
+    return f"the next seed is due at {time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(due_at))}"

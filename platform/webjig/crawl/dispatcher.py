@@ -1,0 +1,286 @@
+"""Handing out work and turns to the workers, and taking in what they answer."""
+
+import asyncio
+import itertools
+from collections.abc import Awaitable, Callable, Hashable
+from time import monotonic
+from typing import Any
+
+from webjig import limits
+from webjig.crawl import hooks, outcomes
+from webjig.crawl.admission import candidate, hook_problem
+from webjig.crawl.ledger import Batch, Finished, Receipt
+from webjig.crawl.logins import Login, Logins
+from webjig.crawl.messages import (
+    Answer,
+    AskTurn,
+    Failure,
+    LoginTask,
+    PageTask,
+    Result,
+    RobotsTask,
+    Sent,
+    TurnEnded,
+)
+from webjig.crawl.pool import WorkerProcess
+from webjig.crawl.recall import Recollection
+from webjig.crawl.robots_keeper import RobotsKeeper
+from webjig.crawl.settings import Settings
+from webjig.crawl.turns import Task, Turns
+from webjig.frontier.contract import QUEUED, UNCHANGED, Entry, Outcome
+from webjig.frontier.politeness import Manners
+from webjig.frontier.scheduler import Scheduler
+from webjig.frontier.scope import Scope
+from webjig.page.urls import host_of
+
+_A_FREE_TAB = object()
+# Beyond these, the database is behind, and more work would only fill the memory.
+_MOST_UNCOMMITTED_PAGES, _MOST_UNCOMMITTED_RECORDS = 1000, 20_000
+
+
+class Dispatcher:
+    """Whatever it learns goes into `batch`, for the coordinator to commit."""
+
+    def __init__(
+        self, scope: Scope, settings: Settings, has_session: bool, knows: Callable[[bytes], Awaitable[bool]]
+    ) -> None:
+        self._scope, self._settings, self._knows = scope, settings, knows
+        self._loop = asyncio.get_running_loop()
+        self.workers: list[WorkerProcess] = []  # that are ready
+        self.tasks: dict[int, Task] = {}
+        self.batch = Batch()
+        self.is_held = False
+        self.ranks = False
+        self.awaits_order = False  # links that are not committed yet may go before what is buffered
+        self.pages_begun = 0
+        shared = None if settings.queue == "host" else Manners(settings.delay, settings.per_host)
+        self.scheduler = Scheduler(settings.manners, self._obstacle, shared)
+        self._turns = Turns(self.scheduler, monotonic)
+        self._robots = RobotsKeeper(settings, monotonic)
+        self._logins = Logins(scope, has_session)
+        self._recalled: dict[bytes, Recollection] = {}
+        self._asking: dict[Task, str] = {}
+        self._objection: Failure | None = None  # to the entry that the scheduler looked at last
+        self._numbers = itertools.count(1)
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_at = 0.0
+        self._lookups: set[asyncio.Task[None]] = set()
+        self.on_finished: Callable[[], None] = lambda: None
+
+    @property
+    def is_at_page_limit(self) -> bool:
+        return self._settings.max_pages is not None and self.pages_begun >= self._settings.max_pages
+
+    @property
+    def has_pages_in_flight(self) -> bool:
+        return any(isinstance(task.subject, Entry) for task in self.tasks.values())
+
+    def supply(self, receipt: Receipt) -> None:
+        self._recalled |= receipt.recalled
+        for refill in receipt.refills:
+            self.scheduler.add(*refill)
+
+    def dispatch(self) -> None:
+        """Starts all that may start now."""
+        if not self.workers:
+            return
+        now = monotonic()
+        wakes_at = self._grant_turns(now) if self._asking else None
+        while self._has_room():
+            if self._robots.wanted:
+                origin = self._robots.wanted.pop(0)
+                task = self._new_task(origin)
+                task.worker.channel.send(RobotsTask(task.number, f"{origin}/robots.txt"))
+            elif self.is_held or self.awaits_order or self.is_at_page_limit or self._is_behind():
+                break
+            elif login := self._logins.to_start():
+                task = self._new_task(login)
+                task.worker.channel.send(LoginTask(task.number, login.template))
+            elif picked := self.scheduler.pick(now, self._needs_turn):
+                self._start_page(*picked)
+            elif not self._robots.wanted and not self._logins.is_due:
+                wakes_at = min(filter(None, (wakes_at, self.scheduler.wakes_at())), default=None)
+                break
+        if wakes_at is not None and (self._timer is None or wakes_at < self._timer_at):
+            if self._timer:
+                self._timer.cancel()
+            self._timer, self._timer_at = self._loop.call_later(wakes_at - now + 0.001, self._woken), wakes_at
+
+    def _woken(self) -> None:
+        self._timer = None
+        self.dispatch()
+
+    def _has_room(self) -> bool:
+        """A task that waits for a slow host leaves its place to another, within reason."""
+        most, count = self._settings.concurrency, len(self.tasks)
+        return (
+            self._turns.open < most
+            and count - len(self._asking) < most
+            and (count < 8 * most or bool(self._robots.wanted))
+        )
+
+    def _is_behind(self) -> bool:
+        return (
+            len(self.batch.finished) >= _MOST_UNCOMMITTED_PAGES
+            or self.batch.records >= _MOST_UNCOMMITTED_RECORDS
+        )
+
+    def _obstacle(self, entry: Entry) -> Hashable | None:
+        if awaited := self._robots.awaited(entry.url) or self._logins.awaited(entry.url):
+            return awaited
+        # A task that held its host while it waited for a tab could block the tasks that have the tabs.
+        is_full = all(worker.browser_tasks >= self._settings.browser_pages for worker in self.workers)
+        return _A_FREE_TAB if is_full and self._scope.needs_browser(entry.url) else None
+
+    def _needs_turn(self, entry: Entry) -> bool:
+        self._objection = self._robots.objection(entry.url) or self._logins.objection(entry.url)
+        recalled = self._recalled.get(entry.key)
+        return self._objection is None and not (recalled and recalled.skip)
+
+    def _new_task(self, subject: Entry | str | Login, in_browser: bool = False) -> Task:
+        worker = min(self.workers, key=lambda w: (w.browser_tasks if in_browser else 0, len(w.tasks)))
+        task = Task(next(self._numbers), worker, subject, in_browser)
+        self.tasks[task.number] = task
+        worker.tasks.add(task.number)
+        worker.browser_tasks += in_browser
+        return task
+
+    def _start_page(self, entry: Entry, takes_turn: bool) -> None:
+        recalled = self._recalled.get(entry.key)
+        if self._objection:
+            self._finish(outcomes.of_failure(entry, self._objection, None, 0))
+        elif recalled and not takes_turn:
+            self._finish(Finished(Outcome(entry, UNCHANGED, reason=recalled.skip), recalled=recalled.visit))
+        else:
+            task = self._new_task(entry, self._scope.needs_browser(entry.url))
+            task.logins = self._logins.of(entry.url)
+            for login in task.logins:
+                login.pages_in_flight += 1
+            paced = self._turns.begin(task, self.scheduler.lanes(entry))
+            task.worker.channel.send(
+                PageTask(task.number, entry, paced, recalled.conditions if recalled else None)
+            )
+            self.pages_begun += not entry.attempts
+            for hook in hooks.url_taken.functions:
+                try:
+                    hook(candidate(entry))
+                except Exception as error:
+                    self.batch.problems.append(hook_problem(entry, hook, error))
+
+    def _finish(self, finished: Finished) -> None:
+        self._recalled.pop(finished.outcome.entry.key, None)
+        self.batch.finished.append(finished)
+        if result := finished.result:
+            self.batch.records += len(result.records)
+            if result.fresh and (self.ranks or any(follow.priority for follow in result.fresh.follows)):
+                self.batch.reorders = self.awaits_order = True
+        self.on_finished()
+
+    def _grant_turns(self, now: float) -> float | None:
+        """Answers the tasks whose hosts are free, and tells when the next one will be."""
+        wakes_at = None
+        for task, url in list(self._asking.items()):
+            if isinstance(task.subject, Entry):  # a login's own pages are often closed to robots
+                if self._robots.awaited(url):
+                    continue
+                if objection := self._robots.objection(url):
+                    self._answer(
+                        task, Answer(task.number, refusal=objection.reason, may_pass=not objection.refused)
+                    )
+                    continue
+            lane = self.scheduler.host(host_of(url))
+            free_at = lane.free_at()
+            if free_at is not None and free_at > now:
+                wakes_at = min(wakes_at or free_at, free_at)
+            elif free_at is not None and self._turns.open < self._settings.concurrency:
+                self._answer(task, Answer(task.number, self._turns.begin(task, (lane,))))
+        return wakes_at
+
+    def _answer(self, task: Task, answer: Answer) -> None:
+        self._asking.pop(task, None)
+        task.worker.channel.send(answer)
+
+    def receive(self, message: Any) -> None:
+        if (task := self.tasks.get(message.task)) is None:
+            return
+        if type(message) is TurnEnded:
+            self._turns.end(task, message)
+        elif type(message) is Result:
+            self._end_task(task, message)
+        elif type(message) is Sent:
+            self._turns.started(task)
+        elif message.unless_known is None:
+            self._asking[task] = message.url
+        else:
+            lookup = asyncio.create_task(self._ask_unless_known(task, message))
+            self._lookups.add(lookup)
+            lookup.add_done_callback(self._lookups.discard)
+
+    async def _ask_unless_known(self, task: Task, asked: AskTurn) -> None:
+        is_known = await self._knows(asked.unless_known or b"")
+        if is_known:
+            self._answer(task, Answer(task.number, is_known=True))
+        elif task.number in self.tasks:
+            self._asking[task] = asked.url
+            self.dispatch()
+
+    def _release(self, task: Task) -> None:
+        del self.tasks[task.number]
+        self._asking.pop(task, None)
+        self._turns.end(task)
+        task.worker.tasks.discard(task.number)
+        for login in task.logins:
+            login.pages_in_flight -= 1
+        if task.in_browser:
+            task.worker.browser_tasks -= 1
+            self.scheduler.clear(_A_FREE_TAB)
+
+    def _end_task(self, task: Task, result: Result) -> None:
+        self._release(task)
+        subject, failure = task.subject, result.failure
+        if isinstance(subject, Login):
+            self._logins.ended(subject, failure)
+            self.scheduler.clear(subject)
+        elif isinstance(subject, str):
+            self._robots_fetched(subject, result)
+        else:
+            if failure and failure.blocked:
+                self._turns.slow_down(task)
+            elif failure and failure.signed_out_of and self._logins.forgives(failure):
+                subject.attempts -= 1
+            for login in task.logins if not failure else ():
+                login.fruitless = 0
+            self._finish(
+                outcomes.of_result(subject, result, self._recalled.get(subject.key), self._settings.retries)
+            )
+
+    def _robots_fetched(self, origin: str, result: Result) -> None:
+        wait = self._robots.fetched(origin, result)
+        if wait is None:
+            lane = self.scheduler.host(host_of(f"{origin}/"))
+            lane.crawl_delay = max(lane.crawl_delay, self._robots.crawl_delay(origin))
+            self.scheduler.clear(origin)
+        else:
+            self._loop.call_later(wait, self._want_robots, origin)
+
+    def _want_robots(self, origin: str) -> None:
+        self._robots.wanted.append(origin)
+        self.dispatch()
+
+    def add_worker(self, worker: WorkerProcess) -> None:
+        self.workers.append(worker)
+        self.scheduler.clear(_A_FREE_TAB)
+
+    def lose_worker(self, worker: WorkerProcess) -> None:
+        """The task that it was computing is to blame; if there was none, any may be."""
+        self.workers.remove(worker)
+        culprit = worker.pulse.read()[0]
+        for task in [self.tasks[number] for number in worker.tasks]:
+            if task.number == culprit and worker.was_stuck:
+                detail = f"a regex, XPath, expression or plug-in ran for over {limits.STUCK_SECONDS} s"
+                self._end_task(task, Result(task.number, failure=Failure("stuck", detail)))
+            elif culprit in (0, task.number) or not isinstance(task.subject, Entry):
+                self._end_task(task, Result(task.number, failure=Failure("worker died", retry=True)))
+            else:
+                self._release(task)
+                self._finish(Finished(Outcome(task.subject, QUEUED)))

@@ -1,0 +1,173 @@
+"""Beginning a run, or taking up an unfinished one."""
+
+import logging
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from webjig.crawl.admission import chosen
+from webjig.crawl.chains import CHAINS
+from webjig.crawl.plan import Plan, new_session, signature, used_catalog
+from webjig.crawl.plugins import worker_plugins
+from webjig.crawl.seeding import GivenSeeds, Seeds
+from webjig.crawl.selection import compile_stored, inputs_of, select_templates
+from webjig.crawl.settings import Settings
+from webjig.errors import StepError, UsageError
+from webjig.frontier.queues import QUEUE_POLICIES
+from webjig.frontier.scope import Scope
+from webjig.frontier.seen import SEEN_FILTERS
+from webjig.language.models import Catalog
+from webjig.language.template import Template
+from webjig.store import runs, tables, templates
+from webjig.store.catalog import read_catalog
+from webjig.store.database import Database
+
+log = logging.getLogger("webjig")
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for."""
+
+    names: tuple[str, ...]
+    settings: Settings
+    params: dict[str, str]
+    seeds: GivenSeeds = None
+    fresh: bool = False
+    watch: bool = False
+
+    @property
+    def title(self) -> str:
+        return ", ".join(self.names) or "all templates"
+
+
+@dataclass
+class Opening:
+    """A pass that has been checked and is ready to begin. Nothing has been written for it yet."""
+
+    order: Order
+    crawl: int
+    scope: Scope
+    seeds: Seeds
+    plan: Plan
+    unfinished: runs.Run | None
+    seeded_at: dict[str, float]
+    resting: dict[str, float]  # the seeds that are not due, and when they will be
+    with_given: bool
+
+    @property
+    def is_due(self) -> bool:
+        has_given = self.with_given and self.order.seeds is not None
+        return self.unfinished is not None or has_given or bool(self.seeds.names() - self.resting.keys())
+
+    def begin(self, database: Database) -> runs.Run:
+        with database.write() as connection:
+            if self.unfinished:
+                runs.change_run(connection, self.unfinished.id, control=None, ended_at=None)
+                return self.unfinished
+            now = time.time()
+            stored: dict[str, Any] = {
+                "selection": sorted(self.order.names),
+                "inputs": inputs_of(self.order.params, self.order.seeds),
+                "frontier": self.order.settings.frontier,
+                "sites": self.plan.sites,
+                "trusted": self.plan.trusted,
+                "redirected": {},
+                "dropped_parameters": self.order.settings.dropped_parameters,
+                "nofollow": self.order.settings.nofollow,
+                "seeded": False,
+                "seeded_at": {
+                    name: self.seeded_at[name] if name in self.resting else now for name in self.seeds.names()
+                },
+                "resting": list(self.resting),
+            }
+            pinned = {template.name: template.revision for template in self.scope.templates}
+            return runs.new_run(connection, self.crawl, self.order.title, pinned, stored)
+
+
+def prepare(database: Database, order: Order, crawl: int, is_first: bool) -> Opening:
+    """`is_first` is false for the later passes of a watching crawl."""
+    settings, catalog, fresh = order.settings, read_catalog(database), order.fresh and is_first
+    with database.read() as connection:
+        present = select_templates(connection, order.names)
+        earlier = runs.all_runs(connection, tables.runs.c.crawl == crawl)
+    chosen_templates = [compile_stored(revision, catalog) for revision in present]
+    latest = {template.name: template.revision for template in chosen_templates}
+    unfinished = earlier[0] if earlier and earlier[0].state == runs.UNFINISHED and not fresh else None
+    if unfinished and "memory" in (unfinished.plan["frontier"], settings.frontier):
+        log.warning("run %d can't be resumed with a frontier in memory, so a new one begins", unfinished.id)
+        unfinished = None
+    if unfinished and unfinished.templates != latest:
+        chosen_templates = _pinned(database, unfinished, latest, catalog)
+    seeds = Seeds(chosen_templates, order.params, order.seeds)
+    if unfinished and unfinished.plan["seeded"]:
+        sites, trusted = unfinished.plan["sites"], [(host, port) for host, port in unfinished.plan["trusted"]]
+    else:
+        sites, trusted = seeds.sites()
+    scope = Scope(chosen_templates, sites, settings.dropped_parameters)
+    plan = _plan(database, order, scope, catalog, trusted)
+    ended = [
+        run for run in earlier if run.state == runs.FINISHED or (run.state == runs.FAILED and not is_first)
+    ]
+    is_same = bool(ended) and ended[0].templates == latest and not fresh
+    seeded_at = ended[0].plan["seeded_at"] if is_same else {}
+    resting = seeds.resting(seeded_at, time.time(), only_timed=not is_first)
+    return Opening(order, crawl, scope, seeds, plan, unfinished, seeded_at, resting, is_first or not is_same)
+
+
+def _pinned(database: Database, run: runs.Run, latest: dict[str, int], catalog: Catalog) -> list[Template]:
+    changes = [
+        f"{name} revision {run.templates[name]}" if name in run.templates else f"no {name}"
+        for name in {**run.templates, **latest}
+        if run.templates.get(name) != latest.get(name)
+    ]
+    log.warning(
+        "run %d goes on with the older templates that it began with (%s); --fresh starts anew with today's",
+        run.id,
+        ", ".join(changes),
+    )
+    with database.read() as connection:
+        revisions = [
+            templates.revision_of(connection, name, number) for name, number in run.templates.items()
+        ]
+    return [compile_stored(revision, catalog) for revision in revisions]
+
+
+def downloads_folder(database: Database, settings: Settings) -> str:
+    beside = Path(database.name).parent if database.is_sqlite else Path()
+    return str(Path(settings.downloads or beside / "downloads").absolute())
+
+
+def _plan(
+    database: Database, order: Order, scope: Scope, catalog: Catalog, trusted: list[tuple[str, int]]
+) -> Plan:
+    settings = order.settings
+    chosen(QUEUE_POLICIES, "queue", settings.queue)
+    chosen(SEEN_FILTERS, "dedupe", settings.dedupe)
+    try:
+        new_session(settings, scope, order.params, trusted)
+    except (StepError, ValueError) as error:
+        raise UsageError(
+            error.in_full() if isinstance(error, StepError) else f"$.login.url: {error}"
+        ) from None
+    if any(template.in_browser for template in scope.templates):
+        from webjig.fetch.browser import check_installed
+
+        check_installed(settings.browser)
+    models, lookups = used_catalog(scope.templates, catalog)
+    plugins, plugin_digest = worker_plugins(scope.templates)
+    for_workers = {"downloads": downloads_folder(database, settings), "user_agent": settings.agent}
+    return Plan(
+        [(template.body, template.revision) for template in scope.templates],
+        [model.to_json() for model in models],
+        lookups,
+        order.params,
+        {site: list(names) for site, names in scope.sites.items()},
+        trusted,
+        settings.model_dump(exclude={"db", "solr", "activemq"}) | for_workers,
+        plugins,
+        {chain.name: chain.names() for chain in CHAINS},
+        plugin_digest,
+        signature(scope.sites).hex(),
+    )

@@ -1,0 +1,228 @@
+"""Settings: from flags or arguments, else the environment, else webjig.toml."""
+
+import os
+import tomllib
+import typing
+from collections.abc import Mapping
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator
+
+from webjig.errors import TemplateError, UsageError
+from webjig.frontier.politeness import Manners
+from webjig.frontier.scope import TRACKING_PARAMETERS
+from webjig.language.files import read_text
+from webjig.language.seeds import read_duration, read_priority
+from webjig.language.shape import Shape
+from webjig.page.urls import absolute, fetchable, host_of
+
+FILE = "webjig.toml"
+_PATHS = ("db", "ca_file", "downloads", "log")
+
+
+class _Common(Shape):
+    @field_validator("proxy", check_fields=False)
+    @classmethod
+    def _check_proxy(cls, value: str | None) -> str | None:
+        if value and not fetchable(absolute(value)):
+            raise ValueError("must be a URL such as http://HOST:PORT")
+        return value
+
+    @field_validator("user_agent", check_fields=False)
+    @classmethod
+    def _check_user_agent(cls, value: str | None) -> str | None:
+        if value is not None and not (value.strip() and value.isprintable()):
+            raise ValueError("must be one line of text")
+        return value
+
+
+class SiteSettings(_Common):
+    delay: float | None = Field(None, ge=0, allow_inf_nan=False)
+    per_host: int | None = Field(None, ge=1)
+    priority: int | str = 0
+    proxy: str | None = None
+    user_agent: str | None = None
+    verify_tls: bool = True
+
+    @field_validator("priority")
+    @classmethod
+    def _check_priority(cls, value: int | str) -> int:
+        return read_priority(value)
+
+
+class Settings(_Common):
+    db: str = Field("webjig.db", description="A SQLAlchemy URL, or a file.")
+    plugins: list[str] = Field([], description="Python files, folders or packages that add parts.")
+    delay: float = Field(0.5, ge=0, allow_inf_nan=False, description="Seconds between requests to a host.")
+    per_host: int = Field(2, ge=1, description="The most requests open to a host.")
+    concurrency: int = Field(64, ge=1, description="The most requests open in all.")
+    workers: int | None = Field(
+        None, ge=1, le=256, description="Worker processes. By default one a core, up to 4."
+    )
+    timeout: float = Field(60.0, gt=0, allow_inf_nan=False, description="Seconds for a whole request.")
+    retries: int = Field(3, ge=0, description="How often a failure that may pass is tried again.")
+    max_pages: int | None = Field(None, ge=1, description="Stops after so many pages, and can be resumed.")
+    max_time: float | str | None = Field(
+        None, description="Stops after so long (`90`, `15m`), and can be resumed."
+    )
+    max_chain: int = Field(10_000, ge=1, description="The most `same_depth` links in a row.")
+    user_agent: str | None = Field(None, description="By default `webjig/VERSION`.")
+    robots: bool = Field(True, description="Whether robots.txt is obeyed.")
+    nofollow: bool = Field(False, description="Whether links marked `nofollow` are left alone.")
+    drop_params: bool | list[str] = Field(
+        False,
+        description="Drops tracking and session parameters from links; or those named, with `*` for any text.",
+    )
+    proxy: str | None = Field(None, description="An HTTP proxy: `http://USER:PASSWORD@HOST:PORT`.")
+    ca_file: str | None = Field(None, description="More certificate authorities to trust, as a PEM file.")
+    allow_addresses: list[str] = Field(
+        [], description="Non-public places to allow: HOST, HOST:PORT or a network."
+    )
+    frontier: Literal["sql", "memory"] = Field("sql", description="A run in memory can't be resumed.")
+    queue: str = Field(
+        "host", description="`host`, `ip`, `bucket`, `surt`, `domain`, `url-hash` or a plug-in's."
+    )
+    dedupe: str = Field(
+        "database", description="`database`, `set`, `hash`, `bloom`, `bloom-lossy` or a plug-in's."
+    )
+    bloom_error_rate: float = Field(
+        0.0001, gt=0, lt=1, description="The share of new URLs taken for known ones."
+    )
+    browser: str | None = Field(None, description="The path of Chromium or Chrome.")
+    browser_pages: int = Field(4, ge=1, description="The most pages open in each worker's browser.")
+    downloads: str | None = Field(None, description="A folder. By default `downloads`, beside a SQLite file.")
+    solr: list[str] = Field([], description="Cores or collections that get the records.")
+    activemq: list[str] = Field([], description="Queues or topics that get the records.")
+    log: str | None = Field(None, description="A file that gets a JSON line for each page.")
+    metrics_port: int | None = Field(
+        None, ge=1, le=65535, description="Serves Prometheus metrics on loopback."
+    )
+    keep_runs: int = Field(5, ge=2, description="How many runs of a crawl keep their pages and problems.")
+    sites: dict[str, SiteSettings] = Field(
+        {}, description="By host: `delay`, `per_host`, `priority`, `proxy`, `user_agent` and `verify_tls`."
+    )
+
+    @field_validator("max_time")
+    @classmethod
+    def _check_max_time(cls, value: float | str | None) -> float | None:
+        return None if value is None else read_duration(value if isinstance(value, str) else f"{value:f}")
+
+    @field_validator("ca_file")
+    @classmethod
+    def _check_ca_file(cls, value: str | None) -> str | None:
+        if value:
+            import ssl
+
+            try:
+                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(value)
+            except OSError:
+                raise ValueError(f"{value} is not a PEM file of certificates that can be read") from None
+        return value
+
+    @field_validator("sites", mode="before")
+    @classmethod
+    def _check_sites(cls, sites: Any) -> Any:
+        for name, body in sites.items() if isinstance(sites, dict) else ():
+            if isinstance(body, dict) and any(isinstance(inner, dict) for inner in body.values()):
+                raise ValueError(f'a host needs quotes, as in [sites."{name}.{next(iter(body))}"]')
+            if not _host_named(name):
+                raise ValueError(f"{name!r} is not a host")
+            SiteSettings.read(body, f'$.sites."{name}"')
+        return sites
+
+    @classmethod
+    def load(cls, given: Mapping[str, Any]) -> Self:
+        """`given` overrules the environment, and that the file. None stands for not given."""
+        given = {name: _as_declared(name, value) for name, value in given.items() if value is not None}
+        file = Path(os.environ.get("WEBJIG_CONFIG") or FILE)
+        layers = [(f"{file}: ", _from_file(file)), ("WEBJIG_", _from_environment()), ("", given)]
+        merged: dict[str, Any] = {}
+        for source, values in layers:
+            try:
+                cls.read(values, "$")
+            except TemplateError as error:
+                name, _, cause = str(error).removeprefix("$.").partition(":")
+                raise UsageError(f"{source}{name.upper() if source == 'WEBJIG_' else name}:{cause}") from None
+            merged |= values
+        return cls.read(merged, "$")
+
+    @cached_property
+    def agent(self) -> str:
+        return self.user_agent or f"webjig/{version('webjig')}"
+
+    @cached_property
+    def by_host(self) -> dict[str, SiteSettings]:
+        return {_host_named(name): site for name, site in self.sites.items()}
+
+    def for_host(self, host: str) -> SiteSettings | None:
+        return self.by_host.get(host.removeprefix("www."))
+
+    def manners(self, host: str) -> Manners:
+        site = self.for_host(host)
+        if site is None:
+            return Manners(self.delay, self.per_host)
+        delay = self.delay if site.delay is None else site.delay
+        return Manners(delay, site.per_host or self.per_host, int(site.priority))
+
+    @property
+    def dropped_parameters(self) -> list[str]:
+        return (
+            self.drop_params
+            if isinstance(self.drop_params, list)
+            else [*TRACKING_PARAMETERS] * self.drop_params
+        )
+
+
+def _host_named(name: str) -> str:
+    return host_of(absolute(name if "://" in name else f"http://{name}") or "").removeprefix("www.")
+
+
+def _is_list(name: str) -> bool:
+    return name in Settings.model_fields and typing.get_origin(Settings.model_fields[name].annotation) is list
+
+
+def _as_declared(name: str, value: Any) -> Any:
+    if _is_list(name):
+        values = value if isinstance(value, list | tuple) else [value]
+        return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in values]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _from_file(file: Path) -> dict[str, Any]:
+    if not file.exists() and str(file) == FILE:
+        return {}
+    try:
+        values = tomllib.loads(read_text(file))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{file}: not TOML: {error}") from None
+    values = {
+        name.replace("-", "_"): _as_declared(name.replace("-", "_"), value) for name, value in values.items()
+    }
+    for name in _PATHS:
+        if isinstance(values.get(name), str) and "://" not in values[name]:
+            values[name] = str(file.parent / Path(values[name]).expanduser())
+    return values
+
+
+def _from_environment() -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, field in Settings.model_fields.items():
+        if text := os.environ.get(f"WEBJIG_{name.upper()}", "").strip():
+            kinds = typing.get_args(field.annotation) or (field.annotation,)
+            values[name] = _read_variable(text, kinds, _is_list(name) or list[str] in kinds)
+    return values
+
+
+def _read_variable(text: str, kinds: tuple[Any, ...], is_list: bool) -> Any:
+    if bool in kinds and text.lower() in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        return text.lower() in ("1", "true", "yes", "on")
+    for kind in (int, float):
+        if kind in kinds:
+            try:
+                return kind(text)
+            except ValueError:
+                return text
+    return text.split() if is_list else text

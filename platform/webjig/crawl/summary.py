@@ -1,0 +1,169 @@
+"""How a run stands, for programs and in words."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, func, select
+
+from webjig.crawl.admission import CHAIN_TOO_LONG, TOO_DEEP
+from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, REDIRECTED, SKIPPED, UNCHANGED, WAITING
+from webjig.sinks.delivery import SinkReport
+from webjig.store import runs
+from webjig.store.tables import problems
+
+_MOST_SHOWN = 8
+_STOPS = {
+    "max_pages": "stopped at --max-pages",
+    "max_time": "stopped at --max-time",
+    "interrupted": "was interrupted",
+    "stopped": "was stopped",
+}
+
+
+@dataclass(frozen=True)
+class ProblemGroup:
+    """Failed steps ("error") or rejected records ("reject") of one kind, with one example."""
+
+    kind: str
+    template: str
+    field: str | None
+    count: int
+    reason: str
+    url: str
+
+
+@dataclass
+class Summary:
+    run: int | None  # None if no seed was due
+    name: str
+    state: str  # "finished", "failed", "unfinished" or "abandoned"; for a live run, "running" or "paused"
+    stopped_by: str | None = None  # "max_pages", "max_time", "interrupted" or "stopped"
+    started_at: float = 0.0
+    seconds: float = 0.0
+    pages: dict[str, int] = field(default_factory=dict)
+    records: dict[str, int] = field(default_factory=dict)
+    failures: dict[str, int] = field(default_factory=dict)  # pages, by reason
+    skipped: dict[str, int] = field(default_factory=dict)
+    cut: dict[str, int] = field(default_factory=dict)  # links not followed, by the limit that kept them out
+    templates: dict[str, dict[str, int]] = field(default_factory=dict)
+    problems: list[ProblemGroup] = field(default_factory=list)
+    sinks: list[SinkReport] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        """False if no seed could be fetched, or records are still undelivered."""
+        return self.state != runs.FAILED and not any(sink.backlog for sink in self.sinks)
+
+    def __str__(self) -> str:
+        if self.run is None:
+            return "\n".join(
+                [f"No seed of {self.name} is due; --fresh crawls them now.", *self._sink_lines()]
+            )
+        how = _STOPS.get(self.stopped_by or "") or (
+            "is " * (self.state not in ("finished", "failed")) + self.state
+        )
+        lines = [f"Run {self.run} of {self.name} {how} after {_duration(self.seconds)}."]
+        lines.append(f"  pages    {_counts(self.pages, 'fetched')}")
+        lines.append(f"  records  {self.records['total']:,}: {_counts(self.records, 'new', 'total')}")
+        for title, reasons in (("failed ", self.failures), ("skipped", self.skipped)):
+            lines += [
+                f"  {title}  {count:,} x {reason}" for reason, count in list(reasons.items())[:_MOST_SHOWN]
+            ]
+        for group in self.problems[:_MOST_SHOWN]:
+            cause = ": ".join(filter(None, (group.template, group.field, group.reason.partition("\n")[0])))
+            lines.append(f"  {group.kind:7}  {group.count:,} x {cause} (as on {group.url})")
+        return "\n".join([*lines, *self._sink_lines(), *self._advice()])
+
+    def _sink_lines(self) -> list[str]:
+        lines = []
+        for sink in self.sinks:
+            refused = f", {sink.refused:,} refused (see `webjig sink refused`)" if sink.refused else ""
+            if sink.backlog:
+                lines.append(f"  sink     {sink.name}: {sink.backlog:,} undelivered{refused}: {sink.error}")
+            elif "://" in sink.name or refused:
+                lines.append(f"  sink     {sink.name}: {sink.delivered:,} delivered{refused}")
+        if any(sink.backlog for sink in self.sinks):
+            lines.append("The records are safe in the outbox: `webjig deliver` sends them.")
+        return lines
+
+    def _advice(self) -> list[str]:
+        advice = []
+        if count := self.cut.get(TOO_DEEP):
+            advice.append(f"max_depth cut the crawl short: {count:,} more linked pages were not fetched.")
+        if count := self.cut.get(CHAIN_TOO_LONG):
+            advice.append(f"max_chain ended {count:,} chains of next pages, as they may be endless.")
+        if self.state == runs.FAILED:
+            advice.append("No seed could be fetched.")
+        elif self.state == runs.FINISHED:
+            unmatched = [name for name, counts in self.templates.items() if not counts["pages"]]
+            advice += [f"Template {name} matched no page: check its url_pattern." for name in unmatched]
+        if self.records["rejected"]:
+            advice.append("`webjig rejects` lists the rejected records.")
+        if self.failures:
+            advice.append("`webjig why URL` tells of a page; `webjig retry` queues the failed ones again.")
+        if self.stopped_by and self.state == runs.UNFINISHED:
+            advice.append("The same command resumes it.")
+        return advice
+
+
+def _counts(counts: dict[str, int], always: str, never: str = "") -> str:
+    return ", ".join(f"{n:,} {name}" for name, n in counts.items() if (n or name == always) and name != never)
+
+
+def _duration(seconds: float) -> str:
+    minutes, hours = int(seconds // 60 % 60), int(seconds // 3600)
+    return f"{seconds:.1f} s" if seconds < 120 else f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def _reasons(tally: Counter[str], state: str) -> dict[str, int]:
+    prefix = f"{state}:"
+    return {name.removeprefix(prefix): n for name, n in tally.most_common() if n and name.startswith(prefix)}
+
+
+def summarise(connection: Connection, run: runs.Run) -> Summary:
+    tally, saved, p = run.counts["pages"], run.counts["records"], problems.c
+    # A field's rejects differ in their values; an error's text starts with the place of its step.
+    kind = func.coalesce(p.field, func.substr(p.reason, 1, 60))
+    grouped = select(func.min(p.id).label("id"), func.count().label("n")).where(p.run == run.id)
+    first = grouped.group_by(p.kind, p.template, kind).subquery()
+    query = select(p.kind, p.template, p.field, first.c.n, p.reason, p.url).join(first, first.c.id == p.id)
+    groups = [ProblemGroup(*row) for row in connection.execute(query.order_by(first.c.n.desc(), p.id))]
+
+    def problem_count(kind: str, template: str | None = None) -> int:
+        return sum(
+            group.count for group in groups if group.kind == kind and template in (None, group.template)
+        )
+
+    seen = {name: saved[name] for name in ("new", "changed", "unchanged")}
+    return Summary(
+        run.id,
+        run.name,
+        run.state,
+        started_at=run.started_at,
+        seconds=(run.ended_at or time.time()) - run.started_at,
+        pages={
+            "fetched": tally[DONE],
+            **{state: tally[state] for state in (UNCHANGED, REDIRECTED, FAILED, SKIPPED)},
+            "left": tally[QUEUED] + tally[WAITING],
+        },
+        records={
+            "total": sum(seen.values()),
+            **seen,
+            "rejected": problem_count("reject"),
+            "clashes": saved["clashes"],
+        },
+        failures=_reasons(tally, FAILED),
+        skipped=_reasons(tally, SKIPPED),
+        cut=_reasons(tally, CUT),
+        templates={
+            name: {
+                "pages": run.counts["pages_of"][name],
+                "records": run.counts["records_of"][name],
+                "rejected": problem_count("reject", name),
+                "errors": problem_count("error", name),
+            }
+            for name in run.templates
+        },
+        problems=groups[:100],
+    )

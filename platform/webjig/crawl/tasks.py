@@ -1,0 +1,217 @@
+"""What a worker does for each kind of task."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from typing import Any
+
+from msgspec.structs import replace
+
+from webjig import limits
+from webjig.crawl import chains, stages  # noqa: F401  (stages fills the chains)
+from webjig.crawl.chains import Job
+from webjig.crawl.gate import HandedOver, WorkerGate
+from webjig.crawl.messages import Failure, LoginTask, PageTask, Result, RobotsTask
+from webjig.crawl.visits import Follow, Links, Visit
+from webjig.crawl.workshop import Workshop
+from webjig.errors import StepError
+from webjig.fetch.contract import FetchError, Refused
+from webjig.fetch.static import StaticTab
+from webjig.fetch.status import http_time
+from webjig.fetch.tabs import sign_in
+from webjig.fetch.unpacking import too_large
+from webjig.language.compiler import located
+from webjig.language.output import Link, Output, Problem
+from webjig.language.request import Request
+from webjig.language.secrets import conceal
+from webjig.language.values import json_text, storable
+from webjig.page.page import Page
+
+
+class _Unfit(Exception):
+    """The reply is not the page that was asked for."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+def failure_of(error: Exception, secrets: set[str]) -> Failure:
+    if isinstance(error, _Unfit):
+        return error.failure
+    if isinstance(error, FetchError):
+        detail = str(error).removeprefix(error.reason).removeprefix(": ")
+        failure = Failure(error.reason, detail, error.retry, error.retry_after, isinstance(error, Refused))
+    elif isinstance(error, StepError):
+        failure = Failure("processing failed", error.in_full())
+    else:
+        failure = Failure("processing failed", f"{type(error).__name__}: {error}")
+    failure.reason, failure.detail = (
+        storable(failure.reason),
+        storable(conceal(failure.detail, secrets))[:2000],
+    )
+    return failure
+
+
+async def fetch_robots(task: RobotsTask, shop: Workshop, gate: WorkerGate) -> Result:
+    request = Request(task.url, headers={"accept": "text/plain,*/*"})
+    try:
+        page = await shop.http.fetch_start(request, gate, limits.ROBOTS_BYTES)
+    except Refused:
+        if len(gate.hops) > 1:  # it redirects to where the crawl may not go, so there is none to be had
+            return Result(task.task)
+        raise
+    return Result(task.task, page.status, content=page.content)
+
+
+async def log_in(task: LoginTask, shop: Workshop, gate: WorkerGate) -> Result:
+    template = next(template for template in shop.scope.templates if template.name == task.template)
+    await sign_in(template, shop.plan.params, shop.http, lambda: shop.browser, gate)
+    return Result(task.task)
+
+
+async def fetch_page(task: PageTask, shop: Workshop, gate: WorkerGate) -> Result:
+    entry, asked = task.entry, task.entry.request
+    gate.is_seed = entry.found_on is None
+    gate.in_browser = shop.scope.needs_browser(entry.url)
+    async with AsyncExitStack() as cleanup:
+        job = Job(asked, entry.depth, shop.plan.params, shop, gate, cleanup)
+        try:
+            page = await _fetched(job, task.conditions)
+        except HandedOver as handed:
+            return Result(task.task, redirected_to=_onward(handed.request, asked))
+        if page.status == 304:
+            return Result(task.task, page.status)
+        output = await _extracted(job, page)
+    links = Links(
+        output.found,
+        [Follow.of(link, shop.scope.denial(link.request.url)) for link in output.links],
+        output.listed,
+    )
+    problems = [_cleaned(problem, shop) for problem in output.problems]
+    return Result(
+        task.task,
+        page.status,
+        visit=_visit(job, page, output, links, entry.lastmod),
+        redirected_to=_onward(job.request, asked) if job.request.key != entry.key else None,
+        fresh=shop.untold(links, entry.depth_left),
+        templates=[template.name for template in job.templates],
+        records=output.records,
+        problems=problems,
+    )
+
+
+def _onward(request: Request, asked: Request) -> Follow:
+    return Follow.of(Link(replace(request, carried=asked.carried), same_depth=True))
+
+
+async def _call(processor: Callable[..., Any], *arguments: Any) -> Any:
+    result = processor(*arguments)
+    return await result if result is not None and inspect.isawaitable(result) else result
+
+
+async def _fetched(job: Job, conditions: dict[str, str] | None) -> Page:
+    asked, gate = job.request, job.gate
+    for _, processor in chains.pre_fetch.processors():
+        job.request = await _call(processor, job) or job.request
+    if conditions:
+        job.request = replace(job.request, headers=(job.request.headers or {}) | conditions)
+    page: Page | None = None
+    try:
+        for _, processor in chains.fetch.processors():
+            if page := await _call(processor, job):
+                break
+        if page is None:
+            raise FetchError("not fetched", "no processor of the fetch chain gave a page")
+    except FetchError as error:
+        if error.page is not None and job.shop.has_checks:
+            _check(job, error.page, asked.url)
+        raise
+    finally:
+        gate.give_back()
+        gate.is_landing = False
+    if page.status == 304 and not conditions:
+        raise FetchError("HTTP 304", "nothing was asked that this could answer", status=304)
+    if len(page.content) > limits.BODY_BYTES and page.kind not in ("xml", "text"):
+        raise too_large(limits.BODY_BYTES)
+    if len(gate.hops) > 1 or page.url != job.request.url.partition("#")[0]:
+        last = gate.hops[-1] if gate.hops else asked
+        job.request = replace(last, url=job.shop.scope.cleaned(page.url), carried=asked.carried)
+    else:
+        job.request = asked
+    if job.shop.has_checks and page.status != 304:
+        _check(job, page, asked.url)
+    return page
+
+
+def _check(job: Job, page: Page, asked_url: str) -> None:
+    """Raises _Unfit for a block page, or one that shows the login has ended."""
+    scope = job.shop.scope
+    matching = scope.matching(page.url)
+    for template in dict.fromkeys([*scope.owners(asked_url), *matching]) if page.kind != "other" else ():
+        context = template.context(
+            StaticTab(page, job.shop.http, job.gate, template.keys.encoding), job.depth, job.params
+        )
+        try:
+            if template.blocked and template.blocked(context):
+                raise _Unfit(
+                    Failure("blocked", f"{template.name} took it for a block page", retry=True, blocked=True)
+                )
+        except StepError as error:
+            raise located(error, f"{template.name}: $.blocked") from None
+        check = template.login and template.login.check
+        if (
+            check
+            and (page.kind == "html" or template in matching)
+            and (page.status < 400 or page.status in (401, 403))
+        ):
+            try:
+                is_signed_in, why = check(context), f"the login check of {template.name} is false"
+            except StepError as error:
+                is_signed_in, why = (
+                    False,
+                    f"the login check of {template.name} failed: {storable(str(error))}",
+                )
+            if not is_signed_in:
+                raise _Unfit(Failure("not signed in", why, signed_out_of=template.name))
+
+
+async def _extracted(job: Job, page: Page) -> Output:
+    output, carried = Output(), job.request.carried
+    if page.kind != "other" and page.status not in (204, 205):
+        job.templates = job.shop.scope.matching(page.url)
+    if carried and not job.templates:
+        reason = "no template runs on the page that it was carried to"
+        output.problems.append(
+            Problem("reject", page.url, job.request.template or "", reason, None, json_text(carried))
+        )
+    for chain in (chains.extract, chains.write, chains.post):
+        for name, processor in chain.processors():
+            try:
+                await _call(processor, job, page, output)
+            except FetchError:
+                raise
+            except Exception as error:
+                output.problems.append(Problem("error", page.url, "", located(error, name).in_full()))
+    return output
+
+
+def _cleaned(problem: Problem, shop: Workshop) -> Problem:
+    problem.reason = storable(conceal(problem.reason, shop.session.secret_names))[:2000]
+    problem.field = problem.field and storable(problem.field)
+    return problem
+
+
+def _visit(job: Job, page: Page, output: Output, links: Links, lastmod: str | None) -> Visit:
+    visit = Visit(page.url, links.pack(), [record.id for record in output.records])
+    if output.problems:  # so that the next pass fetches it, and tells of them again
+        return visit
+    visit.once_signature = job.shop.signatures.of_once(list(job.templates))
+    if job.is_self_contained and job.request.method == "GET":
+        visit.crawl_signature, visit.lastmod = job.shop.signatures.of_crawl, lastmod
+        etag, modified = page.headers.get("etag", ""), page.headers.get("last-modified", "")
+        visit.etag = etag if etag.isascii() and etag.isprintable() else None
+        if not visit.etag and modified.isascii() and (moment := http_time(modified)):
+            # It counts whole seconds, so it can't tell of a second change within the present one.
+            is_settled = (http_time(page.headers.get("date", "")) or page.fetched_at) - moment >= 1
+            visit.last_modified = modified if is_settled else None
+    return visit

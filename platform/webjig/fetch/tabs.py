@@ -1,0 +1,42 @@
+"""Opening a tab as a template needs it."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AsyncExitStack
+from typing import Any
+
+from webjig.fetch.contract import Gate
+from webjig.fetch.http import HttpClient
+from webjig.fetch.static import StaticTab
+from webjig.fetch.status import with_retries
+from webjig.language.request import Request
+from webjig.language.template import Template
+
+_XHR_FUNCTIONS = {"xhr", "xhr_all"}
+
+
+def browser_options(templates: Iterable[Template]) -> dict[str, Any]:
+    """The arguments of `Browser.visit` that serve all these templates."""
+    templates = list(templates)
+    return {
+        "load": frozenset(kind for template in templates for kind in template.keys.load),
+        "keep_responses": any(template.facts.functions & _XHR_FUNCTIONS for template in templates),
+        "encoding": next((t.keys.encoding for t in templates if t.in_browser and t.keys.encoding), None),
+    }
+
+
+async def sign_in(
+    template: Template, params: dict[str, str], http: HttpClient, browser: Callable[[], Any], gate: Gate
+) -> None:
+    assert template.login
+    request = Request(template.login.address(params))
+    async with AsyncExitStack() as cleanup:
+
+        async def open_tab() -> Any:
+            if template.in_browser:
+                return await cleanup.enter_async_context(
+                    browser().visit(request, gate, **browser_options([template]))
+                )
+            return StaticTab(await http.fetch(request, gate), http, gate, template.keys.encoding)
+
+        context = template.context(await with_retries(open_tab, http.session.retries), params=params)
+        await template.login.steps(context)

@@ -1,0 +1,78 @@
+"""How often, and how many at once, requests may go to one host."""
+
+from dataclasses import dataclass
+
+LONGEST_LATENCY_DELAY = 30.0
+FIRST_PENALTY, LONGEST_PENALTY = 1.0, 60.0
+_PENALTY_DECAY = 0.7
+
+
+@dataclass(frozen=True)
+class Manners:
+    delay: float = 0.5
+    per_host: int = 2
+    priority: int = 0  # of the host's whole queue
+
+
+class Lane:
+    """The turns of one host, or of one queue of several hosts. Times are those of a monotonic clock."""
+
+    def __init__(self, manners: Manners) -> None:
+        self.manners = manners
+        self.open = 0
+        self.crawl_delay = 0.0
+        self._starting = 0  # turns whose requests have not left yet
+        self._last_start = -float("inf")
+        self._paused_until = 0.0
+        self._latency = 0.0
+        self._penalty = 0.0
+        self._penalised_at = -float("inf")
+
+    @property
+    def delay(self) -> float:
+        own = self.manners.delay and max(self.manners.delay, self._latency)
+        return max(own, self.crawl_delay, self._penalty)
+
+    def free_at(self) -> float | None:
+        """When the next request may start. None until one of the open ones has started or ended."""
+        delay = self.delay
+        if self.open >= self.manners.per_host or (delay and self._starting):
+            return None
+        return max(self._last_start + delay, self._paused_until) if delay else self._paused_until
+
+    def begin(self) -> None:
+        self.open += 1
+        self._starting += 1
+
+    def started(self, now: float) -> None:
+        """The delay counts from when a request has left, since a worker may be slow to send it."""
+        self._starting -= 1
+        self._last_start = now
+
+    def end(self, status: int | None, latency: float | None) -> None:
+        self.open -= 1
+        if latency is not None:
+            self._latency = min(
+                (self._latency + latency) / 2 if self._latency else latency, LONGEST_LATENCY_DELAY
+            )
+        if self._penalty and status is not None and status < 400:
+            self._penalty = self._penalty * _PENALTY_DECAY if self._penalty > 0.02 else 0.0
+
+    def pause(self, until: float) -> None:
+        self._paused_until = max(self._paused_until, until)
+
+    def slow_down(self, begun_at: float, now: float) -> None:
+        """The host has refused a request. Others that were on their way already don't count again."""
+        if begun_at >= self._penalised_at:
+            self._penalty = min(
+                max(FIRST_PENALTY, 2 * self._penalty, 2 * self.manners.delay), LONGEST_PENALTY
+            )
+            self._penalised_at = now
+        self.pause(now + self._penalty)
+
+    def is_forgettable(self, now: float) -> bool:
+        return (
+            not self.open
+            and not self.crawl_delay
+            and max(self._last_start + self.delay, self._paused_until) + 60 < now
+        )

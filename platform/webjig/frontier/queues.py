@@ -1,0 +1,64 @@
+"""Queue assignment: which URLs wait in line together."""
+
+import socket
+import zlib
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from webjig.language.registry import Registry
+from webjig.page.suffixes import is_address, registered_domain
+from webjig.page.urls import endpoint_of, host_of
+
+Policy = Callable[[str], str]
+QUEUE_POLICIES: Registry[Policy] = Registry()
+BUCKETS = 1024
+URL_HASH_QUEUES = 16
+
+
+def queue_policy(name: str) -> Callable[[Policy], Policy]:
+    """Registers a function from a URL to the name of its queue, for the setting `queue`."""
+
+    def register(policy: Any) -> Any:
+        QUEUE_POLICIES.add(name, policy, policy.__module__)
+        return policy
+
+    return register
+
+
+queue_policy("host")(host_of)
+
+
+@lru_cache(maxsize=100_000)
+def _address(host: str) -> str:
+    try:
+        return min(str(info[4][0]) for info in socket.getaddrinfo(host.strip("[]"), None))
+    except (OSError, UnicodeError):
+        return host
+
+
+@queue_policy("ip")
+def by_address(url: str) -> str:
+    return _address(host_of(url))
+
+
+@queue_policy("bucket")
+def by_bucket(url: str) -> str:
+    return f"bucket {zlib.crc32(host_of(url).encode()) % BUCKETS}"
+
+
+@queue_policy("surt")
+def by_surt_authority(url: str) -> str:
+    host, port = endpoint_of(url)
+    name = host if is_address(host) else ",".join(reversed(host.split("."))) + ","
+    return name if port in (80, 443) else f"{name}:{port}"
+
+
+@queue_policy("domain")
+def by_registered_domain(url: str) -> str:
+    return registered_domain(host_of(url)) or host_of(url)
+
+
+@queue_policy("url-hash")
+def by_url_hash(url: str) -> str:
+    return f"{host_of(url)} {zlib.crc32(url.encode()) % URL_HASH_QUEUES}"

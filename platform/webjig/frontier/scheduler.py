@@ -1,0 +1,121 @@
+"""Picks a queue whose host is ready, then that queue's first entry. It holds a short buffer of each queue."""
+
+import heapq
+import itertools
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+
+from webjig.frontier.contract import Entry
+from webjig.frontier.politeness import Lane, Manners
+from webjig.page.urls import host_of
+
+
+@dataclass(eq=False, slots=True)
+class _Queue:
+    name: str
+    buffer: list[tuple[int, int, Entry]] = field(default_factory=list)
+    floor: int | None = None  # the frontier has entries of this priority still, so lower ones wait
+    ticket: int = 0  # only its latest place in a heap counts
+
+
+class Scheduler:
+    """`obstacle` gives what an entry must wait for besides its host, if anything; `clear` ends that wait.
+
+    With `shared`, a queue of several hosts is as polite as one host, and each of its hosts is too.
+    """
+
+    def __init__(
+        self,
+        manners_of: Callable[[str], Manners],
+        obstacle: Callable[[Entry], Hashable | None],
+        shared: Manners | None = None,
+    ) -> None:
+        self.buffered = 0
+        self._manners_of, self._obstacle, self._shared = manners_of, obstacle, shared
+        self._queues: dict[str, _Queue] = {}
+        self._hosts: dict[str, Lane] = {}
+        self._queue_lanes: dict[str, Lane] = {}
+        self._ready: list[tuple[tuple[int, ...], int, _Queue]] = []
+        self._sleeping: list[tuple[float, int, _Queue]] = []
+        self._blocked: dict[Hashable, dict[_Queue, None]] = {}
+        self._tickets = itertools.count(1)
+
+    def host(self, name: str) -> Lane:
+        return self._hosts.get(name) or self._hosts.setdefault(name, Lane(self._manners_of(name)))
+
+    def lanes(self, entry: Entry) -> tuple[Lane, ...]:
+        """Those in which a request for the entry takes a turn. The host's is first."""
+        host = self.host(host_of(entry.url))
+        if self._shared is None:
+            return (host,)
+        return host, self._queue_lanes.get(entry.queue) or self._queue_lanes.setdefault(
+            entry.queue, Lane(self._shared)
+        )
+
+    def add(
+        self, name: str, entries: Iterable[Entry], floor: int | None = None, reorder: bool = False
+    ) -> None:
+        queue = self._queues.get(name) or self._queues.setdefault(name, _Queue(name))
+        queue.floor = floor
+        if reorder:
+            queue.buffer = sorted((-entry.priority, number, entry) for _, number, entry in queue.buffer)
+        for entry in entries:
+            heapq.heappush(queue.buffer, (-entry.priority, entry.id, entry))
+            self.buffered += 1
+        self._offer(queue)
+
+    def clear(self, obstacle: Hashable) -> None:
+        """Something that queues may be waiting for has changed: a lane, or what `obstacle` gave."""
+        for queue in self._blocked.pop(obstacle, ()):
+            if queue.buffer:
+                self._offer(queue)
+
+    def pick(self, now: float, needs_turn: Callable[[Entry], bool]) -> tuple[Entry, bool] | None:
+        """The next entry, and whether it needs a turn, which its lanes would then give at once."""
+        while self._sleeping and self._sleeping[0][0] <= now:
+            _, ticket, queue = heapq.heappop(self._sleeping)
+            if ticket == queue.ticket:
+                self._offer(queue)
+        while self._ready:
+            _, ticket, queue = heapq.heappop(self._ready)
+            if ticket != queue.ticket:
+                continue
+            entry = queue.buffer[0][2]
+            obstacle = self._obstacle(entry)
+            if obstacle is not None:
+                self._blocked.setdefault(obstacle, {})[queue] = None
+            elif not (takes_turn := needs_turn(entry)) or self._lanes_are_free(queue, entry, now):
+                heapq.heappop(queue.buffer)
+                self.buffered -= 1
+                self._offer(queue, opening=takes_turn)
+                return entry, takes_turn
+        return None
+
+    def wakes_at(self) -> float | None:
+        return self._sleeping[0][0] if self._sleeping else None
+
+    def forget_idle_hosts(self, now: float) -> None:
+        for lanes in (self._hosts, self._queue_lanes):
+            for name in [name for name, lane in lanes.items() if lane.is_forgettable(now)]:
+                self.clear(lanes.pop(name))
+
+    def _lanes_are_free(self, queue: _Queue, entry: Entry, now: float) -> bool:
+        for lane in self.lanes(entry):
+            free_at = lane.free_at()
+            if free_at is None or free_at > now:
+                self._blocked.setdefault(lane, {})[queue] = None  # a reply may shorten the wait, too
+                if free_at is not None:
+                    heapq.heappush(self._sleeping, (free_at, queue.ticket, queue))
+                return False
+        return True
+
+    def _offer(self, queue: _Queue, opening: bool = False) -> None:
+        queue.ticket = next(self._tickets)
+        if not queue.buffer:
+            del self._queues[queue.name]
+        elif queue.floor is None or queue.buffer[0][2].priority >= queue.floor:
+            priority, number, entry = queue.buffer[0]
+            host = self.host(host_of(entry.url))
+            # Of equals, the host with fewer open requests goes first, so a slow one can't take them all.
+            rank = (-host.manners.priority, priority, host.open + opening, number)
+            heapq.heappush(self._ready, (rank, queue.ticket, queue))

@@ -1,0 +1,124 @@
+"""Scope: which URLs belong to a crawl."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from webjig.language.template import Template
+from webjig.page.urls import path_of, site_of
+
+WIDTHS = ("none", "matching", "site")
+TRACKING_PARAMETERS = (
+    *(
+        "utm_*",
+        "gclid",
+        "gbraid",
+        "wbraid",
+        "dclid",
+        "fbclid",
+        "msclkid",
+        "yclid",
+        "igshid",
+        "mc_cid",
+        "mc_eid",
+    ),
+    *("_ga", "_gl", "spm", "jsessionid", "phpsessid", "aspsessionid*", "sessionid", "session_id", "sid"),
+    *("cfid", "cftoken", "oscsid", "zenid"),
+)
+_NOT_PAGES = re.compile(
+    r"(?i)/[^/:]*\.(7z|aac|apk|avi|avif|bin|bmp|bz2|css|deb|dmg|docx?|eot|eps|epub|exe|flac|flv|gif|gz|heic|ico|iso"
+    r"|jar|jpe?g|m4[av]|mkv|mov|mp[34]|mpe?g|msi|od[pst]|og[gv]|otf|pdf|png|pptx?|psd|rar|rpm|svg|swf|tar|tgz|tiff?"
+    r"|ttf|wav|webm|webp|whl|wm[av]|woff2?|xlsx?|xz|zip|zst)$"
+)
+_SIGN_OUT = re.compile(r"(?i)\b(?:log|sign)[-_]?(?:out|off)\b")
+
+
+class Scope:
+    """`sites` names each site's templates. A site with none is that of a seed which the user gave."""
+
+    def __init__(
+        self,
+        templates: Sequence[Template],
+        sites: Mapping[str, Sequence[str]],
+        dropped_parameters: Iterable[str] = (),
+    ) -> None:
+        self.templates = templates
+        self._by_name = {template.name: template for template in templates}
+        self.sites = dict(sites)
+        self._allowing = [template for template in templates if template.allow]
+        self._denying = [template for template in templates if template.deny]
+        self._in_browser = [template for template in templates if template.in_browser]
+        self._has_logins = any(template.login for template in templates)
+        names = "|".join(re.escape(name).replace(r"\*", "[^=&]*") for name in dropped_parameters)
+        self._dropped = re.compile(rf"(?i)(?:{names})(?:=|$)") if names else None
+
+    def matching(self, url: str) -> list[Template]:
+        return [template for template in self.templates if template.pattern.search(url)]
+
+    def owners(self, url: str) -> list[Template]:
+        """The templates on one of whose sites the URL is."""
+        return [self._by_name[name] for name in self.sites.get(site_of(url), ())]
+
+    def _allowed_by(self, url: str) -> list[Template]:
+        return [t for t in self._allowing if any(pattern.search(url) for pattern in t.allow)]
+
+    def _with_a_say(self, url: str) -> Sequence[Template]:
+        """The templates that decide how the crawl goes on from this page."""
+        allowing = self._allowed_by(url)
+        deciding = self.owners(url) + [template for template in allowing if template.seeds]
+        if deciding or not (allowing or site_of(url) in self.sites):
+            return deciding
+        return self.templates
+
+    def links_from(self, url: str) -> str:
+        """Which links are followed unasked from that page: "site", "matching" or "none"."""
+        return max((template.links for template in self._with_a_say(url)), key=WIDTHS.index, default="none")
+
+    def needs_browser(self, url: str) -> bool:
+        """A page that no template matches may still have links that only a browser template's scripts make."""
+        if not self._in_browser:
+            return False
+        if matching := self.matching(url):
+            return any(template.in_browser for template in matching)
+        return any(template.in_browser and template.links != "none" for template in self._with_a_say(url))
+
+    def denial(self, url: str) -> str | None:
+        """The `deny` rule that keeps the URL out."""
+        for template in self._denying:
+            if not template.seeds or template in self.owners(url) or template in self._allowed_by(url):
+                for pattern in template.deny:
+                    if pattern.search(url):
+                        return f"deny {pattern.pattern} of {template.name}"
+        return None
+
+    def reaches(self, url: str) -> bool:
+        """Whether a redirect or a sitemap may lead there."""
+        return site_of(url) in self.sites or bool(self._allowed_by(url) or self.matching(url))
+
+    def refusal(self, url: str, links: str) -> str | None:
+        """Why a link to the URL is not followed unasked from a page with that `links` rule."""
+        if links == "none":
+            return "links is none"
+        if not self._allowed_by(url):
+            if site_of(url) not in self.sites:
+                return "not on the crawl's sites"
+            if file := _NOT_PAGES.search(path_of(url).partition("?")[0]):
+                if not any(f".{file[1]}" in template.pattern.pattern for template in self.matching(url)):
+                    return f"a .{file[1].lower()} file is no page"
+            elif (
+                self._has_logins and _SIGN_OUT.search(path_of(url)) and any(t.login for t in self.owners(url))
+            ):
+                return "it would end the login"
+            if links == "matching" and not self.matching(url):
+                return "links is matching, and no url_pattern matches"
+        return self.denial(url)
+
+    def cleaned(self, url: str) -> str:
+        """The URL without the parameters that the settings drop."""
+        if self._dropped is None or ("?" not in url and ";" not in url):
+            return url
+        dropped = self._dropped.match
+        url, mark, fragment = url.partition("#")
+        path, _, query = url.partition("?")
+        path = re.sub(r";([^/;]*)", lambda match: "" if dropped(match[1]) else match[0], path)
+        query = "&".join(pair for pair in query.split("&") if not dropped(pair))
+        return path + "?" * bool(query) + query + mark + fragment

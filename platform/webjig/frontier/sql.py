@@ -1,0 +1,129 @@
+"""The frontier in the database, where it commits together with the records."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from sqlalchemy import Connection, bindparam, func, select, text, update
+
+from webjig.frontier.contract import FAILED, QUEUED, WAITING, Entry, Frontier, Known, Outcome
+from webjig.store.bulk import chunks, execute_many
+from webjig.store.tables import pages
+
+_COLUMNS = (
+    "key",
+    "url",
+    "request",
+    "depth",
+    "depth_left",
+    "chain",
+    "found_on",
+    "lastmod",
+    "priority",
+    "queue",
+)
+_ENTRIES = select(*(pages.c[name] for name in _COLUMNS), pages.c.attempts, pages.c.id)
+_WRITTEN = (*_COLUMNS, "state", "reason")
+_INSERT = f"INSERT INTO pages ({', '.join(_WRITTEN)}, run) VALUES ({'?, ' * len(_WRITTEN)}?)"
+_ONE = " WHERE run = ? AND key = ?"
+_REOPEN = "UPDATE pages SET " + ", ".join(f"{name} = ?" for name in _WRITTEN) + _ONE
+_FINISH = "UPDATE pages SET state = ?, status = ?, reason = ?, detail = ?, due_at = ?, attempts = ?" + _ONE
+_KNOWN = select(pages.c.key, *(pages.c[name] for name in Known._fields)).where(
+    pages.c.run == bindparam("run"), pages.c.key.in_(bindparam("keys", expanding=True))
+)
+# Written out, since a partial index is used only for a literal.
+_IS_QUEUED, _IS_WAITING = text(f"state = '{QUEUED}'"), text(f"state = '{WAITING}'")
+_FIRST_IDS = (
+    select(pages.c.id)
+    .where(pages.c.run == bindparam("run"), pages.c.queue == bindparam("queue"), _IS_QUEUED)
+    .order_by(pages.c.priority.desc(), pages.c.id)
+    .limit(bindparam("limit"))
+)
+_BY_ID = _ENTRIES.where(pages.c.id.in_(bindparam("ids", expanding=True)))
+
+
+def _row(entry: Entry) -> tuple[object, ...]:
+    return (
+        *(entry.key, entry.url, entry.packed_request, entry.depth, entry.depth_left, entry.chain),
+        *(entry.found_on, entry.lastmod, entry.priority, entry.queue, entry.first_state, entry.refusal),
+    )
+
+
+class SqlFrontier(Frontier):
+    """`connection` gives the caller's open transaction. The caller stores `tally` in it too."""
+
+    def __init__(
+        self, run: int, connection: Callable[[], Connection], tally: Counter[str] | None = None
+    ) -> None:
+        super().__init__(tally)
+        self._run, self._connection = run, connection
+
+    def look_up(self, keys: Sequence[bytes]) -> dict[bytes, Known]:
+        return {
+            row[0]: Known(*row[1:])
+            for chunk in chunks(keys)
+            for row in self._connection().execute(_KNOWN, {"run": self._run, "keys": chunk}).all()
+        }
+
+    def queues(self) -> dict[str, int]:
+        query = select(pages.c.queue, func.max(pages.c.priority)).where(pages.c.run == self._run, _IS_QUEUED)
+        return {row[0]: row[1] for row in self._connection().execute(query.group_by(pages.c.queue))}
+
+    def entries(self, state: str | None = None) -> Iterator[Entry]:
+        query = _ENTRIES.where(pages.c.run + 0 == self._run)  # + 0: walk the table in order, not the index
+        query = query.where(pages.c.state == state) if state else query
+        last = 0
+        while (
+            rows := self._connection()
+            .execute(query.where(pages.c.id > last).order_by(pages.c.id).limit(5000))
+            .all()
+        ):
+            yield from (Entry(*row) for row in rows)
+            last = rows[-1].id
+
+    def retry_failed(self) -> int:
+        """Queues the failed entries again, and tells how many."""
+        failed = update(pages).where(pages.c.run == self._run, pages.c.state == FAILED)
+        count = self._connection().execute(failed.values(state=QUEUED, attempts=0)).rowcount
+        self.tally = Counter({name: n for name, n in self.tally.items() if not name.startswith(FAILED)})
+        self.tally[QUEUED] += count
+        return count
+
+    def _add(self, entries: list[Entry]) -> None:
+        execute_many(self._connection(), _INSERT, [(*_row(entry), self._run) for entry in entries])
+
+    def _reopen(self, entries: list[Entry]) -> None:
+        execute_many(self._connection(), _REOPEN, [(*_row(entry), self._run, entry.key) for entry in entries])
+
+    def _improve(self, nearer: list[Entry], raised: list[Entry]) -> None:
+        depths = [(e.depth, e.depth_left, e.found_on, self._run, e.key) for e in nearer]
+        execute_many(
+            self._connection(), f"UPDATE pages SET depth = ?, depth_left = ?, found_on = ?{_ONE}", depths
+        )
+        priorities = [(entry.priority, self._run, entry.key) for entry in raised]
+        execute_many(self._connection(), f"UPDATE pages SET priority = ?{_ONE}", priorities)
+
+    def _queued(self, queue: str, limit: int, taken: dict[bytes, Entry]) -> list[Entry]:
+        connection, taken_ids = self._connection(), {entry.id for entry in taken.values()}
+        first = connection.scalars(
+            _FIRST_IDS, {"run": self._run, "queue": queue, "limit": limit + len(taken)}
+        )
+        ids = [number for number in first.all() if number not in taken_ids][:limit]
+        entries = [
+            Entry(*row) for chunk in chunks(ids) for row in connection.execute(_BY_ID, {"ids": chunk}).all()
+        ]
+        return sorted(
+            (e for e in entries if e.key not in taken), key=lambda entry: (-entry.priority, entry.id)
+        )
+
+    def _finish(self, outcomes: Sequence[Outcome]) -> None:
+        rows = [(*outcome[1:], outcome.entry.attempts, self._run, outcome.entry.key) for outcome in outcomes]
+        execute_many(self._connection(), _FINISH, rows)
+
+    def _wake(self, now: float) -> tuple[list[tuple[str, int]], float | None]:
+        waiting = (pages.c.run == self._run, _IS_WAITING)
+        due = update(pages).where(*waiting, pages.c.due_at <= now).values(state=QUEUED)
+        woken = [
+            (row[0], row[1])
+            for row in self._connection().execute(due.returning(pages.c.queue, pages.c.priority))
+        ]
+        return woken, self._connection().scalar(select(func.min(pages.c.due_at)).where(*waiting))

@@ -1,0 +1,78 @@
+"""Reading a list or a table as an editor or a spreadsheet saves it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import dropwhile
+from os import PathLike
+
+from webjig.errors import UsageError
+from webjig.language.files import read_objects, read_text
+
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+def read_rows(path: str | PathLike[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is neither empty nor a comment, with its line number. Cells are trimmed."""
+    text = read_text(path).rstrip("\x1a")
+    if text.startswith(("PK\x03\x04", "\xd0\xcf")):
+        raise UsageError(f"{path} is a spreadsheet's own file; save it as CSV")
+    named = re.match(r'"?sep=(.)"?\n', text)
+    delimiter = named[1] if named else _delimiter(text)
+    if delimiter is None:
+        rows: Iterator[list[str]] = ([line.strip().strip('"')] for line in io.StringIO(text))
+        numbered: Iterator[tuple[int, list[str]]] = enumerate(rows, 1)
+    else:
+        numbered = _split(path, text, delimiter)
+    for number, row in numbered:
+        cells = [cell.strip() for cell in row]
+        if any(cells) and not re.match(r"#(?:\s|#|https?:|$)", cells[0]) and not (named and number == 1):
+            yield number, cells
+
+
+def _split(path: object, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield reader.line_num, row
+    except csv.Error as error:
+        raise UsageError(f"{path}, line {reader.line_num}: {error}") from None
+
+
+def _delimiter(text: str) -> str | None:
+    """The one that stands on the most lines. None for a plain list of URLs, whose commas are their own."""
+    lines = [line.strip() for line in _QUOTED.sub("q", text[:100_000]).split("\n")]
+    lines = [line for line in lines if line and not line.startswith("#")]
+    counts = {mark: sum(mark in line for line in lines) for mark in "\t;,|"}
+    delimiter = max(counts, key=lambda mark: counts[mark])
+    if delimiter != "\t" and all(re.fullmatch(r"https?://\S+", line) for line in lines):
+        return None
+    return delimiter if counts[delimiter] * 2 > len(lines) else None
+
+
+def read_pairs(path: str | PathLike[str]) -> dict[str, str]:
+    """A lookup table: a JSON object, or two columns, the names and their values, under a row of headings."""
+    if str(path).lower().endswith(".json"):
+        pairs = read_objects(read_text(path), str(path))[0][1]
+        if any(isinstance(value, dict | list | None) for value in pairs.values()):
+            raise UsageError(f"{path}: each value must be text or a number")
+        return {name: str(value) for name, value in pairs.items()}
+    rows = list(dropwhile(lambda row: sum(map(bool, row[1])) < 2, read_rows(path)))  # titles
+    if len(rows) < 2:
+        raise UsageError(
+            f"{path} must have a row of headings, and under it two columns: names and their values"
+        )
+    (line, headings), found = rows[0], dict[str, str]()
+    columns = [at for at, heading in enumerate(headings) if heading]
+    if len(columns) != 2 or any(heading.isdigit() for heading in headings):
+        raise UsageError(f"{path}, line {line}: it must be the headings of two columns, such as name,id")
+    if headings[columns[0]].casefold() in ("id", "value"):
+        columns.reverse()
+    for line, cells in rows[1:]:
+        name, value = (cells[at] if at < len(cells) else "" for at in columns)
+        if not name or not value or sum(map(bool, cells)) > 2:
+            raise UsageError(f"{path}, line {line}: a row must have one name and one value")
+        if cells != headings and found.setdefault(name, value) != value:
+            raise UsageError(f"{path}, line {line}: {name!r} has another value above")
+    return found

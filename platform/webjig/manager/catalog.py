@@ -1,0 +1,74 @@
+"""Models and lookup tables."""
+
+import builtins
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from webjig.errors import TemplateError, UsageError, suggestion
+from webjig.language.models import ModelType
+from webjig.language.spreadsheets import read_pairs
+from webjig.manager.sources import Source, objects_in
+from webjig.store import tables
+from webjig.store.catalog import read_catalog, remove_named, save_lookup, save_model
+from webjig.store.database import Database
+
+
+class Models:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, *sources: Source) -> builtins.list[str]:
+        """Checks and stores JSON models, and gives their names. One takes the place of any of its name."""
+        checked = {}
+        for place, data in (found for source in sources for found in objects_in(source)):
+            try:
+                checked[ModelType.from_json(data).name] = data
+            except TemplateError as error:
+                raise error.within(place) if place else error from None
+        with self._database.write() as connection:
+            for name, data in checked.items():
+                save_model(connection, name, data)
+        return builtins.list(checked)
+
+    def list(self) -> builtins.list[dict[str, Any]]:
+        """Every model as JSON, classes too. One that SQL has broken has only `name` and `error`."""
+        catalog = read_catalog(self._database)
+        models = {name: model.to_json() for name, model in catalog.models.items()}
+        models |= {name: {"name": name, "error": error} for name, error in catalog.broken_models.items()}
+        return [models[name] for name in sorted(models)]
+
+    def remove(self, name: str) -> None:
+        with self._database.write() as connection:
+            if not remove_named(connection, tables.models, name):
+                raise UsageError(f"there is no model {name!r} in the database")
+
+
+class Lookups:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, name: str, values: str | os.PathLike[str] | Mapping[Any, Any]) -> int:
+        """Stores a table, in place of any of that name, from a mapping or a file. Gives its number of rows."""
+        pairs = (
+            {str(k): str(v) for k, v in values.items()} if isinstance(values, Mapping) else read_pairs(values)
+        )
+        if not pairs or any("\0" in text for pair in pairs.items() for text in pair):
+            raise UsageError(f"the lookup table {name} must have rows, and no NUL character")
+        with self._database.write() as connection:
+            save_lookup(connection, name, pairs)
+        return len(pairs)
+
+    def list(self) -> builtins.list[str]:
+        return sorted(read_catalog(self._database).lookups)
+
+    def get(self, name: str) -> dict[str, str]:
+        lookups = read_catalog(self._database).lookups
+        if name not in lookups:
+            raise UsageError(f"there is no lookup table {name!r}{suggestion(name, lookups)}")
+        return dict(lookups[name])
+
+    def remove(self, name: str) -> None:
+        self.get(name)
+        with self._database.write() as connection:
+            remove_named(connection, tables.lookups, name)

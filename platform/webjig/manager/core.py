@@ -1,0 +1,195 @@
+"""ScraperManager. Its parts are imported as they are used, since most commands need few of them."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from webjig.crawl.settings import Settings
+from webjig.errors import UsageError
+from webjig.language.lint import warnings_of
+from webjig.language.models import Catalog
+from webjig.language.registry import load_plugins
+from webjig.language.template import Template
+from webjig.manager.sources import Source, compile_all, is_json, objects_in
+
+if TYPE_CHECKING:
+    from webjig.authoring.trying import Trial
+    from webjig.crawl.control import Progress
+    from webjig.crawl.summary import Summary
+    from webjig.manager.catalog import Lookups, Models
+    from webjig.manager.handle import CrawlHandle
+    from webjig.manager.records import Records
+    from webjig.manager.runs import Runs
+    from webjig.manager.sinks import Sinks
+    from webjig.manager.templates import Templates
+    from webjig.store.database import Database
+
+
+class ScraperManager:
+    """Templates, crawls and records in one database: a SQLAlchemy URL or a file.
+
+    `settings` are those of webjig.toml, and overrule it. With `connect=False` the database is
+    opened, and if need be created, only when something needs it.
+    """
+
+    def __init__(
+        self, db: str | os.PathLike[str] | None = None, *, connect: bool = True, **settings: Any
+    ) -> None:
+        self._given = {"db": db, **settings}
+        self._settings = Settings.load(self._given)
+        self._opened: Database | None = None
+        self._opening = threading.Lock()
+        load_plugins(self._settings.plugins)
+        if connect:
+            self._database()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+
+    def _database(self) -> "Database":
+        from webjig.store.database import Database
+
+        with self._opening:
+            self._opened = self._opened or Database(self._settings.db)
+        return self._opened
+
+    @cached_property
+    def templates(self) -> "Templates":
+        from webjig.manager.templates import Templates
+
+        return Templates(self._database())
+
+    @cached_property
+    def models(self) -> "Models":
+        from webjig.manager.catalog import Models
+
+        return Models(self._database())
+
+    @cached_property
+    def lookups(self) -> "Lookups":
+        from webjig.manager.catalog import Lookups
+
+        return Lookups(self._database())
+
+    @cached_property
+    def runs(self) -> "Runs":
+        from webjig.manager.runs import Runs
+
+        return Runs(self._database())
+
+    @cached_property
+    def records(self) -> "Records":
+        from webjig.manager.records import Records
+
+        return Records(self._database())
+
+    @cached_property
+    def sinks(self) -> "Sinks":
+        from webjig.manager.sinks import Sinks
+
+        return Sinks(self._database())
+
+    def start(
+        self,
+        *names: str,
+        seeds: str | os.PathLike[str] | Sequence[str] | None = None,
+        params: Mapping[str, object] | None = None,
+        fresh: bool = False,
+        watch: bool = False,
+        progress: Callable[["Progress"], None] | None = None,
+        **settings: Any,
+    ) -> "CrawlHandle":
+        """Starts crawling those sets and templates, or all, in the background. `await` it, or `wait()`.
+
+        It resumes their unfinished run unless `fresh`. `seeds` is a file or a list of more URLs.
+        """
+        from webjig.manager.handle import CrawlHandle
+
+        if "db" in settings or not all(isinstance(name, str) for name in names):
+            raise UsageError(
+                "give the names of sets or templates, one to an argument, and db to ScraperManager"
+            )
+        own = Settings.load(
+            self._given | {name: value for name, value in settings.items() if value is not None}
+        )
+        load_plugins(own.plugins)
+        seeds = [seeds] if isinstance(seeds, str) and seeds.startswith(("http://", "https://")) else seeds
+        return CrawlHandle(self._database, names, own, _as_text(params), seeds, fresh, watch, progress)
+
+    def crawl(self, *names: str, **options: Any) -> "Summary":
+        """As `start`, but waits for the end. It works inside a running event loop too."""
+        return self.start(*names, **options).wait()
+
+    def check_templates(self, *sources: Source) -> dict[str, list[str]]:
+        """The warnings for each template, by name. Raises TemplateError if any is wrong. Stores nothing."""
+        return {template.name: warnings_of(template) for template in self._compiled(sources)}
+
+    def try_template(
+        self,
+        template: Source,
+        page: str | os.PathLike[str],
+        *,
+        url: str | None = None,
+        params: Mapping[str, object] | None = None,
+    ) -> "Trial":
+        """Runs a template (or a stored one's name) on a URL or a saved file, whatever its pattern.
+
+        `url` is where a saved file came from. Nothing is stored.
+        """
+        from webjig.authoring.trying import try_template
+
+        found = self._compiled([template])
+        if len(found) != 1:
+            raise UsageError(f"{len(found)} templates are given, and one can be tried at a time")
+        trial = try_template(found[0], os.fspath(page), self._settings, _as_text(params), url)
+        if not _is_in_event_loop():
+            return asyncio.run(trial)
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, trial).result()
+
+    def _compiled(self, sources: Sequence[Source]) -> list[Template]:
+        names = [s for s in sources if isinstance(s, str) and not (is_json(s) or _is_file(s))]
+        given = [source for source in sources if source not in names]
+        if not names and not (self._may_exist() and any(map(_names_a_catalog_entry, given))):
+            return compile_all(given, Catalog())
+        from webjig.crawl.selection import compile_stored
+        from webjig.store.catalog import read_catalog
+
+        catalog = read_catalog(self._database())
+        return [compile_stored(self.templates.get(name), catalog) for name in names] + compile_all(
+            given, catalog
+        )
+
+    def _may_exist(self) -> bool:
+        return "://" in self._settings.db or Path(self._settings.db).expanduser().exists()
+
+
+def _is_file(source: str) -> bool:
+    return source.endswith(".json") or os.path.isfile(source) or ("/" in source and os.path.exists(source))
+
+
+def _names_a_catalog_entry(source: Source) -> bool:
+    return any("model" in data or "processors" in data for _, data in objects_in(source))
+
+
+def _as_text(params: Mapping[str, object] | None) -> dict[str, str]:
+    return {name: str(value) for name, value in (params or {}).items()}
+
+
+def _is_in_event_loop() -> bool:
+    try:
+        return bool(asyncio.get_running_loop())
+    except RuntimeError:
+        return False

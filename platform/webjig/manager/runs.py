@@ -1,0 +1,197 @@
+"""Looking at runs, and steering them from another process."""
+
+import builtins
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import delete, select
+
+from webjig.crawl.admission import NOT_REACHED
+from webjig.crawl.inquiry import Fate, absence, fates_in, host_report
+from webjig.crawl.selection import compile_stored, is_selected, select_templates
+from webjig.crawl.summary import Summary, summarise
+from webjig.errors import BusyError, UsageError, WebjigError
+from webjig.frontier.contract import FAILED
+from webjig.frontier.scope import Scope
+from webjig.frontier.sql import SqlFrontier
+from webjig.page.urls import absolute, crawlable
+from webjig.store import runs, tables, templates
+from webjig.store.catalog import read_catalog
+from webjig.store.database import Database
+
+
+@dataclass(frozen=True)
+class Reject:
+    run: int
+    url: str
+    template: str
+    field: str | None
+    reason: str
+    record: dict[str, Any] | None  # None for a failed step
+
+
+class Runs:
+    """Where a method takes names, they are those of sets or templates, or a run's number; none means all.
+
+    It then acts on the latest run of each crawl that they select.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def list(self, *names: str | int, earlier: bool = False) -> builtins.list[Summary]:
+        """The latest first. With `earlier`, every run that is kept."""
+        return [self._summary(run) for run in self._chosen(names, earlier)]
+
+    def report(self, *names: str | int) -> builtins.list[dict[str, Any]]:
+        """Pages by host, by HTTP status and by template."""
+        reports = []
+        for run in self._chosen(names):
+            with self._database.read() as connection:
+                hosts, by_template = host_report(connection, run.id), summarise(connection, run).templates
+            statuses = sum((Counter(host["statuses"]) for host in hosts.values()), Counter[str]())
+            report = {"hosts": hosts, "statuses": dict(sorted(statuses.items())), "templates": by_template}
+            reports.append({"run": run.id, "name": run.name, **report})
+        return reports
+
+    def why(self, url: str) -> builtins.list[Fate]:
+        """What became of the URL in each crawl that met it; if none did, what keeps it out of each."""
+        address = crawlable(absolute(url), in_browser=True)
+        if address is None:
+            raise UsageError(f"{url} is not an http or https URL")
+        latest = self._chosen(())
+        if not latest:
+            raise WebjigError("nothing has been crawled yet")
+        with self._database.read() as connection:
+            fates = [
+                fate
+                for run in latest
+                for fate in fates_in(
+                    connection, run, Scope([], {}, run.plan["dropped_parameters"]).cleaned(address)
+                )
+            ]
+        return fates or [absence(run, self._scope(run), address) for run in latest]
+
+    def rejects(self, *names: str | int, errors: bool = False) -> Iterator[Reject]:
+        """The records that were kept aside; with `errors`, the failed steps instead."""
+        problems = tables.problems.c
+        for run in self._chosen(names):
+            kind = "error" if errors else "reject"
+            query = (
+                select(tables.problems)
+                .where(problems.run == run.id, problems.kind == kind)
+                .order_by(problems.id)
+            )
+            last = 0
+            while True:
+                with self._database.read() as connection:
+                    rows = connection.execute(query.where(problems.id > last).limit(1000)).all()
+                if not rows:
+                    break
+                for row in rows:
+                    yield Reject(
+                        run.id, row.url, row.template, row.field, row.reason, json.loads(row.record or "null")
+                    )
+                last = rows[-1].id
+
+    def pause(self, *names: str | int) -> builtins.list[int]:
+        """Gives the numbers of the runs that were told, as `resume` and `stop` do."""
+        return self._tell(names, "pause")
+
+    def resume(self, *names: str | int) -> builtins.list[int]:
+        return self._tell(names, None)
+
+    def stop(self, *names: str | int) -> builtins.list[int]:
+        return self._tell(names, "stop")
+
+    def retry(self, *names: str | int) -> dict[int, int]:
+        """Queues the failed pages again, for the next crawl to fetch. Gives their number, by run."""
+        queued = {}
+        for run in self._chosen(names):
+            if run.counts["pages"][FAILED] and run.state != runs.ABANDONED and run.plan["frontier"] == "sql":
+                with self._idle(run):
+                    queued[run.id] = self._retry(run.id)
+        return queued
+
+    def _retry(self, number: int) -> int:
+        pages, problems = tables.pages.c, tables.problems.c
+        failed = select(pages.url).where(pages.run == number, pages.state == FAILED)
+        carried = (problems.run == number, problems.reason.startswith(NOT_REACHED), problems.url.in_(failed))
+        with self._database.write() as connection:
+            run = runs.all_runs(connection, tables.runs.c.id == number)[0]
+            connection.execute(delete(tables.problems).where(*carried))
+            frontier = SqlFrontier(number, lambda: connection, run.counts["pages"])
+            count = frontier.retry_failed()
+            runs.change_run(
+                connection, number, state=runs.UNFINISHED, counts=run.counts | {"pages": frontier.tally}
+            )
+        return count
+
+    def reset(self, *names: str | int) -> builtins.list[int]:
+        """Forgets which pages were seen, so that the next pass fetches all anew. Records stay."""
+        chosen = self._chosen(names)
+        for run in chosen:
+            with self._idle(run), self._database.write() as connection:
+                runs.close_runs(connection, run.crawl)
+                runs.forget_visits(connection, run.crawl)
+                for own in runs.all_runs(connection, tables.runs.c.crawl == run.crawl):
+                    runs.change_run(connection, own.id, plan=own.plan | {"seeded_at": {}})
+        return [run.id for run in chosen]
+
+    def _idle(self, run: runs.Run) -> ExitStack:
+        held = ExitStack()
+        try:
+            held.enter_context(self._database.lock(run.lock))
+        except BusyError:
+            raise BusyError(f"run {run.id} of {run.name} is running; stop it first") from None
+        return held
+
+    def _is_running(self, run: runs.Run) -> bool:
+        with suppress(BusyError), self._idle(run):
+            return False
+        return True
+
+    def _tell(self, names: Sequence[str | int], control: str | None) -> builtins.list[int]:
+        running = [run.id for run in self._chosen(names) if self._is_running(run)]
+        if not running:
+            raise WebjigError(
+                "no such crawl is running" + "; `webjig crawl` takes up an unfinished run" * (not control)
+            )
+        with self._database.write() as connection:
+            for number in running:
+                runs.change_run(connection, number, control=control)
+        return running
+
+    def _summary(self, run: runs.Run) -> Summary:
+        with self._database.read() as connection:
+            summary = summarise(connection, run)
+        if run.state == runs.UNFINISHED and self._is_running(run):
+            summary.state = "paused" if run.control == "pause" else "running"
+        return summary
+
+    def _scope(self, run: runs.Run) -> Scope:
+        with self._database.read() as connection:
+            pinned = [
+                templates.revision_of(connection, name, number) for name, number in run.templates.items()
+            ]
+        catalog, sites = read_catalog(self._database), run.plan["sites"]
+        sites = sites | {site: sites.get(of_seed, []) for site, of_seed in run.plan["redirected"].items()}
+        return Scope([compile_stored(revision, catalog) for revision in pinned], sites)
+
+    def _chosen(self, names: Sequence[str | int], earlier: bool = False) -> builtins.list[runs.Run]:
+        with self._database.read() as connection:
+            found = runs.all_runs(connection)
+            latest = found if earlier else builtins.list({run.crawl: run for run in reversed(found)}.values())
+            numbered = [run for run in found if str(run.id) in map(str, names)]
+            words = [str(name) for name in names if str(name) not in {str(run.id) for run in numbered}]
+            if words and not any(run.plan["selection"] == sorted(words) for run in latest):
+                chosen = {revision.name for revision in select_templates(connection, words)}
+                exact = [run for run in latest if is_selected(run, words, chosen)]
+                latest = exact or [run for run in latest if chosen & run.templates.keys()]
+            elif names:
+                latest = [run for run in latest if words and run.plan["selection"] == sorted(words)]
+        return sorted({run.id: run for run in numbered + latest}.values(), key=lambda run: -run.id)

@@ -1,0 +1,59 @@
+"""Templates and models as callers give them: a file, JSON text, an object or a list of objects."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from webjig.errors import TemplateError, UsageError
+from webjig.language.compiling import compile_template
+from webjig.language.files import read_objects, read_text
+from webjig.language.models import Catalog
+from webjig.language.template import Template
+
+Source = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+
+def is_json(source: Source) -> bool:
+    if isinstance(source, str):
+        return bool(re.match(r"\s*(?:\[\s*)?\{\s*[\"}]", source))
+    return not isinstance(source, os.PathLike)
+
+
+def objects_in(source: Source) -> Iterator[tuple[str, Any]]:
+    """Each object, with the name of its place for errors."""
+    if is_json(source):
+        yield from read_objects(source, "")
+    elif Path(str(source)).is_dir():
+        files = sorted(
+            file for file in Path(str(source)).glob("*.json") if not file.name.endswith("schema.json")
+        )
+        if not files:
+            raise UsageError(f"the folder {source} has no .json file")
+        for file in files:
+            yield from objects_in(file)
+    else:
+        yield from read_objects(read_text(str(source)), str(source))
+
+
+def compile_all(sources: Sequence[Source], catalog: Catalog) -> list[Template]:
+    """Raises one TemplateError with the faults of all."""
+    compiled: dict[str, Template] = {}
+    faults = []
+    for source in sources:
+        try:
+            for place, data in objects_in(source):
+                try:
+                    template = compile_template(data, catalog)
+                    if compiled.setdefault(template.name, template).body != template.body:
+                        raise TemplateError(
+                            f"$.name: another of these templates is called {template.name!r} too"
+                        )
+                except TemplateError as error:
+                    faults.append(str(error.within(place) if place else error))
+        except TemplateError as error:
+            faults.append(str(error))
+    if faults:
+        raise TemplateError("\n".join(faults))
+    return list(compiled.values())

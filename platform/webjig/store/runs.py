@@ -1,0 +1,156 @@
+"""Runs, and what each keeps beside its frontier: visits, cookies and problems."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, delete, select, update
+
+from webjig.language.output import Problem
+from webjig.store import tables
+from webjig.store.bulk import chunks, execute_many
+from webjig.store.tables import runs
+
+UNFINISHED, FINISHED, FAILED, ABANDONED = "unfinished", "finished", "failed", "abandoned"
+
+
+@dataclass
+class Run:
+    id: int
+    crawl: int
+    name: str
+    state: str
+    control: str | None
+    templates: dict[str, int]
+    plan: dict[str, Any]
+    counts: dict[str, Counter[str]]  # "pages" is the frontier's tally; the "..._of" ones are by template
+    started_at: float
+    ended_at: float | None
+
+    @property
+    def lock(self) -> str:
+        return crawl_lock(self.crawl)
+
+
+def crawl_lock(crawl: int) -> str:
+    return f"crawl {crawl}"
+
+
+def all_runs(connection: Connection, *conditions: Any) -> list[Run]:
+    """The latest first."""
+    found = []
+    for row in connection.execute(select(runs).where(*conditions).order_by(runs.c.id.desc())).mappings():
+        counts = {name: Counter(values) for name, values in json.loads(row["counts"]).items()}
+        parsed = {
+            "templates": json.loads(row["templates"]),
+            "plan": json.loads(row["plan"]),
+            "counts": counts,
+        }
+        found.append(Run(**(dict(row) | parsed)))
+    return found
+
+
+def new_run(
+    connection: Connection, crawl: int, name: str, templates: dict[str, int], plan: dict[str, Any]
+) -> Run:
+    close_runs(connection, crawl)
+    counts = json.dumps({"pages": {}, "records": {}, "pages_of": {}, "records_of": {}})
+    row = {
+        "templates": json.dumps(templates),
+        "plan": json.dumps(plan),
+        "counts": counts,
+        "started_at": time.time(),
+    }
+    number = connection.scalar(
+        runs.insert().values(crawl=crawl, name=name, state=UNFINISHED, **row).returning(runs.c.id)
+    )
+    return all_runs(connection, runs.c.id == number)[0]
+
+
+def close_runs(connection: Connection, crawl: int) -> None:
+    unfinished = update(runs).where(runs.c.crawl == crawl, runs.c.state == UNFINISHED)
+    connection.execute(unfinished.values(state=ABANDONED, ended_at=time.time()))
+
+
+def change_run(connection: Connection, run: int, **values: Any) -> None:
+    written = {
+        name: json.dumps(value) if isinstance(value, dict) else value for name, value in values.items()
+    }
+    connection.execute(update(runs).where(runs.c.id == run), written)
+
+
+def control_of(connection: Connection, run: int) -> str | None:
+    control: str | None = connection.scalar(select(runs.c.control).where(runs.c.id == run))
+    return control
+
+
+def runs_to_prune(connection: Connection, crawl: int, keep: int) -> list[int]:
+    """The last two whole passes stay in any case: what is current, and what changed, are told by them."""
+    found = all_runs(connection, runs.c.crawl == crawl)
+    whole = [run.id for run in found if run.state == FINISHED][:2]
+    return [run.id for run in found[keep:] if run.id not in whole]
+
+
+def delete_run(connection: Connection, run: int) -> None:
+    """Its records stay."""
+    for table in (tables.pages, tables.sightings, tables.problems, tables.contenders, tables.cookies):
+        connection.execute(delete(table).where(table.c.run == run))
+    connection.execute(delete(runs).where(runs.c.id == run))
+
+
+def save_visits(connection: Connection, run: Run, visits: Sequence[tuple[bytes, bytes]]) -> None:
+    statement = (
+        "INSERT INTO visits (crawl, run, key, visit) VALUES (?, ?, ?, ?)"
+        " ON CONFLICT (crawl, key) DO UPDATE SET run = excluded.run, visit = excluded.visit"
+    )
+    execute_many(connection, statement, [(run.crawl, run.id, *visit) for visit in visits])
+
+
+def read_visits(connection: Connection, crawl: int, keys: Iterable[bytes]) -> dict[bytes, bytes]:
+    visits = tables.visits.c
+    query = select(visits.key, visits.visit).where(visits.crawl == crawl)
+    return {
+        row[0]: row[1]
+        for chunk in chunks(keys)
+        for row in connection.execute(query.where(visits.key.in_(chunk)))
+    }
+
+
+def has_visits(connection: Connection, crawl: int) -> bool:
+    return bool(
+        connection.scalar(select(select(tables.visits.c.run).where(tables.visits.c.crawl == crawl).exists()))
+    )
+
+
+def forget_visits(connection: Connection, crawl: int) -> None:
+    connection.execute(delete(tables.visits).where(tables.visits.c.crawl == crawl))
+
+
+def save_cookies(connection: Connection, run: int, cookies: Sequence[tuple[bytes, bytes]]) -> None:
+    statement = (
+        "INSERT INTO cookies (run, key, cookie) VALUES (?, ?, ?)"
+        " ON CONFLICT (run, key) DO UPDATE SET cookie = excluded.cookie"
+    )
+    execute_many(connection, statement, [(run, *cookie) for cookie in cookies])
+
+
+def read_cookies(connection: Connection, run: int) -> list[bytes]:
+    return list(connection.scalars(select(tables.cookies.c.cookie).where(tables.cookies.c.run == run)))
+
+
+def forget_cookies(connection: Connection, run: int) -> None:
+    connection.execute(delete(tables.cookies).where(tables.cookies.c.run == run))
+
+
+def save_problems(connection: Connection, run: int, problems: Sequence[Problem]) -> None:
+    statement = (
+        "INSERT INTO problems (run, kind, url, template, reason, field, record) VALUES (?, ?, ?, ?, ?, ?, ?)"
+    )
+    execute_many(
+        connection,
+        statement,
+        [(run, p.kind, p.url, p.template, p.reason, p.field, p.record) for p in problems],
+    )
