@@ -117,8 +117,8 @@ async def _fetched(job: Job, conditions: dict[str, str] | None) -> Page:
         job.request = replace(job.request, headers=(job.request.headers or {}) | conditions)
     page: Page | None = None
     try:
-        for _, processor in chains.fetch.processors():
-            if page := await _call(processor, job):
+        for _, fetcher in chains.fetch.processors():
+            if page := await _call(fetcher, job):
                 break
         if page is None:
             raise FetchError("not fetched", "no processor of the fetch chain gave a page")

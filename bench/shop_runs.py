@@ -1,0 +1,51 @@
+"""Crawling the shop with webjig or a peer: the time from start to exit, with the records checked."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).parent
+WEBJIG = str(Path(sys.executable).with_name("webjig"))
+FULL_SPEED = ("--delay", "0", "--per-host", "32", "--concurrency", "32")
+
+
+def run(*command: object, folder: str) -> tuple[float, str]:
+    began = time.perf_counter()
+    done = subprocess.run([str(word) for word in command], cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{command} failed:\n{done.stderr[-2000:]}")
+    return time.perf_counter() - began, done.stdout
+
+
+def check(lines: str, truth: Path) -> None:
+    def canonical(text: str) -> list[str]:
+        records = (json.loads(line) for line in text.split("\n") if line)
+        fields = ({k: float(v) if k == "price" else v for k, v in r.items() if k[0] != "_"} for r in records)
+        return sorted(json.dumps(record, sort_keys=True) for record in fields)
+
+    if canonical(lines) != canonical(truth.read_text()):
+        raise SystemExit(f"the records differ from {truth}")
+
+
+def add_template(origin: str, folder: str, template: str = "shop-template.json") -> None:
+    Path(folder, "t.json").write_text((HERE / template).read_text().replace("http://127.0.0.1:8000", origin))
+    run(WEBJIG, "template", "add", "t.json", folder=folder)
+
+
+def with_webjig(origin: str, truth: Path, *flags: str, template: str = "shop-template.json") -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        add_template(origin, folder, template)
+        seconds, _ = run(WEBJIG, "crawl", *flags, folder=folder)
+        check(run(WEBJIG, "export", folder=folder)[1], truth)
+    return seconds
+
+
+def with_peer(name: str, origin: str, truth: Path) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        peer = HERE / "peers" / f"{name}.py"
+        seconds, _ = run(sys.executable, peer, f"{origin}/index.html", "out.jsonl", folder=folder)
+        check(Path(folder, "out.jsonl").read_text(), truth)
+    return seconds
