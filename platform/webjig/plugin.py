@@ -9,7 +9,7 @@ from webjig.frontier.queues import queue_policy
 from webjig.frontier.seen import SeenFilter, Verdict
 from webjig.language.compiler import Compiler
 from webjig.language.context import Action, Context, Emitted
-from webjig.language.function import function
+from webjig.language.function import CssQuery, JmesPathQuery, Regex, XPathQuery, function
 from webjig.language.models import Image, Model, Text, Url, Volatile
 from webjig.language.output import Link, Output
 from webjig.language.processor import RecordProcessor
@@ -22,9 +22,11 @@ __all__ = [
     "Candidate",
     "Compiler",
     "Context",
+    "CssQuery",
     "Emitted",
     "FetchError",
     "Image",
+    "JmesPathQuery",
     "Job",
     "Link",
     "Model",
@@ -33,6 +35,7 @@ __all__ = [
     "RecordError",
     "RecordProcessor",
     "Refused",
+    "Regex",
     "Request",
     "SeenFilter",
     "Step",
@@ -41,6 +44,7 @@ __all__ = [
     "Url",
     "Verdict",
     "Volatile",
+    "XPathQuery",
     "chains",
     "filter_url",
     "function",

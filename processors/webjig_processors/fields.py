@@ -12,7 +12,7 @@ from webjig.errors import StepError
 from webjig.language.compiler import Compiler, located
 from webjig.language.context import Context, Item
 from webjig.language.shape import Shape, shown
-from webjig.language.values import is_empty
+from webjig.language.values import as_text, copy_json, is_empty
 from webjig.page.selectors import Selector
 from webjig.page.text import lines_of, markup_of, text_of
 
@@ -22,6 +22,8 @@ Fill = Callable[[Context, dict[str, Any]], Awaitable[None]]
 
 class FieldShape(Shape):
     """A field is an XPath string, or an object with one source and any other keys, applied in this order."""
+
+    short_forms = ("string",)
 
     xpath: str | None = Field(
         None, description="A source. In a loop, `./` starts at the item and `//` does not."
@@ -53,6 +55,10 @@ class FieldShape(Shape):
     download: bool = Field(False, description="Saves the file at that URL. Gives `url`, `path` and `sha256`.")
     default: Any = Field(None, description='Replaces null (no match), `""` or `[]`.')
     required: bool = Field(False, description="Any of those three rejects the record.")
+
+    @classmethod
+    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+        return {"fields": cls}
 
 
 def compile_fields(fields: dict[str, Any], compiler: Compiler, prefix: str = "") -> Fill:
@@ -89,13 +95,10 @@ class _Reader:
         else:
             self.selector = compiler.selector(language, query, None if isinstance(data, str) else language)
         self.on_tree = language in ("xpath", "css")
-        if (
-            isinstance(data, str)
-            and not compiler.in_element_loop
-            and re.fullmatch(r"(?!html)[\w.-]*\w", data)
-        ):
+        if isinstance(data, str) and not compiler.in_element_loop and re.fullmatch(r"(?!html$)[\w-]+", data):
             compiler.warn(
-                f'as an XPath, {data} finds only the root; write "//{data}", or {{"css": "{data}"}}'
+                f'as an XPath, {data} finds only the root; write "//{data}", {{"css": "{data}"}} '
+                f'or, for JSON, {{"jmespath": "{data}"}}'
             )
         self.nested: Fill | None = None
         if keys.fields is not None:
@@ -127,7 +130,7 @@ class _Reader:
             matches = context.select(self.selector, self.path)
             return (matches, True) if self.keys.all else (matches[:1], False)
         if self.selector:
-            found = self.selector.first(context.page, context.item)
+            found = copy_json(self.selector.first(context.page, context.item))
             if context.explain:
                 context.note(self.selector, self.path, found is not None, context.item)
         else:
@@ -193,8 +196,8 @@ async def download(href: Any, context: Context, path: str) -> Any:
 
 def _as_text(value: Any) -> str:
     if isinstance(value, dict | list):
-        raise StepError(f"text is needed here, not {shown(value)}")
-    return str(value)
+        raise StepError(f"text is needed here, not {shown(value)}; take it apart with fields or then")
+    return as_text(value)
 
 
 def _transforms(keys: FieldShape, compiler: Compiler) -> list[Transform]:

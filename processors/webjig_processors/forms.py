@@ -9,6 +9,7 @@ from turbohtml import Element
 
 from webjig.errors import StepError
 from webjig.language.shape import shown
+from webjig.language.values import as_text
 from webjig.page.page import Page
 
 Pairs = list[tuple[str, str]]
@@ -57,9 +58,7 @@ def overridden(pairs: Pairs, values: Any) -> Pairs:
         elif name not in placed:
             placed.add(name)
             given = values[name] if isinstance(values[name], list) else [values[name]]
-            result += [
-                (name, str(v).lower() if isinstance(v, bool) else str(v)) for v in given if v is not None
-            ]
+            result += [(name, as_text(value)) for value in given if value is not None]
     return result
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from webjig.authoring.alarm import stuck_alarm
 from webjig.crawl.plan import new_session
 from webjig.crawl.settings import Settings
 from webjig.errors import StepError, UsageError, WebjigError
@@ -19,10 +20,11 @@ from webjig.fetch.static import StaticTab
 from webjig.fetch.tabs import browser_options, sign_in
 from webjig.frontier.scope import Scope
 from webjig.language.lint import warnings_of
-from webjig.language.output import Output, record_json
+from webjig.language.output import Link, Output, record_json
 from webjig.language.request import Request
 from webjig.language.secrets import conceal
 from webjig.language.template import Template
+from webjig.language.values import json_text
 from webjig.page.page import Page
 from webjig.page.urls import absolute, crawlable, endpoint_of, site_of
 
@@ -37,7 +39,7 @@ class Trial:
     """What a template gave on one page."""
 
     records: list[dict[str, Any]]
-    follows: list[str]  # the URLs that it would schedule
+    follows: list[str]  # the URLs that it would schedule, each with any method, body and carried record
     errors: list[str]  # failed steps
     rejects: list[str]
     notes: list[str]  # warnings, and selectors that matched nothing
@@ -96,6 +98,14 @@ def _saved_page(path: Path, url: str) -> Page:
     return Page(url, content, {"content-type": kind or ""})
 
 
+def _described(link: Link) -> str:
+    request = link.request
+    text = request.url if request.method == "GET" else f"{request.method} {request.url}"
+    if request.body:
+        text += f" with {request.body.decode(errors='replace'):.200}"
+    return f"{text} carrying {json_text(request.carried):.1000}" if request.carried else text
+
+
 def _seed_urls(template: Template, params: dict[str, str]) -> list[str]:
     return [next(seed.urls(params)) for seed in template.seeds if set(seed.parameters) <= params.keys()]
 
@@ -119,9 +129,9 @@ async def try_template(
     with tempfile.TemporaryDirectory(prefix="webjig-try-") as folder:
         session.downloads, session.retries = Path(folder), 0
         try:
-            fetched, output = await _Trier(template, session, params, settings.delay).run(
-                Request(address), saved
-            )
+            with stuck_alarm():
+                trier = _Trier(template, session, params, settings.delay)
+                fetched, output = await trier.run(Request(address), saved)
         except StepError as error:
             raise WebjigError(conceal(f"{page}: {error.in_full()}", session.secret_names)) from None
     notes = [*warnings_of(template), *(f"{path}: {miss}" for path, miss in output.misses.items())]
@@ -135,6 +145,5 @@ async def try_template(
         return [conceal(text, session.secret_names) for text in texts]
 
     records = [record_json(json.loads(record.fields), record, 1) for record in output.records]
-    return Trial(
-        records, [link.request.url for link in output.links], problems("error"), problems("reject"), notes
-    )
+    follows = [conceal(_described(link), session.secret_names) for link in output.links]
+    return Trial(records, follows, problems("error"), problems("reject"), notes)

@@ -55,6 +55,7 @@ def remove_model(name: str, db: Db = None) -> None:
     """Remove a stored model."""
     with open_manager(db) as manager:
         manager.models.remove(name)
+    say(f"removed {name}")
 
 
 @lookups.command("add")
@@ -85,3 +86,4 @@ def remove_lookup(name: str, db: Db = None) -> None:
     """Remove a lookup table."""
     with open_manager(db) as manager:
         manager.lookups.remove(name)
+    say(f"removed {name}")

@@ -20,6 +20,8 @@ T = TypeVar("T")
 Code = TypeVar("Code", Expression, Script)
 Part = TypeVar("Part", bound=Shape)
 Key = str | int | None
+# Valid as XPath too, where `p.price` is one element's name and `ul > li` a comparison.
+_LIKE_CSS = re.compile(r"[a-z][a-z0-9]*(?:\.[A-Za-z_][\w-]*|\s*>\s*[a-z][a-z0-9]*)+")
 
 
 @dataclass
@@ -81,6 +83,8 @@ class Compiler:
             self.fail(f"{error}{_other_language(language, query)}", key)
         if language == "xpath":
             self._check_xpath_start(query, key)
+            if _LIKE_CSS.fullmatch(query):
+                self.warn(f'this is read as an XPath, but looks like CSS; write {{"css": "{query}"}}', key)
         return compiled
 
     def _check_xpath_start(self, query: str, key: Key) -> None:
@@ -91,6 +95,8 @@ class Compiler:
             )
 
     def regex(self, pattern: str, key: Key = None) -> re.Pattern[str]:
+        if "\b" in pattern:
+            self.fail(r"in JSON, \b is a backspace; for a word boundary write \\b", key)
         try:
             return re.compile(pattern)
         except (re.error, RecursionError, OverflowError) as error:

@@ -5,14 +5,17 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from turbohtml import Element
+
 from webjig.errors import RecordError
-from webjig.language.context import Context
+from webjig.language.context import Context, Emitted
 from webjig.language.dates import read_date, utc_text
 from webjig.language.models import ModelType
 from webjig.language.numbers import read_number
 from webjig.language.shape import shown
 from webjig.language.values import is_empty
 from webjig.page.page import Page
+from webjig.page.text import text_of
 
 _TRUE = ("true", "yes", "y", "on", "1", "✓", "✔", "ja", "oui", "sí", "si", "sim", "да", "是", "有", "はい")
 _FALSE = ("false", "no", "n", "off", "0", "✗", "✘", "nein", "non", "não", "нет", "否", "无", "いいえ")
@@ -67,11 +70,16 @@ _CONVERTERS: dict[str, tuple[Callable[[Any, Page, Context], Any], str]] = {
 }
 
 
-def fit(model: ModelType, fields: dict[str, Any], page: Page, context: Context) -> dict[str, Any]:
+def fit(model: ModelType, fields: dict[str, Any], record: Emitted, context: Context) -> dict[str, Any]:
     """The record with every field of the model in its type, followed by any others as they are."""
     fitted: dict[str, Any] = {}
     for name, field in model.fields.items():
-        value = fields.get(name)
+        value, sources = fields.get(name), record.sources.get(name)
+        page = sources[0][0] if sources else record.page  # the script may have opened another since
+        if field.type == "url" and sources:
+            value = _link_targets(value, [match for _, match in sources])
+        if field.default is not None and is_empty(value):
+            value = field.default
         if field.many and value is not None:
             items = value if isinstance(value, list) else [] if value == "" else [value]
             converted = (_convert(item, name, field.type, page, context) for item in items)
@@ -85,6 +93,15 @@ def fit(model: ModelType, fields: dict[str, Any], page: Page, context: Context) 
     return fitted | {name: value for name, value in fields.items() if name not in fitted}
 
 
+def _link_targets(value: Any, matches: list[Any]) -> Any:
+    """Where a URL field selects a link, its href is meant and not its text."""
+    if isinstance(value, list):
+        aligned = len(value) == len(matches)
+        return [_link_targets(v, [m]) for v, m in zip(value, matches, strict=True)] if aligned else value
+    link = matches[0]
+    return (link.attr("href") or value) if isinstance(link, Element) and value == text_of(link) else value
+
+
 def _convert(value: Any, name: str, kind: str, page: Page, context: Context) -> Any:
     if value is None or kind == "json":
         return value
@@ -93,5 +110,6 @@ def _convert(value: Any, name: str, kind: str, page: Page, context: Context) -> 
         return None
     converted = convert(value, page, context)
     if converted is None:
-        raise RecordError(f"{shown(value)} is not {wanted}", name)
+        hint = f"; for several values, make the type {kind}[]" if isinstance(value, list) else ""
+        raise RecordError(f"{shown(value)} is not {wanted}{hint}", name)
     return converted

@@ -108,6 +108,8 @@ def _hint(error: json.JSONDecodeError) -> str:
     rest = error.doc[error.pos :]
     if not error.doc.strip():
         return "; it is empty"
+    if rest.startswith("```"):
+        return "; take out the ``` lines around it"
     if "escape" in error.msg:
         return r"; write a backslash twice, as in \\d"
     if rest.startswith(("'", "“", "”", "‘", "„")):

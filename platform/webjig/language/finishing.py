@@ -95,7 +95,7 @@ class Finisher:
         for name in RESERVED_FIELDS:
             if name in fields:
                 raise RecordError("webjig sets this field itself; choose another name", name)
-        return fit(self.model, fields, emitted.page, context) if self.model else fields
+        return fit(self.model, fields, emitted, context) if self.model else fields
 
     def _keyed_identity(self, fields: dict[str, Any]) -> bytes:
         values = [fields.get(name) for name in self.key]

@@ -1,5 +1,6 @@
 """Models: the fields that a record has, and their types."""
 
+import sys
 import types
 import typing
 from collections.abc import Mapping, Sequence
@@ -13,7 +14,7 @@ from pydantic import Field
 from webjig.errors import TemplateError, suggestion
 from webjig.language.registry import Registry
 from webjig.language.shape import Shape, join_path
-from webjig.language.values import RESERVED_FIELDS
+from webjig.language.values import RESERVED_FIELDS, copy_record
 
 TYPES = ("string", "text", "integer", "number", "boolean", "datetime", "url", "image", "json")
 _PYTHON_TYPES: dict[Any, str] = {
@@ -25,9 +26,12 @@ _PYTHON_TYPES: dict[Any, str] = {
     datetime: "datetime",
     date: "datetime",
     dict: "json",
+    list: "json",
     object: "json",
     Any: "json",
 }
+
+_NO_DEFAULT = object()
 
 Text = Annotated[str, "text"]
 Url = Annotated[str, "url"]
@@ -42,6 +46,7 @@ class FieldType:
     many: bool = False
     required: bool = False
     volatile: bool = False  # a change of it alone makes no new version
+    default: Any = field(default=None, hash=False)
 
     def __str__(self) -> str:
         return self.type + "[]" * self.many
@@ -51,6 +56,7 @@ class FieldShape(Shape):
     type: str
     required: bool = False
     volatile: bool = False
+    default: Any = None
     description: str = ""
 
 
@@ -87,6 +93,7 @@ class ModelType:
     def to_json(self) -> dict[str, Any]:
         def written(field: FieldType) -> Any:
             marks = {mark: True for mark in ("required", "volatile") if getattr(field, mark)}
+            marks |= {} if field.default is None else {"default": field.default}
             return {"type": str(field), **marks} if marks else str(field)
 
         return {
@@ -102,7 +109,7 @@ def _json_field(data: Any, path: str) -> FieldType:
     if name not in TYPES:
         hint = suggestion(name, TYPES) or f"; the types are {', '.join(TYPES)}"
         raise TemplateError(f"{path}: unknown type {shape.type!r}{hint}")
-    return FieldType(name, name != shape.type, shape.required, shape.volatile)
+    return FieldType(name, name != shape.type, shape.required, shape.volatile, shape.default)
 
 
 class Model:
@@ -116,16 +123,27 @@ class Model:
     def __init_subclass__(cls, key: Sequence[str] | None = None) -> None:
         if key is not None:
             cls._key = (key,) if isinstance(key, str) else tuple(key)
-        hints = typing.get_type_hints(cls, include_extras=True)
+        try:
+            hints = typing.get_type_hints(cls, localns=_stock_names(cls), include_extras=True)
+        except NameError as error:
+            raise TemplateError(f"{cls.__name__}: {error}; import it at the top of the file") from None
         fields = {
-            name: _class_field(hint, f"{cls.__name__}.{name}", has_default=hasattr(cls, name))
+            name: _class_field(hint, f"{cls.__name__}.{name}", getattr(cls, name, _NO_DEFAULT))
             for name, hint in hints.items()
             if typing.get_origin(hint) is not ClassVar
         }
         MODELS.add(cls.__name__, ModelType(cls.__name__, fields, cls._key), cls.__module__)
 
 
-def _class_field(hint: Any, place: str, has_default: bool) -> FieldType:
+def _stock_names(model: type) -> dict[str, Any]:
+    """For postponed annotations whose types were imported in a function, or for type checkers only."""
+    stock = {"Text": Text, "Url": Url, "Image": Image, "Volatile": Volatile, "Any": Any}
+    stock |= {"datetime": datetime, "date": date, "Decimal": Decimal}
+    return stock | getattr(sys.modules.get(model.__module__), "__dict__", {})
+
+
+def _class_field(hint: Any, place: str, default: Any) -> FieldType:
+    has_default = default is not _NO_DEFAULT
     marks: list[Any] = []
     many, optional = False, has_default
     while origin := typing.get_origin(hint):
@@ -145,7 +163,8 @@ def _class_field(hint: Any, place: str, has_default: bool) -> FieldType:
         raise TemplateError(
             f"{place}: a model's field can't be {getattr(hint, '__name__', hint)}; use {known}"
         )
-    return FieldType(name, many, not optional, "volatile" in marks)
+    default = copy_record({"": default})[""] if has_default else None
+    return FieldType(name, many, not optional, "volatile" in marks, default)
 
 
 MODELS: Registry[ModelType] = Registry()

@@ -77,6 +77,7 @@ def _combinations(start: str, texts: list[str], ranges: list[tuple[range, int]])
 
 
 def read_priority(value: int | str) -> int:
+    value = re.sub(r"(?<=[0-9])\.0+$", "", value) if isinstance(value, str) else value  # from a spreadsheet
     if isinstance(value, str) and not re.fullmatch(r"\s*[+-]?[0-9]{1,18}\s*", value):
         if value.strip().upper() not in PRIORITIES:
             hint = suggestion(value, PRIORITIES)

@@ -1,7 +1,7 @@
 """Checking a JSON object against declared keys, with errors in the user's terms."""
 
 import json
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -16,6 +16,17 @@ _WANTED = {
     "dict_type": "an object",
     "model_type": "an object",
 }
+_BOUNDS = {
+    "greater_than": "must be more than {gt:g}",
+    "greater_than_equal": "must be {ge} or more",
+    "less_than": "must be less than {lt:g}",
+    "less_than_equal": "must be {le:,.0f} or less",
+    "too_long": "must have at most {max_length} items",
+    "string_too_long": "must have at most {max_length} characters",
+    "too_short": "must have {min_length} or more items",
+    "string_too_short": "must have {min_length} or more characters",
+}
+_ATTRIBUTE = "; select the attribute itself: a::attr(href) in CSS, //a/@href in XPath"
 # Keys that people bring from other tools, or that spelling alone would not lead to.
 _OTHER_WORDS = {
     "steps": "script",
@@ -29,6 +40,12 @@ _OTHER_WORDS = {
     "condition": "test",
     "then": "steps",
     "set": "sets",
+    "transform": "then",
+    "limit": "max",
+    "items": "over",
+    "expression": "expr",
+    "jsonpath": "jmespath",
+    "data": "form",
 }
 
 
@@ -54,6 +71,15 @@ class Shape(BaseModel):
     """A JSON object whose keys are the annotated attributes of a subclass."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
+    # For the JSON Schema: the JSON types that may stand for the object, and the keys of
+    # `nested_shapes` that hold one such shape and not a list or a table of them.
+    short_forms: ClassVar[tuple[str, ...]] = ()
+    whole_keys: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def nested_shapes(cls) -> "dict[str, type[Shape] | str]":
+        """By key, what is inside a value that is checked later: a shape, "step" or "processor"."""
+        return {}
 
     @classmethod
     def key_names(cls) -> list[str]:
@@ -83,6 +109,8 @@ class Shape(BaseModel):
                     faults.append(f"{place}: the key {detail['loc'][-1]!r} is missing")
             elif kind in _WANTED:
                 wanted.setdefault(place, (given, []))[1].append(_WANTED[kind])
+            elif kind in _BOUNDS:
+                faults.append(f"{place}: {_BOUNDS[kind].format(**detail['ctx'])}, not {shown(given)}")
             elif kind == "literal_error":
                 choices = str(detail["ctx"]["expected"])
                 hint = suggestion(str(given), choices.split("'")[1::2])
@@ -93,18 +121,28 @@ class Shape(BaseModel):
         for place, (given, kinds) in wanted.items():
             # Of a union's branches, the one that got furthest is the one that was meant.
             if not any(other.startswith((f"{place}[", f"{place}.")) for other in (*wanted, *faults)):
-                hint = (
-                    f"; write [{shown(given)}]"
-                    if kinds == ["a list"] and isinstance(given, str | dict)
-                    else ""
-                )
+                hint = cls._rewritten(place.removeprefix(f"{path}."), given, kinds)
                 faults.append(
                     f"{place}: must be {' or '.join(dict.fromkeys(kinds))}, not {shown(given)}{hint}"
                 )
         return faults
 
     @classmethod
+    def _rewritten(cls, key: str, given: Any, kinds: list[str]) -> str:
+        """How to write a value that is of the wrong kind."""
+        about = {field.alias or name: field.description or "" for name, field in cls.model_fields.items()}
+        if "expression" in about.get(key, "") and "text" in kinds and not isinstance(given, str):
+            return f"; an expression is written as text: {json.dumps(repr(given), ensure_ascii=False):.200}"
+        if kinds == ["a list"] and isinstance(given, str | dict):
+            return f"; write [{shown(given)}]"
+        if isinstance(given, str) and (given.isdigit() or given in ("true", "false")):
+            return "; leave out the quotes"
+        return "; put it in quotes" if "text" in kinds and isinstance(given, int | float) else ""
+
+    @classmethod
     def _hint(cls, key: str) -> str:
+        if key in ("attr", "attribute") and "css" in cls.key_names():
+            return _ATTRIBUTE
         if _OTHER_WORDS.get(key) in cls.key_names():
             return f"; did you mean {_OTHER_WORDS[key]!r}?"
         return suggestion(key, cls.key_names())

@@ -41,6 +41,10 @@ class Step(Shape):
         if "do" in vars(cls):
             STEPS.add(cls.do, cls, cls.__module__)
 
+    @classmethod
+    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+        return {"steps": "step", "else": "step"}
+
     def compile(self, compiler: "Compiler") -> Action:
         return self.run
 

@@ -8,6 +8,10 @@ from webjig.language.shape import Shape
 
 
 class SeedShape(Shape):
+    """A seed is a URL, or an object with these keys."""
+
+    short_forms = ("string",)
+
     url: str = Field(description="The URL. `[1-50]` is a range, `{name}` a parameter.")
     priority: int | str = Field(0, description="A whole number, or NORMAL, MEDIUM, HIGH or HIGHEST.")
     every: str | None = Field(None, description="How often `crawl --watch` visits it, such as `6h`.")
@@ -18,12 +22,20 @@ class LoginShape(Shape):
     steps: list[Any] = Field(description="The steps that sign in.")
     check: str | None = Field(None, description="An expression that is true on any page while signed in.")
 
+    @classmethod
+    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+        return {"steps": "step"}
+
 
 class HeaderShape(Shape):
+    short_forms = ("string", "number", "boolean", "null")
+
     expr: str = Field(description="An expression that gives the header's value.")
 
 
 class TemplateShape(Shape):
+    whole_keys = ("login",)
+
     json_schema: str = Field("", alias="$schema", description="Where an editor finds the JSON Schema.")
     name: str = Field(min_length=1, max_length=200, description="Names the template. Unique in a database.")
     description: str = Field("", description="For people.")
@@ -89,3 +101,13 @@ class TemplateShape(Shape):
     processors: list[Any] = Field(
         [], description="Record processors, which run on each record after the script."
     )
+
+    @classmethod
+    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+        return {
+            "seeds": SeedShape,
+            "headers": HeaderShape,
+            "login": LoginShape,
+            "script": "step",
+            "processors": "processor",
+        }

@@ -48,6 +48,16 @@ def copy_record(record: dict[str, Any]) -> dict[str, Any]:
     return copied
 
 
+def copy_json(value: Any) -> Any:
+    """A script may change what it is given, and a page's JSON is shared with other templates."""
+    return copy_record({"": value})[""] if isinstance(value, dict | list) else value
+
+
+def as_text(value: Any) -> str:
+    """Text as it is; any other value as JSON spells it."""
+    return str(value) if isinstance(value, str) else json_text(value)
+
+
 def well_formed(text: str) -> str:
     """The text with halves of surrogate pairs, which no encoding can hold, replaced."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

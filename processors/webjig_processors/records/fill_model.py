@@ -1,4 +1,5 @@
 import copy
+import unicodedata
 from typing import Any
 
 from pydantic import Field
@@ -12,9 +13,11 @@ from webjig.language.values import is_empty
 
 
 class Lookup(Shape):
-    table: str
-    source: str | None = Field(None, alias="from")
-    default: Any = None
+    short_forms = ("string",)
+
+    table: str = Field(description="The lookup table.")
+    source: str | None = Field(None, alias="from", description="The field that is looked up.")
+    default: Any = Field(None, description="For a name that the table lacks.")
 
 
 class FillModel(RecordProcessor):
@@ -36,6 +39,10 @@ class FillModel(RecordProcessor):
         "the field's own) is looked up, whatever its case. One that the table lacks rejects the record, "
         "unless there is a `default`.",
     )
+
+    @classmethod
+    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+        return {"lookups": Lookup}
 
     def compile(self, compiler: Compiler) -> Process | None:
         lookups = [_TableLookup(name, data, compiler) for name, data in self.lookups.items()]
@@ -59,7 +66,7 @@ class FillModel(RecordProcessor):
 
 
 def _folded(key: Any) -> str:
-    return " ".join(str(key).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(key)).split()).casefold()
 
 
 class _TableLookup:

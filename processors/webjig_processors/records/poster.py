@@ -37,15 +37,15 @@ class Poster(RecordProcessor):
 
     The field may select the `<img>`, an element around it, or its `src`. A lazy-load attribute goes before
     `src`, and the widest of `srcset` stands in where `src` is a placeholder. With no image at all, a single
-    field gets the page's `og:image`, unless the record comes from a loop. Unasked, it runs on a model's
-    `image` fields.
+    field gets the page's `og:image`, unless the record comes from a loop. A list gets every image
+    inside its matches, once each. Unasked, it runs on a model's `image` fields.
     """
 
     do = "poster"
     automatic = True
 
-    field: str | None = Field(
-        None, description="By default the model's fields of type `image`, or else `image`."
+    field: str | list[str] | None = Field(
+        None, description="One or several. By default the model's fields of type `image`, or else `image`."
     )
     download: bool = Field(
         False, description="Also saves the file, and describes it in the field `NAME_file`."
@@ -53,20 +53,18 @@ class Poster(RecordProcessor):
 
     def compile(self, compiler: Compiler) -> Process | None:
         typed = compiler.model.fields if compiler.model else {}
-        names = (
-            [self.field] if self.field else [name for name, field in typed.items() if field.type == "image"]
-        )
+        names = [self.field] if isinstance(self.field, str) else self.field
+        names = names or [name for name, field in typed.items() if field.type == "image"]
         if not names and compiler.path != "$":  # the template lists it
             names = ["image"]
         path = compiler.path
 
         async def process(record: Emitted, context: Context) -> None:
             for name in names:
-                found = _real_urls(record, name)
-                if name in typed and typed[name].many and name not in record.fields:
-                    continue
-                if isinstance(record.fields.get(name), list) or (name in typed and typed[name].many):
-                    record.fields[name] = found
+                many = typed[name].many if name in typed else isinstance(record.fields.get(name), list)
+                found = _real_urls(record, name, many)
+                if many:
+                    record.fields[name] = found if name in record.fields else None
                 else:
                     record.fields[name] = (
                         found[0] if found else None if record.in_loop else _page_image(record.page)
@@ -77,23 +75,28 @@ class Poster(RecordProcessor):
         return process if names else None
 
 
-def _real_urls(record: Emitted, name: str) -> list[str]:
+def _real_urls(record: Emitted, name: str, many: bool) -> list[str]:
     value = record.fields.get(name)
     values = value if isinstance(value, list) else [value]
     sources = record.sources.get(name, [])
     if len(sources) != len(values):
-        sources = [(record.page, None)] * len(values)
+        sources = [(sources[0][0] if sources else record.page, None)] * len(values)
     urls = []
     for each, (page, match) in zip(values, sources, strict=True):
-        href = _real_href(each, match, page)
-        if href and (url := fetchable(page.resolve(href))):
-            urls.append(url)
-    return urls
+        gallery = match.select("img") if many and _is_untouched(each, match) else []
+        hrefs = [_image_in(image) for image in gallery] or [_real_href(each, match, page)]
+        urls += [url for href in hrefs if href and (url := fetchable(page.resolve(href)))]
+    return list(dict.fromkeys(urls))  # carousels repeat their images
+
+
+def _is_untouched(value: Any, match: Any) -> bool:
+    """Whether the field holds just the text of the element that it selected."""
+    return isinstance(match, Element) and (not value or value == text_of(match))
 
 
 def _real_href(value: Any, match: Any, page: Page) -> str | None:
     value = value.get("url") if isinstance(value, dict) else value  # as JSON-LD gives it
-    if isinstance(match, Element) and (not value or value == text_of(match)):
+    if _is_untouched(value, match):
         return _image_in(match) or (value if page.kind == "xml" else None)
     if not isinstance(value, str):
         return None

@@ -4,9 +4,10 @@ from pydantic import Field
 
 from webjig.language.compiler import Compiler
 from webjig.language.context import Action, Context
+from webjig.language.shape import Shape
 from webjig.language.step import Example, Step
 from webjig.language.values import RESERVED_FIELDS
-from webjig_processors.fields import compile_fields
+from webjig_processors.fields import FieldShape, compile_fields
 
 
 class Extract(Step):
@@ -31,8 +32,12 @@ class Extract(Step):
     )
 
     fields: dict[str, Any] = Field(
-        min_length=1, description="Each field's name, and where its value comes from."
+        min_length=1, description="Each field's name, and its source as docs/keys.md describes it."
     )
+
+    @classmethod
+    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+        return {"fields": FieldShape}
 
     def compile(self, compiler: Compiler) -> Action:
         for name in self.fields:

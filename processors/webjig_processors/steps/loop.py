@@ -11,7 +11,7 @@ from webjig.language.context import Action, Context, Item, breathe
 from webjig.language.expressions import Expression
 from webjig.language.shape import shown
 from webjig.language.step import Example, Step
-from webjig.language.values import copy_record
+from webjig.language.values import copy_json, copy_record
 from webjig.page.selectors import Selector
 
 _LOST_FIELDS = (
@@ -108,6 +108,7 @@ class Loop(Step):
             page, document = tab.page, tab.document
             for index, value in enumerate(items(context)[: self.max]):
                 bookmark = tab.bookmark()
+                value = copy_json(value) if selector else value
                 context.scopes.append({"index": index, self.variable: value})
                 try:
                     await _pass(body, context, Item(value, page, document, selector, index, parent))

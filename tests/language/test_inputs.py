@@ -1,0 +1,96 @@
+"""Seed ranges, and files as people save them."""
+
+import random
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+from webjig.errors import UsageError
+from webjig.language.files import parse_json, read_text
+from webjig.language.seeds import Seed
+from webjig.language.spreadsheets import read_pairs
+
+SITE = "http://a.example/"
+
+
+@pytest.mark.parametrize(
+    ("written", "paths"),
+    [
+        ("[08-10]", ["08", "09", "10"]),
+        ("[3-1]", ["3", "2", "1"]),
+        ("?from=[0-45:20]", ["?from=0", "?from=20", "?from=40"]),
+        ("[1-{last}]", ["1", "2"]),
+        ("{word}?q={word}", ["a/b%20%26?q=a%2Fb%20%26"]),
+        ("?tags[]=1", ["?tags[]=1"]),
+    ],
+)
+def test_seed(written, paths):
+    assert list(Seed(SITE + written).urls({"last": "2", "word": "a/b &"})) == [SITE + path for path in paths]
+
+
+@pytest.mark.parametrize(
+    ("written", "words"), [("[1-5:0]", "step"), ("[1-9999]/[1-9999]", "limit"), ("{q}", "--param q=")]
+)
+def test_wrong_seed(written, words):
+    with pytest.raises(ValueError, match=words):
+        next(Seed(SITE + written).urls({}))
+
+
+def test_ranges_give_every_combination_in_order():
+    chance = random.Random(1)
+    for _ in range(200):
+        ranges = [
+            (chance.randrange(12), chance.randrange(12), chance.randint(1, 4))
+            for _ in range(chance.randint(1, 3))
+        ]
+        numbers = [
+            [n for n in sorted(range(min(a, b), max(a, b) + 1), reverse=a > b) if (n - a) % step == 0]
+            for a, b, step in ranges
+        ]
+        seed = Seed(SITE + "/".join(f"[{a}-{b}:{step}]" for a, b, step in ranges))
+        assert list(seed.urls({})) == [SITE + "/".join(map(str, each)) for each in product(*numbers)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_as_editors_save_it(encoding):
+    Path("a.json").write_bytes('// note\r\n{"é": ["//a",], /* b */}\r\n'.encode(encoding))
+    assert parse_json(read_text("a.json")) == {"é": ["//a"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [(r'{"a": "\d"}', "backslash twice"), ("{'a': 1}", "double quotes"), ('{"a": 1, "a": 2}', "twice")],
+)
+def test_wrong_json(text, words):
+    with pytest.raises(UsageError, match=words):
+        parse_json(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "name,id\nTea,1\nCafé,2\n"),
+        ("a.csv", "Kinds;\r\n\r\nid;name\r\n1; Tea\r\n;\r\n2;Café"),
+        ("a.csv", "```csv\nnote,name,id\nx,Tea,1.0\n,Café,2.0\n```"),
+        ("a.json", '{"Tea": 1, "Café": "2"}'),
+        ("a.json", '[{"name": "Tea", "id": 1}, {"id": 2, "name": "Café"}]'),
+    ],
+)
+def test_lookup_table(name, text):
+    Path(name).write_bytes(text.encode())
+    assert read_pairs(name) == {"Tea": "1", "Café": "2"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("a.csv", "Tea,1\nCafé,2\n", "line 1: it must be the headings"),
+        ("a.csv", "name,id\nTea,1\nTea,2\n", "line 3: 'Tea' has another value"),
+        ("a.json", '[{"a": "Tea", "b": 1}]', "item 1: a row must be like"),
+    ],
+)
+def test_wrong_lookup_table(name, text, words):
+    Path(name).write_bytes(text.encode())
+    with pytest.raises(UsageError, match=words):
+        read_pairs(name)
