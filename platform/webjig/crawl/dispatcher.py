@@ -35,7 +35,7 @@ from webjig.page.urls import host_of
 
 _A_FREE_TAB = object()
 # Beyond these, the database is behind, and more work would only fill the memory.
-_MOST_UNCOMMITTED_PAGES, _MOST_UNCOMMITTED_RECORDS = 1000, 20_000
+_MOST_UNCOMMITTED_PAGES, _MOST_UNCOMMITTED_RECORDS = 300, 20_000
 
 
 class Dispatcher:

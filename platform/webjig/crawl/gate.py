@@ -38,7 +38,7 @@ class WorkerGate:
         self.is_seed = False
         self.in_browser = False
         self.is_landing = True  # still on the way to the task's own page
-        self.hops: list[Request] = []  # of that way
+        self.hops: list[Request] = []  # of that way, a refused one too
         self._scoped = scoped
         self._cookies_before = shop.session.cookies.version
 
@@ -53,6 +53,8 @@ class WorkerGate:
 
     async def wait(self, request: Request, redirected_from: str | None) -> None:
         is_hop = self._scoped and self.is_landing and bool(self.hops)
+        if self.is_landing:
+            self.hops.append(request)
         if request.url.partition("#")[0] == self.granted:
             self.granted = None
         else:
@@ -69,8 +71,6 @@ class WorkerGate:
             if answer.refusal:
                 raise (FetchError if answer.may_pass else Refused)(answer.refusal, request.url)
             self.paced = answer.paced
-        if self.is_landing:
-            self.hops.append(request)
 
     def _check_scope(self, request: Request, is_hop: bool) -> None:
         scope, url = self.shop.scope, request.url
@@ -85,7 +85,7 @@ class WorkerGate:
             self.shop.send(new_site)
         if first.template is None and not scope.reaches(url):
             raise Refused("redirect leaves the crawl's sites", url)
-        if not self.in_browser and scope.needs_browser(url) and all(hop.url != url for hop in self.hops):
+        if not self.in_browser and scope.needs_browser(url) and all(hop.url != url for hop in self.hops[:-1]):
             raise HandedOver(request)
 
     def _may_stop(self, request: Request) -> bool:
@@ -93,7 +93,7 @@ class WorkerGate:
         return (
             not self.in_browser
             and self.shop.session.cookies.version == self._cookies_before
-            and all(hop.url != request.url for hop in self.hops)
+            and all(hop.url != request.url for hop in self.hops[:-1])
             and not any(template.login for template in self.shop.scope.owners(self.hops[0].url))
         )
 

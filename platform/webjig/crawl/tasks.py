@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from webjig import limits
 from webjig.crawl import chains, stages  # noqa: F401  (stages fills the chains)
 from webjig.crawl.chains import Job
+from webjig.crawl.checks import Unfit, check_page, check_refused_redirect
 from webjig.crawl.gate import HandedOver, WorkerGate
 from webjig.crawl.messages import Failure, LoginTask, PageTask, Result, RobotsTask
 from webjig.crawl.visits import Follow, Links, Visit
 from webjig.crawl.workshop import Workshop
 from webjig.errors import StepError
 from webjig.fetch.contract import FetchError, Refused
-from webjig.fetch.static import StaticTab
 from webjig.fetch.status import http_time
 from webjig.fetch.tabs import sign_in
 from webjig.fetch.unpacking import too_large
@@ -28,15 +28,8 @@ from webjig.language.values import json_text, storable
 from webjig.page.page import Page
 
 
-class _Unfit(Exception):
-    """The reply is not the page that was asked for."""
-
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
-
-
 def failure_of(error: Exception, secrets: set[str]) -> Failure:
-    if isinstance(error, _Unfit):
+    if isinstance(error, Unfit):
         return error.failure
     if isinstance(error, FetchError):
         detail = str(error).removeprefix(error.reason).removeprefix(": ")
@@ -124,7 +117,9 @@ async def _fetched(job: Job, conditions: dict[str, str] | None) -> Page:
             raise FetchError("not fetched", "no processor of the fetch chain gave a page")
     except FetchError as error:
         if error.page is not None and job.shop.has_checks:
-            _check(job, error.page, asked.url)
+            check_page(job, error.page, asked.url)
+        if isinstance(error, Refused) and len(gate.hops) > 1:
+            check_refused_redirect(job, gate.hops[-1].url, asked.url)
         raise
     finally:
         gate.give_back()
@@ -139,40 +134,8 @@ async def _fetched(job: Job, conditions: dict[str, str] | None) -> Page:
     else:
         job.request = asked
     if job.shop.has_checks and page.status != 304:
-        _check(job, page, asked.url)
+        check_page(job, page, asked.url)
     return page
-
-
-def _check(job: Job, page: Page, asked_url: str) -> None:
-    """Raises _Unfit for a block page, or one that shows the login has ended."""
-    scope = job.shop.scope
-    matching = scope.matching(page.url)
-    for template in dict.fromkeys([*scope.owners(asked_url), *matching]) if page.kind != "other" else ():
-        context = template.context(
-            StaticTab(page, job.shop.http, job.gate, template.keys.encoding), job.depth, job.params
-        )
-        try:
-            if template.blocked and template.blocked(context):
-                raise _Unfit(
-                    Failure("blocked", f"{template.name} took it for a block page", retry=True, blocked=True)
-                )
-        except StepError as error:
-            raise located(error, f"{template.name}: $.blocked") from None
-        check = template.login and template.login.check
-        if (
-            check
-            and (page.kind == "html" or template in matching)
-            and (page.status < 400 or page.status in (401, 403))
-        ):
-            try:
-                is_signed_in, why = check(context), f"the login check of {template.name} is false"
-            except StepError as error:
-                is_signed_in, why = (
-                    False,
-                    f"the login check of {template.name} failed: {storable(str(error))}",
-                )
-            if not is_signed_in:
-                raise _Unfit(Failure("not signed in", why, signed_out_of=template.name))
 
 
 async def _extracted(job: Job, page: Page) -> Output:
