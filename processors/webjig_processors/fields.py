@@ -18,6 +18,7 @@ from webjig.page.text import lines_of, markup_of, text_of
 
 Transform = Callable[[str], str | None]
 Fill = Callable[[Context, dict[str, Any]], Awaitable[None]]
+_VALUE_ATTRIBUTES = {"meta": "content", "input": "value", "link": "href", "iframe": "src"}
 
 
 class FieldShape(Shape):
@@ -100,6 +101,7 @@ class _Reader:
                 f'as an XPath, {data} finds only the root; write "//{data}", {{"css": "{data}"}} '
                 f'or, for JSON, {{"jmespath": "{data}"}}'
             )
+        self.is_typed = compiler.model is not None and name in compiler.model.fields
         self.nested: Fill | None = None
         if keys.fields is not None:
             outer, compiler.in_element_loop = (
@@ -117,12 +119,19 @@ class _Reader:
             context.sources[self.name] = [(context.page, match) for match in matches if self.on_tree]
         values = [await self._value(match, position, context) for position, match in enumerate(matches)]
         value = values if is_list else values[0] if values else None
+        if context.explain and not self.is_typed and values and values[0] == "":
+            self._note_attribute(matches[0], context)
         if is_empty(value):
             if "default" in self.keys.model_fields_set:
                 value = copy.deepcopy(self.keys.default)
             if self.keys.required and is_empty(value):
                 context.missing = [*context.missing, self.name]
         return value
+
+    def _note_attribute(self, match: Any, context: Context) -> None:
+        if isinstance(match, Element) and (name := _VALUE_ATTRIBUTES.get(match.tag)):
+            how = f"/@{name}" if self.keys.xpath else f"::attr({name})"
+            context.output.misses[self.path] = f"a <{match.tag}> has no text; for its {name}, add {how}"
 
     def _matches(self, context: Context) -> tuple[list[Any], bool]:
         """The matches, and whether the field is a list of them."""

@@ -47,6 +47,13 @@ def test_it_says_what_follow_would_send_and_carry():
     ]
 
 
+def test_it_says_that_an_attribute_was_meant():
+    trial = tried("<meta name=author content=Ada>", extract(author={"css": "meta"}), EMIT)
+    assert trial.notes == [
+        "$.script[0].fields.author: a <meta> has no text; for its content, add ::attr(content)"
+    ]
+
+
 def test_a_catastrophic_regex_is_ended(monkeypatch):
     monkeypatch.setattr(limits, "STUCK_SECONDS", 0.5)
     trial = tried(f"<p>{'a' * 60}!", extract(word={"css": "p", "regex": "(a+)+$"}), EMIT)

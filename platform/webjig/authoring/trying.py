@@ -135,6 +135,8 @@ async def try_template(
         except StepError as error:
             raise WebjigError(conceal(f"{page}: {error.in_full()}", session.secret_names)) from None
     notes = [*warnings_of(template), *(f"{path}: {miss}" for path, miss in output.misses.items())]
+    if address == _NOWHERE and (output.links or any(_NOWHERE in r.fields for r in output.records)):
+        notes.append(f"links count from {_NOWHERE}; say where the file came from with --url")
     if not is_file and not template.pattern.search(fetched.url):
         notes.append(
             f"$.url_pattern: it does not match {fetched.url}, so a crawl would not run the template there"

@@ -22,7 +22,7 @@ from webjig.fetch.tabs import sign_in
 from webjig.fetch.unpacking import too_large
 from webjig.language.compiler import located
 from webjig.language.output import Link, Output, Problem
-from webjig.language.request import Request
+from webjig.language.request import Request, url_key
 from webjig.language.secrets import conceal
 from webjig.language.values import json_text, storable
 from webjig.page.page import Page
@@ -80,6 +80,9 @@ async def fetch_page(task: PageTask, shop: Workshop, gate: WorkerGate) -> Result
         [Follow.of(link, shop.scope.denial(link.request.url)) for link in output.links],
         output.listed,
     )
+    if links.follows and links.found:  # a step's own link counts, with its priority and its chain
+        followed = {follow.key for follow in links.follows}
+        links.found = [url for url in links.found if url_key(url) not in followed]
     problems = [_cleaned(problem, shop) for problem in output.problems]
     return Result(
         task.task,

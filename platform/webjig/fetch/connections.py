@@ -4,19 +4,22 @@ import asyncio
 import errno
 import socket
 import ssl
+import time
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import aiohttp
 
+from webjig import limits
 from webjig.fetch.contract import FetchError, Refused, Session
+from webjig.fetch.heads import TolerantHandler
 from webjig.page.urls import endpoint_of, site_of
 
 on_sent: ContextVar[Callable[[], None]] = ContextVar("on_sent")
 _NOT_PUBLIC = "non-public address"
-_LONGEST_HEADER = 256 * 1024
+_UNRELIABLE_SECONDS = 60
 
 
 def _not_public(url: str) -> Refused:
@@ -27,7 +30,16 @@ def _not_public(url: str) -> Refused:
 class _Response(aiohttp.ClientResponse):
     async def start(self, connection: Any) -> aiohttp.ClientResponse:
         on_sent.get()()  # only now: connecting may have taken long
-        return await super().start(connection)
+        handler: TolerantHandler = connection.protocol
+        if handler.unreliable and handler.unreliable.get(self.url.raw_authority, 0) > time.monotonic():
+            handler.force_close()
+        try:
+            return await super().start(connection)
+        except aiohttp.ClientConnectionError:
+            # Some servers hang up after each reply without saying so. The retry must not meet that again.
+            if handler.requests > 1:
+                handler.unreliable[self.url.raw_authority] = time.monotonic() + _UNRELIABLE_SECONDS
+            raise
 
 
 class Connections:
@@ -63,16 +75,19 @@ class Connections:
 
     def _new_client(self, trusted: bool) -> aiohttp.ClientSession:
         factory = None if trusted else self._guarded_socket
+        connector = aiohttp.TCPConnector(limit=0, ttl_dns_cache=300, socket_factory=factory)
+        connector._factory = partial(TolerantHandler, asyncio.get_running_loop(), {})
         self._clients[trusted] = client = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300, socket_factory=factory),
+            connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),
             response_class=_Response,
             timeout=aiohttp.ClientTimeout(total=None),
             auto_decompress=False,
-            max_line_size=_LONGEST_HEADER,
-            max_field_size=_LONGEST_HEADER,
-            max_headers=1024,
+            max_line_size=limits.HEADER_BYTES,
+            max_field_size=limits.HEADER_BYTES,
+            max_headers=limits.HEADER_LINES,
         )
+        client._retry_connection = False  # it would send a dropped request again without waiting for a turn
         return client
 
     def _guarded_socket(self, address_info: Any) -> socket.socket:
@@ -117,7 +132,7 @@ def fetch_error(error: Exception, url: str, timeout: float) -> FetchError:
     if isinstance(error, aiohttp.ClientPayloadError):
         return FetchError("body cut short", retry=True)
     if isinstance(error, aiohttp.ClientResponseError):
-        return FetchError("reply is not HTTP", retry=True)
+        return FetchError("reply is not HTTP", "its head is malformed or too large", retry=True)
     if isinstance(error, ValueError):
         return FetchError("request can't be sent", "its URL or a header is not valid")
     return FetchError("connection lost", retry=True)

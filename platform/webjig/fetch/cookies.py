@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -11,6 +12,8 @@ from webjig.page.urls import host_of, path_of
 
 MAX_SIZE = 4096
 MAX_PER_DOMAIN = 180
+_CLOCK = re.compile(r"([0-9]{1,2}):([0-9]{1,2}):([0-9]{1,2})")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 
 
@@ -41,12 +44,27 @@ def _is_secure(url: str) -> bool:
 def _expiry(attributes: dict[str, str]) -> float | None:
     if re.fullmatch(r"-?[0-9]+", age := attributes.get("max-age", "")):
         return time.time() + int(age[:12]) if int(age[:12]) > 0 else 0.0
-    if "expires" in attributes:
-        from http.cookiejar import http2time  # type: ignore[attr-defined]
+    return _cookie_date(attributes["expires"]) if "expires" in attributes else None
 
-        if (moment := http2time(attributes["expires"])) is not None:
-            return float(moment)
-    return None
+
+def _cookie_date(text: str) -> float | None:
+    """A time, a day, a month and a year, in any order and whatever stands between them."""
+    clock, month = _CLOCK.search(text), re.search("|".join(_MONTHS), text.lower())
+    numbers = re.findall(r"[0-9]+", _CLOCK.sub(" ", text, count=1))
+    day = next((number for number in numbers if len(number) <= 2), None)
+    if not (clock and month and day):
+        return None
+    numbers.remove(day)
+    if not numbers or len(numbers[0]) > 4:
+        return None
+    year = int(numbers[0])
+    year += 2000 if year < 70 else 1900 if year < 100 else 0
+    hour, minute, second = map(int, clock.groups())
+    try:
+        moment = datetime(year, _MONTHS.index(month[0]) + 1, int(day), hour, minute, second, tzinfo=UTC)
+    except ValueError:
+        return None
+    return max(moment.timestamp(), 0.0)
 
 
 def parse_cookie(header: str, url: str) -> Cookie | None:

@@ -13,16 +13,18 @@ import aiohttp
 
 from webjig import limits
 from webjig.fetch.contract import FetchError
-from webjig.fetch.unpacking import too_large, unpack
+from webjig.fetch.unpacking import is_packing, too_large, unpack
 from webjig.page.page import Page
 from webjig.page.urls import path_of
 
-_GIVEN_NAME = re.compile(r"""filename\*?\s*=\s*(?:[\w-]+'[\w-]*')?"?([^";]+)""", re.IGNORECASE)
+_ENCODED_NAME = re.compile(r"""filename\*\s*=\s*"?[\w-]*'[\w-]*'([^";]+)""", re.IGNORECASE)
+_PLAIN_NAME = re.compile(r"""filename\s*=\s*"?([^";]+)""", re.IGNORECASE)
 
 
 def file_name(page: Page, digest: str) -> str:
     """The digest keeps different files apart, and makes the same file again no change."""
-    given = _GIVEN_NAME.search(page.headers.get("content-disposition", ""))
+    disposition = page.headers.get("content-disposition", "")
+    given = _ENCODED_NAME.search(disposition) or _PLAIN_NAME.search(disposition)
     name = re.split(r"[/\\]", unquote(given[1] if given else path_of(page.url).partition("?")[0]))[-1]
     name = re.sub(r"[^\w.-]+|\.{2,}", "_", name)[-50:].strip("._-") or "file"
     if "." not in name:
@@ -63,7 +65,10 @@ class Download:
                 raise too_large(limits.DOWNLOAD_BYTES)
             self._write(piece)
             self._digest.update(piece)
-        if coding := headers.get("content-encoding"):  # although none was asked for
+        coding = headers.get("content-encoding", "")
+        if is_packing(coding):  # although none was asked for
+            if size > limits.SITEMAP_BYTES:
+                raise too_large(limits.SITEMAP_BYTES)
             content = unpack(self._partial.read_bytes(), coding, limits.SITEMAP_BYTES)
             self._write(content, "wb")
             self._digest = sha256(content)

@@ -26,10 +26,11 @@ from webjig.page.urls import absolute, fetchable, origin_of, site_of
 
 Read = Callable[[aiohttp.ClientResponse, dict[str, str]], Awaitable[bytes]]
 
-_REDIRECTS = (301, 302, 303, 307, 308)
+_REDIRECTS = (300, 301, 302, 303, 307, 308)
 # A reader has time to read a page that stays longer, so that one is scraped and its target is a link.
 _LONGEST_REDIRECTING_REFRESH = 2.0
 _ERROR_BODY_BYTES = 1_000_000
+_ERROR_BODY_SECONDS = 2.0
 _OF_ONE_REQUEST = ("if-none-match", "if-modified-since")
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -141,7 +142,7 @@ class HttpClient:
 
 
 def _location(page: Page) -> str | None:
-    if page.status in _REDIRECTS and "location" in page.headers:
+    if page.status in _REDIRECTS and page.headers.get("location"):
         # aiohttp keeps bytes that are not UTF-8 as surrogates; a browser sends them back as they came.
         return _RAW_BYTE.sub(lambda match: f"%{ord(match[0]) - 0xDC00:02X}", page.headers["location"])
     refresh = refresh_of(page) if page.status < 300 else None
@@ -159,6 +160,8 @@ async def _read_page(response: aiohttp.ClientResponse, headers: dict[str, str], 
         may_be_packed = coding or pieces[0].startswith(GZIP_START)
         if len(pieces) == 1 and not may_be_packed and sniff_kind(pieces[0], kind) == "other":
             return pieces[0]
+        if len(pieces) == 1 and not may_be_packed and (response.content_length or 0) > limit:
+            raise too_large(limit)
         pieces.append(await body.readany())
         size += len(pieces[-1])
     if size > limit:
@@ -180,6 +183,7 @@ async def _read_start(response: aiohttp.ClientResponse, headers: dict[str, str],
 async def _read_error(response: aiohttp.ClientResponse, headers: dict[str, str]) -> bytes:
     """The status is the news; the body only helps to know a block page."""
     try:
-        return await _read_page(response, headers, _ERROR_BODY_BYTES)
-    except (FetchError, aiohttp.ClientError):
+        async with asyncio.timeout(_ERROR_BODY_SECONDS):
+            return await _read_page(response, headers, _ERROR_BODY_BYTES)
+    except (FetchError, aiohttp.ClientError, TimeoutError):
         return b""

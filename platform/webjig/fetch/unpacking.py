@@ -1,12 +1,17 @@
 """Content encodings, as servers really send them."""
 
+import re
 import sys
 import zlib
+from typing import Any
 
 from webjig.fetch.contract import FetchError
 
 GZIP_START = b"\x1f\x8b"
 _ZSTD_START = b"\x28\xb5\x2f\xfd"
+_PLAIN_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?\s*[<{\[\w#][^\x00-\x08\x0e-\x1a]*")
+_PIECE_BYTES = 16_384
+_MOST_MEMBERS = 100_000
 
 
 def too_large(limit: int) -> FetchError:
@@ -21,72 +26,97 @@ def _damaged(coding: str) -> FetchError:
     return FetchError("body damaged", f"it is not valid {coding}", retry=True)
 
 
+def is_packing(content_encoding: str) -> bool:
+    return re.search("gzip|deflate|br|zstd", content_encoding.lower()) is not None
+
+
 def unpack(content: bytes, content_encoding: str, limit: int) -> bytes:
     """A coding that the bytes plainly don't have, or that is none (such as "utf-8"), is passed over."""
     for coding in reversed(content_encoding.lower().replace(" ", "").split(",")[:5]):
         if not content:
             break
-        if coding in ("gzip", "x-gzip", "deflate") and content.startswith(GZIP_START):
-            content = gunzip(content, limit)
-        elif coding == "deflate":
-            has_zlib_header = content[0] & 0x0F == 8 and int.from_bytes(content[:2]) % 31 == 0
-            content = _inflate(content[2:] if has_zlib_header else content, limit)[0]
-        elif coding == "br":
-            content = _unbrotli(content, limit)
-        elif coding == "zstd" and content.startswith(_ZSTD_START):
-            content = _unzstd(content, limit)
+        try:
+            content = _unpack_once(content, coding, limit)
+        except FetchError as error:
+            # Deflate and brotli have no signature, so only failing shows that the body was never packed.
+            if not (error.retry and _PLAIN_TEXT.fullmatch(content[:1024])):
+                raise
         if len(content) > limit:
             raise too_large(limit)
     return content
 
 
+def _unpack_once(content: bytes, coding: str, limit: int) -> bytes:
+    if coding in ("gzip", "x-gzip", "deflate"):
+        if content.startswith(GZIP_START):
+            return gunzip(content, limit)
+        has_zlib_header = content[0] & 0x0F == 8 and int.from_bytes(content[:2]) % 31 == 0
+        if has_zlib_header or coding == "deflate":
+            whole = bytearray()
+            _inflate(content, 2 * has_zlib_header, whole, limit)
+            return bytes(whole)
+    if coding == "br":
+        return _unbrotli(content, limit)
+    return _unzstd(content, limit) if coding == "zstd" and content.startswith(_ZSTD_START) else content
+
+
 def gunzip(content: bytes, limit: int) -> bytes:
     """As browsers do, ignores the checksum and anything after the last member."""
-    whole = bytearray()
-    for _ in range(10_000):
-        member, rest = _inflate(content[_gzip_header_size(content) :], limit - len(whole))
-        whole += member
-        content = rest[8:]
-        if len(whole) > limit:
-            raise too_large(limit)
-        if not content.startswith(GZIP_START + b"\x08"):
+    whole, at = bytearray(), 0
+    for _ in range(_MOST_MEMBERS):
+        at = _inflate(content, _after_gzip_header(content, at), whole, limit) + 8
+        if not content.startswith(GZIP_START + b"\x08", at):
             return bytes(whole)
     raise _damaged("gzip")
 
 
-def _gzip_header_size(content: bytes) -> int:
-    flags, size = int.from_bytes(content[3:4]), 10
+def _after_gzip_header(content: bytes, start: int) -> int:
+    flags, end = int.from_bytes(content[start + 3 : start + 4]), start + 10
     if flags & 4:
-        size += 2 + int.from_bytes(content[10:12], "little")
+        end += 2 + int.from_bytes(content[end : end + 2], "little")
     for text_flag in (8, 16):
         if flags & text_flag:
-            size = content.find(b"\0", size) + 1 or len(content)
-    return size + (flags & 2)
+            end = content.find(b"\0", end) + 1 or len(content)
+    return end + (flags & 2)
 
 
-def _inflate(content: bytes, limit: int) -> tuple[bytes, bytes]:
-    """Up to one byte more than the limit of a raw deflate stream, and the bytes after it."""
-    stream = zlib.decompressobj(-zlib.MAX_WBITS)
+def _inflate(content: bytes, start: int, whole: bytearray, limit: int) -> int:
     try:
-        inflated = stream.decompress(content, limit + 1)
+        return _drain(zlib.decompressobj(-zlib.MAX_WBITS), content, start, whole, limit)
     except zlib.error:
         raise _damaged("gzip or deflate") from None
-    if not stream.eof and len(inflated) <= limit:
-        raise _cut_short()
-    return inflated, stream.unused_data
 
 
-def _unbrotli(content: bytes, limit: int) -> bytes:
+def _drain(stream: Any, content: bytes, start: int, whole: bytearray, limit: int) -> int:
+    """Adds one stream's bytes to `whole`, and says where it ended. In pieces, since what is unused is copied."""
+    for at in range(start, len(content), _PIECE_BYTES):
+        piece = content[at : at + _PIECE_BYTES]
+        whole += stream.decompress(piece, limit + 1 - len(whole))
+        if len(whole) > limit:
+            raise too_large(limit)
+        if stream.eof:
+            return at + len(piece) - len(stream.unused_data)
+    raise _cut_short()
+
+
+def _unbrotli(content: bytes, limit: int, bytewise_from: int | None = None) -> bytes:
     import brotli
 
-    stream = brotli.Decompressor()
-    try:
-        unpacked: bytes = stream.process(content, output_buffer_limit=limit + 1)
-    except brotli.error:
-        raise _damaged("brotli") from None
-    if not stream.is_finished() and len(unpacked) <= limit:
-        raise _cut_short()
-    return unpacked
+    stream, whole, at = brotli.Decompressor(), bytearray(), 0
+    while at < len(content):
+        size = 1 if bytewise_from is not None and at >= bytewise_from else _PIECE_BYTES
+        try:
+            whole += stream.process(content[at : at + size], output_buffer_limit=limit + 1 - len(whole))
+        except brotli.error:
+            if bytewise_from is None:  # bytes after the stream are an error too, so look for its end
+                return _unbrotli(content, limit, at)
+            raise _damaged("brotli") from None
+        if len(whole) > limit:
+            raise too_large(limit)
+        if stream.is_finished():
+            return bytes(whole)
+        at += size
+    raise _cut_short()
 
 
 def _unzstd(content: bytes, limit: int) -> bytes:
@@ -95,14 +125,12 @@ def _unzstd(content: bytes, limit: int) -> bytes:
     else:
         from backports import zstd
 
-    whole = bytearray()
-    while content.startswith(_ZSTD_START) and len(whole) <= limit:
-        frame = zstd.ZstdDecompressor()
+    whole, at = bytearray(), 0
+    for _ in range(_MOST_MEMBERS):
         try:
-            whole += frame.decompress(content, limit + 1 - len(whole))
+            at = _drain(zstd.ZstdDecompressor(), content, at, whole, limit)
         except zstd.ZstdError:
-            raise _damaged("zstd") from None
-        if not frame.eof and len(whole) <= limit:
-            raise _cut_short()
-        content = frame.unused_data
-    return bytes(whole)
+            break
+        if not content.startswith(_ZSTD_START, at):
+            return bytes(whole)
+    raise _damaged("zstd")

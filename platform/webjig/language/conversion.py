@@ -19,6 +19,7 @@ from webjig.page.text import text_of
 
 _TRUE = ("true", "yes", "y", "on", "1", "✓", "✔", "ja", "oui", "sí", "si", "sim", "да", "是", "有", "はい")
 _FALSE = ("false", "no", "n", "off", "0", "✗", "✘", "nein", "non", "não", "нет", "否", "无", "いいえ")
+_ZONED = re.compile(r":\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)$")
 _BOOLEANS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 
 
@@ -76,8 +77,8 @@ def fit(model: ModelType, fields: dict[str, Any], record: Emitted, context: Cont
     for name, field in model.fields.items():
         value, sources = fields.get(name), record.sources.get(name)
         page = sources[0][0] if sources else record.page  # the script may have opened another since
-        if field.type == "url" and sources:
-            value = _link_targets(value, [match for _, match in sources])
+        if sources:
+            value = _meant(value, [match for _, match in sources], field.type)
         if field.default is not None and is_empty(value):
             value = field.default
         if field.many and value is not None:
@@ -93,13 +94,20 @@ def fit(model: ModelType, fields: dict[str, Any], record: Emitted, context: Cont
     return fitted | {name: value for name, value in fields.items() if name not in fitted}
 
 
-def _link_targets(value: Any, matches: list[Any]) -> Any:
-    """Where a URL field selects a link, its href is meant and not its text."""
+def _meant(value: Any, matches: list[Any], kind: str) -> Any:
+    """Where a field holds an element's bare text, the attribute that says it better for that type."""
     if isinstance(value, list):
         aligned = len(value) == len(matches)
-        return [_link_targets(v, [m]) for v, m in zip(value, matches, strict=True)] if aligned else value
-    link = matches[0]
-    return (link.attr("href") or value) if isinstance(link, Element) and value == text_of(link) else value
+        return [_meant(v, [m], kind) for v, m in zip(value, matches, strict=True)] if aligned else value
+    element = matches[0]
+    if not isinstance(element, Element):
+        return value
+    attribute = element.attr("href") if kind == "url" else None
+    if kind == "datetime" and (moment := element.attr("datetime")) and (not value or _ZONED.search(moment)):
+        attribute = moment
+    if element.tag == "meta":
+        attribute = element.attr("content")
+    return attribute.strip() if attribute and value == text_of(element) else value
 
 
 def _convert(value: Any, name: str, kind: str, page: Page, context: Context) -> Any:

@@ -14,7 +14,12 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([^\s"';,]+)""", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _PROLOGUE = re.compile(r"(?:\s+|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
 _HTML_START = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
-_XML_ROOT = re.compile(r"<(?:rss|feed|urlset|sitemapindex|rdf:RDF)[\s>]")
+_XML_ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|urlset|sitemapindex|RDF)[\s>]")
+_OTHER_THAN_HTML = re.compile(
+    r"<(?!(?:a|b|br|center|div|form|h[1-6]|link|meta|p|script|span|style|table|title|ul)[\s/>]|!--)",
+    re.IGNORECASE,
+)
+_META_CHARSET = re.compile(rb"<meta[^<>]+charset", re.IGNORECASE)
 _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b", b"RIFF")
 _UNTYPED = (
@@ -23,6 +28,7 @@ _UNTYPED = (
     "binary/octet-stream",
     "unknown/unknown",
     "application/unknown",
+    "application/x-httpd-php",
     "*/*",
 )
 _TEXT_APPLICATIONS = ("application/javascript", "application/x-javascript", "application/x-ndjson")
@@ -30,13 +36,12 @@ _TEXT_APPLICATIONS = ("application/javascript", "application/x-javascript", "app
 
 @lru_cache(maxsize=256)
 def known_encoding(label: str) -> str | None:
-    """The label, if browsers know it."""
+    """The standard name of the encoding that browsers mean by this label, if they know it."""
     try:
         codecs.lookup(f"whatwg-{label}")
-        turbohtml.parse(b"", encoding=label)
+        return turbohtml.parse(b"", encoding=label).encoding
     except (LookupError, ValueError):
         return None
-    return label
 
 
 @lru_cache(maxsize=256)
@@ -56,12 +61,27 @@ def xml_encoding(content: bytes) -> str | None:
     return "utf-8" if label and label.lower().startswith("utf") else label
 
 
+def _is_mostly_utf8(content: bytes) -> bool:
+    """One stray byte, as from a teaser cut within a letter, makes a detector rule UTF-8 out."""
+    text = content.decode(errors="replace")
+    bad = text.count("\ufffd")
+    return len(text) - len(text.encode("ascii", "ignore")) - bad > 3 * bad
+
+
 def detected_encoding(content: bytes) -> str:
     try:
         content.decode()
     except UnicodeDecodeError:
-        return turbohtml.detect.detect(content).encoding or "windows-1252"
+        if not _is_mostly_utf8(content):
+            return turbohtml.detect.detect(content).encoding or "windows-1252"
     return "utf-8"
+
+
+def overlooked_encoding(content: bytes) -> str | None:
+    """For HTML with no <meta> charset: what is better evidence than the parser's guess."""
+    if _META_CHARSET.search(content):
+        return None
+    return xml_encoding(content) or ("utf-8" if not content.isascii() and _is_mostly_utf8(content) else None)
 
 
 def decode(content: bytes, encoding: str) -> str:
@@ -99,9 +119,11 @@ def sniff_kind(content: bytes, content_type: str) -> Kind:
     first_tag = _PROLOGUE.sub("", start, count=1)
     if _HTML_START.match(first_tag):
         return "html"
-    if _XML_ROOT.match(first_tag) or (start.startswith("<?xml") and declared != "html"):
+    if _XML_ROOT.match(first_tag):
         return "xml"
-    if declared:
+    if start.startswith("<?xml") and (declared != "html" or _OTHER_THAN_HTML.match(first_tag)):
+        return "xml"
+    if declared and not (declared == "json" and start.startswith("<")):
         return declared
     if start.startswith(("{", "[")):
         return "json"

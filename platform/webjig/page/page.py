@@ -11,7 +11,7 @@ from turbohtml import Document, Element, HTMLParseError
 
 from webjig.errors import StepError
 from webjig.page import encoding as encodings
-from webjig.page.trees import parse_html, parse_xml
+from webjig.page.trees import parse_html, parse_xhtml, parse_xml
 from webjig.page.urls import absolute
 
 
@@ -49,9 +49,13 @@ class Page:
             or encodings.header_encoding(self.headers.get("content-type", ""))
         )
 
+    @property
+    def _is_xhtml(self) -> bool:
+        return self.headers.get("content-type", "").startswith("application/xhtml")
+
     @cached_property
     def encoding(self) -> str:
-        if self.kind == "html":
+        if self.kind == "html" and not self._is_xhtml:
             return self._declared_encoding or self._parsed.encoding or "utf-8"
         return (
             self._declared_encoding
@@ -71,7 +75,7 @@ class Page:
     @cached_property
     def _parsed(self) -> Document:
         if self.kind == "html":
-            return parse_html(self.content, self._declared_encoding)
+            return parse_xhtml(self.text) if self._is_xhtml else self._parse_html()
         if self.kind == "xml":
             try:
                 return parse_xml(self.text)
@@ -80,6 +84,18 @@ class Page:
         tree = parse_html("<pre></pre>")  # as a browser shows text and JSON
         tree.select("pre")[0].set_text(self.text)
         return tree
+
+    def _parse_html(self) -> Document:
+        tree = parse_html(self.content, self._declared_encoding)
+        if self._declared_encoding or tree.encoding == "UTF-8":
+            return tree
+        better = encodings.overlooked_encoding(self.content)
+        return parse_html(self.content, better) if better else tree
+
+    @cached_property
+    def whole_page_matches(self) -> dict[str, list[Any]]:
+        """By XPath: what a loop would otherwise search the page for at every item."""
+        return {}
 
     @cached_property
     def data(self) -> Any:

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import turbohtml
-from turbohtml import Node
+from turbohtml import Element, Node
 
 from webjig.errors import StepError
 from webjig.page import xpath_syntax
@@ -73,6 +73,18 @@ def _evaluate(query: str, page: Page, node: Node) -> list[Any]:
     return [found]
 
 
+def _at_nearest_sibling(path: xpath_syntax.SiblingPath, page: Page, item: Node) -> list[Any]:
+    """The engine's time grows with the number of siblings, which makes a loop over rows quadratic."""
+    node: Node | None = item
+    while node is not None:
+        node = node.next_sibling if path.is_forward else node.previous_sibling
+        if isinstance(node, Element) and path.name in ("*", node.tag):
+            found = _evaluate(path.rest, page, node)
+            if found or path.nearest_only:
+                return found
+    return []
+
+
 class XPath(Selector):
     language = "XPath"
 
@@ -83,11 +95,29 @@ class XPath(Selector):
             _compiled(query, None)(_EMPTY)
         except TypeError as error:
             raise ValueError(str(error)) from None
+        self._is_absolute = xpath_syntax.is_absolute(query)
+        self._siblings = xpath_syntax.sibling_path(query)
 
     def all(self, page: Page, item: Any = WHOLE_PAGE) -> list[Any]:
+        return list(self._matches(page, item))
+
+    def first(self, page: Page, item: Any = WHOLE_PAGE) -> Any:
+        matches = self._matches(page, item, only_first=True)
+        return matches[0] if matches else None
+
+    def _matches(self, page: Page, item: Any, only_first: bool = False) -> list[Any]:
         if self.query == "." and item is not WHOLE_PAGE:
             return [item]
-        return _evaluate(self.query, page, item if isinstance(item, Node) else page.tree)
+        if not isinstance(item, Node):
+            return _evaluate(self.query, page, page.tree)
+        path = self._siblings
+        if path and page.kind == "html" and (path.nearest_only or (only_first and path.is_forward)):
+            return _at_nearest_sibling(path, page, item)
+        if not (self._is_absolute and page.tree in item.ancestors):
+            return _evaluate(self.query, page, item)
+        if self.query not in page.whole_page_matches:
+            page.whole_page_matches[self.query] = _evaluate(self.query, page, item)
+        return page.whole_page_matches[self.query]
 
     def prefixes(self) -> list[str]:
         return xpath_syntax.prefixes(self.query)
@@ -110,11 +140,12 @@ class Css(Selector):
 
     def _translate(self, xml: bool) -> str:
         from cssselect import SelectorError
-        from parsel.csstranslator import GenericTranslator, HTMLTranslator
+
+        from webjig.page.css import HtmlTranslator, XmlTranslator
 
         query = re.sub(r"(?<=\w)\\:(?=\w)", "|", self.query) if xml else self.query  # dc\:creator
         try:
-            return (GenericTranslator if xml else HTMLTranslator)().css_to_xpath(query)
+            return (XmlTranslator if xml else HtmlTranslator)().css_to_xpath(query)
         except SelectorError as error:
             if self._is_standard:
                 return ""

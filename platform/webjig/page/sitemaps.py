@@ -21,7 +21,7 @@ def listed_by(page: Page) -> list[Listed] | None:
     if page.kind == "text":
         if page.url.endswith("/robots.txt"):
             return [(url, None) for url in _ROBOTS_SITEMAP.findall(page.text)]
-        lines = page.text.split()
+        lines = [line for line in map(str.strip, page.text.splitlines()) if line and line[0] != "#"]
         is_list = lines and all(line.startswith(("http://", "https://")) for line in lines)
         return [(line, None) for line in lines] if is_list else None
     root = page.tree.root if page.kind == "xml" else None

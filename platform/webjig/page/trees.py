@@ -1,12 +1,20 @@
 """Building the tree of an HTML or XML document."""
 
 import re
+from html import escape
 from html.entities import html5
 
 import turbohtml
 from turbohtml import CData, Document, Element, Text
 
 _CDATA_OR_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#\d+;|#x[\da-fA-F]+;|\w+;)?", re.DOTALL)
+_ONLY_IN_XHTML = re.compile(
+    r"<!\[CDATA\[(?P<text>.*?)(?:\]\]>|\Z)"
+    r"|<(?P<raw>script|style)\b[^<>]*+(?<!/)>.*?(?:</(?P=raw)|\Z)"
+    r"|<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr)[\s/])"
+    r"(?P<empty>[\w:-]++)[^<>]*+(?<=/)>",
+    re.DOTALL,
+)
 _XML_ENTITIES = ("amp;", "lt;", "gt;", "quot;", "apos;")
 
 
@@ -23,6 +31,17 @@ def parse_html(markup: str | bytes, encoding: str | None = None) -> Document:
     for template in reversed(tree.select("template")):
         _settle_template(template)
     return tree
+
+
+def parse_xhtml(text: str) -> Document:
+    """As HTML, but <script/> ends where it starts, and a CDATA section is text."""
+
+    def as_html(match: re.Match[str]) -> str:
+        if match["empty"]:
+            return f"{match[0][:-2]}></{match['empty']}>"
+        return match[0] if match["raw"] else escape(match["text"])
+
+    return parse_html(_ONLY_IN_XHTML.sub(as_html, text))
 
 
 def _settle_template(template: Element) -> None:
@@ -55,6 +74,7 @@ def parse_xml(text: str) -> Document:
 def _mended(text: str) -> str:
     from lxml import etree
 
+    text = text[max(text.find("<?xml ", 0, 2048), 0) :]  # a server's warnings may come first
     declared = set(re.findall(r"<!ENTITY\s+(\w+)\s+[\"']", text))
 
     def mend_ampersand(match: re.Match[str]) -> str:
@@ -68,6 +88,10 @@ def _mended(text: str) -> str:
         root = etree.fromstring(_CDATA_OR_AMPERSAND.sub(mend_ampersand, text).encode(), parser)
     except etree.XMLSyntaxError:
         root = None
+    if any(
+        "amplification" in fault.message or "Excessive depth" in fault.message for fault in parser.error_log
+    ):
+        raise ValueError("its entities or its nesting pass the parser's limits")
     if root is None:
         raise ValueError("the page is not XML")
     etree.strip_elements(root, etree.Entity, with_tail=False)

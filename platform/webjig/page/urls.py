@@ -3,6 +3,7 @@
 import codecs
 import re
 from functools import lru_cache
+from urllib.parse import quote
 
 from ada_url import join_url, normalize_url
 
@@ -39,7 +40,8 @@ def form_codec(encoding: str) -> str:
 
 def _encode_query(query: str, codec: str) -> str:
     def encode(match: re.Match[str]) -> str:
-        return "".join(f"%{byte:02X}" for byte in match[0].encode(codec, "xmlcharrefreplace"))
+        encoded = re.sub(rb"&#(\d+);", rb"%26%23\1%3B", match[0].encode(codec, "xmlcharrefreplace"))
+        return quote(encoded, safe="!$%&()*+,/:;=?@[\\]^`{|}")  # a letter's second byte may be any of these
 
     return re.sub(r"[^\x00-\x7f]+", encode, query)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import turbohtml
 
@@ -24,6 +25,10 @@ _COMMON_FUNCTIONS: tuple[str, ...] = (
     "substring-after",
 )
 _COMMON_FUNCTIONS += ("substring-before", "concat", "count", "position", "last", "not", "string", "translate")
+_DOWNWARD = r"(?://?(?:@?[\w*-]+|text\(\))(?:\[[^\[\]]*\])*)*"
+_SIBLING_PATH = re.compile(
+    rf"(?:\./)?(following|preceding)-sibling::([a-z][a-z0-9-]*|\*)(\[1\])?({_DOWNWARD})"
+)
 _EMPTY = turbohtml.parse("")
 
 
@@ -88,6 +93,30 @@ def without_namespaces(query: str, xml_names: frozenset[str] | None) -> str:
             pieces += [query[done : match.start("name")], test]
             done = match.end()
     return "".join(pieces) + query[done:]
+
+
+def is_absolute(query: str) -> bool:
+    """Whether it is one path from the root, and so gives the same from every item of a loop."""
+    outline, depth = "", 0
+    for match in _TOKEN.finditer(query):
+        depth += match["token"] == "["
+        outline += "" if depth else match[0]
+        depth -= match["token"] == "]"
+    return "current" not in query and re.fullmatch(r"\(?/(?:[\w/@:.()-]|(?<=[/@:])\*)*", outline) is not None
+
+
+class SiblingPath(NamedTuple):
+    """A query such as following-sibling::dd[1]/a."""
+
+    is_forward: bool
+    name: str
+    nearest_only: bool
+    rest: str  # from the sibling, and only downwards
+
+
+def sibling_path(query: str) -> SiblingPath | None:
+    match = _SIBLING_PATH.fullmatch(query)
+    return SiblingPath(match[1] == "following", match[2], bool(match[3]), f".{match[4]}") if match else None
 
 
 def prefixes(query: str) -> list[str]:
