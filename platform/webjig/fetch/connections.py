@@ -76,7 +76,7 @@ class Connections:
     def _new_client(self, trusted: bool) -> aiohttp.ClientSession:
         factory = None if trusted else self._guarded_socket
         connector = aiohttp.TCPConnector(limit=0, ttl_dns_cache=300, socket_factory=factory)
-        connector._factory = partial(TolerantHandler, asyncio.get_running_loop(), {})
+        connector._factory = partial(TolerantHandler, asyncio.get_running_loop(), {})  # type: ignore[assignment]
         self._clients[trusted] = client = aiohttp.ClientSession(
             connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),
