@@ -13,7 +13,7 @@ CONFIG = """
 daemon off; master_process off; pid {folder}/nginx.pid; error_log {folder}/error.log;
 events {{ worker_connections 8192; }}
 http {{
-  access_log off; sendfile on; keepalive_requests 1000000; charset utf-8; default_type text/html;
+  access_log {log}; sendfile on; keepalive_requests 1000000; charset utf-8; default_type text/html;
   types {{ application/json json; text/javascript js; image/svg+xml svg; }}
   client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
   uwsgi_temp_path {folder}; scgi_temp_path {folder};
@@ -38,15 +38,15 @@ def wait_for(port: int) -> None:
 
 
 @contextmanager
-def nginx(root: Path) -> Iterator[str]:
-    """Gives the site's origin."""
+def nginx(root: Path, log: Path | None = None) -> Iterator[str]:
+    """Gives the site's origin. `log` gets a line for each request."""
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if program is None:
         raise SystemExit("the benchmark needs nginx: apt-get install nginx-light")
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "nginx.conf")
-        config.write_text(CONFIG.format(folder=folder, port=port, root=root))
+        config.write_text(CONFIG.format(folder=folder, port=port, root=root, log=log or "off"))
         server = subprocess.Popen([program, "-c", config, "-e", f"{folder}/error.log"])
         try:
             wait_for(port)
