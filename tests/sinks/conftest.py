@@ -1,11 +1,11 @@
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import create_engine, text, update
 
 from support.services import Certificate
 from webjig.language.output import Record
@@ -53,9 +53,11 @@ class Store:
         run = connection.scalar(started.returning(runs.c.id))
         records = []
         for key, fields in by_id.items():
-            text, url = json.dumps(fields), f"http://shop.example/{key}"
-            digest = sha256(text.encode()).digest()
-            records.append(Record(key, text, digest, len(fields), model, template, 1, url, at, key.encode()))
+            written, url = json.dumps(fields), f"http://shop.example/{key}"
+            digest = sha256(written.encode()).digest()
+            records.append(
+                Record(key, written, digest, len(fields), model, template, 1, url, at, key.encode())
+            )
         save_records(connection, run, records)
         return run
 
@@ -94,6 +96,26 @@ def each_store(database_url: str) -> Iterator[Store]:
     """On SQLite, then on PostgreSQL."""
     with Store(database_url) as opened:
         yield opened
+
+
+@pytest.fixture
+def sql(database_url: str) -> Iterator[Callable[[str], list[tuple[Any, ...]]]]:
+    """Runs a statement in the database at `database_url`, and gives its rows."""
+    engine = create_engine(database_url)
+
+    def run(statement: str) -> list[tuple[Any, ...]]:
+        with engine.begin() as connection:
+            result = connection.execute(text(statement))
+            return list(map(tuple, result)) if result.returns_rows else []
+
+    yield run
+    engine.dispose()
+
+
+@pytest.fixture
+def database_url(database_url: str) -> str:
+    """Not the file of `store`, which is thus free to fill it."""
+    return database_url.replace("webjig.db", "other.db")
 
 
 @pytest.fixture

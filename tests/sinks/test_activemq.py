@@ -6,7 +6,7 @@ import pytest
 
 from support.services import ACTIVEMQ_HOME, PASSWORD, USER, ActiveMQ, free_port, wait_until
 from webjig.sinks import SinkError
-from webjig.sinks import activemq as activemq_sink
+from webjig.sinks import broker as connections
 from webjig.sinks.activemq import ActiveMQSink
 from webjig.sinks.delivery import Delivery, register
 
@@ -66,9 +66,9 @@ def test_a_frozen_broker_is_noticed(store, activemq, monkeypatch, heartbeat, siz
     sink = ActiveMQSink(activemq.url(f"frozen?heartbeat={heartbeat}"))
     sink.check({})
     if not heartbeat:
-        monkeypatch.setattr(activemq_sink, "RECEIPT_SECONDS", 1)
-        monkeypatch.setattr(activemq_sink, "SLOWEST_BYTES_A_SECOND", 10**9)
-    monkeypatch.setattr(activemq_sink, "CONNECT_SECONDS", 1)
+        monkeypatch.setattr(connections, "RECEIPT_SECONDS", 1)
+        monkeypatch.setattr(connections, "SLOWEST_BYTES_A_SECOND", 10**9)
+    monkeypatch.setattr(connections, "CONNECT_SECONDS", 1)
     with activemq.frozen():
         with pytest.raises(SinkError, match="lost|heartbeat" if heartbeat else "no answer"):
             sink.send(records, {})

@@ -1,10 +1,13 @@
+import io
 import json
 import subprocess
-import sys
 from pathlib import Path
 
+import openpyxl
 import pytest
+from pyarrow import parquet
 
+from support.crawling import WEBJIG
 from support.services import free_port
 
 
@@ -15,7 +18,7 @@ def webjig(store):
     )
 
     def run(*arguments, status=0):
-        command = [Path(sys.executable).with_name("webjig"), *arguments, "--db", store.location]
+        command = [WEBJIG, *arguments, "--db", store.location]
         result = subprocess.run(command, capture_output=True, text=True)
         assert result.returncode == status, result.stderr
         assert "Traceback" not in result.stderr
@@ -43,6 +46,29 @@ def test_search(webjig):
 def test_export(webjig, store):
     assert lines(webjig("export")) == list(store.records.iterate())
     assert webjig("export", "--format", "csv").stdout.startswith("\ufefftitle,price,_id")
+
+
+def test_binary_exports_go_through_a_pipe(webjig, store):
+    def piped(format):
+        return io.BytesIO(
+            subprocess.check_output([WEBJIG, "export", "--format", format, "--db", store.location])
+        )
+
+    assert parquet.read_table(piped("parquet"))["price"].to_pylist() == [10, 20]
+    assert [cell.value for cell in openpyxl.load_workbook(piped("xlsx")).active["B"]] == ["price", 10, 20]
+
+
+def test_changes(webjig, store):
+    story = "word " * 50
+    store.save({"a": {"title": "chair", "price": 10, "story": f"{story}old"}, "b": {"title": "table"}})
+    store.save({"a": {"title": "chair", "price": 12, "story": f"{story}new"}, "c": {"title": "lamp"}})
+    table = webjig("changes")
+    price, long_text, new, gone = (line.split() for line in table.stdout.splitlines()[1:])
+    assert price == ["changed", "chair", "price", "10", "12", "http://shop.example/a"]
+    assert {'old"', 'new"'} <= set(long_text)
+    assert (new[:2], gone[:2]) == (["new", "lamp"], ["gone", "table"])
+    assert table.stderr == "1 new, 1 changed, 1 gone\n"
+    assert lines(webjig("changes", "--json"))[0]["fields"]["price"] == {"old": 10, "new": 12}
 
 
 def test_deliver_to_both(webjig, solr, activemq):

@@ -74,6 +74,14 @@ def test_a_wrong_call_leaves_the_old_file(store, tmp_path, options, message):
 
 
 def test_a_wrong_destination(store, tmp_path):
-    for path, message in ((tmp_path / "no/such.csv", "can't write"), (store.location, "the database itself")):
+    for place, format, message in (
+        (tmp_path / "no/such.csv", None, "can't write"),
+        (store.location, "csv", "the database itself"),
+        (f"sqlite:///{store.location}", None, "the database itself"),
+        (f"sqlite:///{tmp_path}/other.db", "csv", "csv goes to a file"),
+        (tmp_path / "dump.sql", None, "writes no script"),
+        (io.BytesIO(), "sql", "writes no script"),
+        (io.StringIO(), "xlsx", "xlsx is not text"),
+    ):
         with pytest.raises(UsageError, match=message):
-            store.records.export(path)
+            store.records.export(place, format)

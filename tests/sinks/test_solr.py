@@ -190,3 +190,10 @@ def test_solrcloud(store, awkward):
         report = store.deliver(url)
         assert (report.delivered, report.refused) == (len(awkward), 4)
         assert store.found("price:1 _version:2", solr=url) == sorted(awkward)
+
+
+def test_a_field_that_the_model_lacks_arrives_too(store, solr, core):
+    store.add_model("Part", sku="string")
+    store.save({"a": {"sku": "A1", "weight": 1.5}}, model="Part")
+    assert store.deliver(core).delivered == 1
+    assert [document["sku"] for document in solr.select(core, "weight:[1 TO 2]")] == ["A1"]

@@ -312,6 +312,14 @@ class ActiveMQ(Service):
         finally:
             connection.disconnect(receipt="gone")
 
+    def put(self, name: str, *bodies: bytes) -> None:
+        """Sends messages to a queue, as any program might."""
+        connection = stomp.Connection12([("127.0.0.1", self.port)])
+        connection.connect(USER, PASSWORD, wait=True)
+        for body in bodies:
+            connection.send(f"/queue/{name}", body, persistent="true")
+        connection.disconnect(receipt="gone")
+
     def drain(self, name: str) -> list[tuple[dict[str, str], str]]:
         """Takes every message from a queue, as (headers, body)."""
         with self.subscription(f"/queue/{name}") as take:

@@ -1,18 +1,21 @@
-"""The commands `search` and `export`."""
+"""The commands `search`, `export` and `changes`."""
 
 import html
 import json
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from webjig.cli.common import AsJson, Db, open_manager, print_json, print_table, say
-from webjig.errors import UsageError
+from webjig.errors import UsageError, without_passwords
+
+if TYPE_CHECKING:
+    from webjig.store.changes import Change
 
 commands = typer.Typer()
 
@@ -110,9 +113,12 @@ def _cell(value: Any) -> str:
 @commands.command()
 def export(
     format: Annotated[
-        str | None, Option("--format", help="jsonl, json or csv. By default the file's suffix, else jsonl.")
+        str | None,
+        Option("--format", help="jsonl, json, csv, xlsx, parquet or sql. By default the suffix, else jsonl."),
     ] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="A file, not standard output.")] = None,
+    output: Annotated[
+        str | None, Option("--output", "-o", "--to", help="A file or a database's URL, not standard output.")
+    ] = None,
     model: Annotated[str | None, Option(help="Only this model's records.")] = None,
     template: Annotated[str | None, Option(help="Only this template's records.")] = None,
     history: Annotated[bool, Option("--history", help="Every version of each record.")] = False,
@@ -123,7 +129,7 @@ def export(
     db: Db = None,
 ) -> None:
     """Write the records out."""
-    to_file = output is not None and str(output) != "-"
+    to_file = output not in (None, "", "-")
     with open_manager(db) as manager:
         count = manager.records.export(
             output if output and to_file else sys.stdout.buffer,
@@ -136,4 +142,43 @@ def export(
         )
     sys.stdout.buffer.flush()
     if to_file:
-        say(f"{count:,} {'record' if count == 1 else 'records'} written to {output}")
+        say(f"{count:,} {'record' if count == 1 else 'records'} written to {without_passwords(str(output))}")
+
+
+@commands.command()
+def changes(
+    model: Annotated[str | None, Option(help="Only this model's records.")] = None,
+    template: Annotated[str | None, Option(help="Only this template's records.")] = None,
+    as_json: AsJson = False,
+    db: Db = None,
+) -> None:
+    """Show what is new, changed and gone since the previous pass."""
+    counts: Counter[str] = Counter()
+    with open_manager(db) as manager:
+        stream = manager.records.changes(model=model, template=template)
+        while page := list(islice(stream, TABLE_ROWS)):
+            counts.update(change.change for change in page)
+            if as_json:
+                for change in page:
+                    print_json(vars(change))
+            else:
+                rows = [row for change in page for row in _change_rows(change)]
+                print_table(["change", "record", "field", "old", "new", "page"], rows)
+    say(", ".join(f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone")))
+
+
+def _change_rows(change: "Change") -> list[list[str]]:
+    record = change.record
+    label = next((value for name, value in record.items() if name[:1] != "_" and value), record["_id"])
+    cells = [[name, *_contrast(values["old"], values["new"])] for name, values in change.fields.items()]
+    return [[change.change, _cell(label), *own, record["_url"]] for own in cells or [["", "", ""]]]
+
+
+def _contrast(old: Any, new: Any) -> list[str]:
+    """Long values are shown from shortly before their first difference."""
+    texts = [json.dumps(value, ensure_ascii=False) for value in (old, new)]
+    first_difference = next((at for at, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), 0)
+    skipped = first_difference - CELL_LENGTH // 3
+    if skipped > 0 and max(map(len, texts)) > CELL_LENGTH:
+        texts = [f"…{text[skipped:]}" for text in texts]
+    return list(map(_cell, texts))

@@ -1,5 +1,7 @@
-"""The commands `deliver`, `sink` and `solr`."""
+"""The commands `deliver`, `consume`, `sink` and `solr`."""
 
+import signal
+import threading
 from dataclasses import asdict
 from typing import Annotated
 
@@ -7,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from webjig.cli.common import AsJson, Db, Plugins, open_manager, print_json, print_table, say
+from webjig.errors import UsageError
 
 commands = typer.Typer()
 sink_commands = typer.Typer(
@@ -42,6 +45,38 @@ def deliver(
         say(line)
     if any(report.backlog for report in reports):
         raise typer.Exit(1)
+
+
+@commands.command()
+def consume(
+    queue: Annotated[str | None, Argument(help="stomp://HOST:61613/queue/NAME")] = None,
+    activemq: Annotated[str | None, Option(metavar="URL", help="The queue, named as for crawl.")] = None,
+    to: Annotated[
+        str | None, Option(metavar="URL", help="The database to fill, or a file. By default, that of --db.")
+    ] = None,
+    idle: Annotated[
+        float | None, Option(metavar="SECONDS", help="End when no message has come for so long.")
+    ] = None,
+    db: Db = None,
+) -> None:
+    """Save a queue's records in a SQL database, one typed table for each model, until Ctrl-C."""
+    if not (url := queue or activemq) or (queue and activemq):
+        raise UsageError("name one queue: webjig consume stomp://HOST:61613/queue/NAME")
+    stop = threading.Event()
+
+    def finish_the_batch(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # a second one ends it at once, which loses nothing either
+        threading.Thread(target=stop.set).start()  # this thread may hold the event's lock
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, finish_the_batch)
+    with open_manager(db) as manager:
+        report = manager.sinks.consume(url, to, idle=idle, stop=stop)
+    lines = [f"{table}: {count:,} saved" for table, count in report.tables.items()]
+    if report.set_aside:
+        lines.append(f"{report.set_aside:,} set aside (the table webjig_set_aside says why)")
+    for line in lines or ["no message came"]:
+        say(line)
 
 
 @sink_commands.command("add")

@@ -1,10 +1,9 @@
-"""Searching, reading and exporting records."""
+"""Searching, reading, comparing and exporting records."""
 
-import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO, Any
@@ -12,16 +11,21 @@ from typing import IO, Any
 from sqlalchemy import select
 
 from webjig.errors import UsageError, WebjigError, suggestion, without_passwords
-from webjig.sinks.contract import SinkError
-from webjig.sinks.files import FORMATS
+from webjig.sinks.contract import FieldTypes, RefusedError, SinkError
+from webjig.sinks.files.formats import FILE_FORMATS, replacing, write_records
 from webjig.sinks.highlights import highlights
 from webjig.sinks.index.search import search_index
 from webjig.sinks.query import And, Found, Search, parse_query, parse_sort
+from webjig.sinks.sql.target import SqlTarget
 from webjig.sinks.words import as_time, time_text
-from webjig.store.database import Database
-from webjig.store.reading import Selection, stream_records
+from webjig.store.bulk import chunks
+from webjig.store.changes import Change, stream_changes
+from webjig.store.database import Database, database_url
+from webjig.store.reading import CHUNK, Selection, field_types, stream_records
 from webjig.store.tables import model_types, models, records, revisions
 
+_FORMATS = (*FILE_FORMATS, "sql")
+_FORMAT_OF_SUFFIX = {name: name for name in _FORMATS} | dict.fromkeys(("db", "sqlite", "sqlite3"), "sql")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
@@ -102,16 +106,12 @@ class Records:
         current: bool = False,
         since: datetime | str | None = None,
     ) -> int:
-        """Writes what `iterate` gives to a file or a stream, and says how many records that was.
+        """Writes what `iterate` gives to a file, a stream or a database, and says how many records that was.
 
-        The format is "jsonl", "json" or "csv": by default the file's suffix, else "jsonl".
+        The format is "jsonl", "json", "csv", "xlsx", "parquet" or "sql": by default "sql" for a URL
+        or a .db file, else the file's suffix, else "jsonl".
         """
-        path = Path(to) if isinstance(to, str | os.PathLike) else None
-        suffix = path.suffix[1:].lower() if path else ""
-        format = format or (suffix if suffix in FORMATS else "jsonl")
-        if format not in FORMATS:
-            hint = suggestion(format, FORMATS) or f"; there are {', '.join(FORMATS)}"
-            raise UsageError(f"there is no format {format!r}{hint}")
+        format = _format(os.fspath(to) if isinstance(to, str | os.PathLike) else None, format)
         chosen = self.iterate(model=model, template=template, history=history, current=current, since=since)
         count = 0
 
@@ -121,14 +121,32 @@ class Records:
                 count += 1
                 yield record
 
-        if path:
-            if self._database.is_sqlite and path.resolve() == Path(self._database.name).resolve():
-                raise UsageError(f"{path} is the database itself")
-            with _replacing(path) as file:
-                _write(FORMATS[format](counted()), file)
+        with self._database.read() as connection:
+            types = field_types(connection)
+        if not isinstance(to, str | os.PathLike):
+            write_records(counted(), types, format, to)
+        elif self._is_own_file(to, format):
+            raise UsageError(f"{to} is the database itself")
+        elif format == "sql":
+            _save_in_tables(counted(), types, SqlTarget(to, history))
         else:
-            _write(FORMATS[format](counted()), to)
+            with replacing(Path(to)) as file:
+                write_records(counted(), types, format, file)
         return count
+
+    def changes(self, *, model: str | None = None, template: str | None = None) -> Iterator[Change]:
+        """What is new, changed and gone in each crawl's last whole pass, against the one before it."""
+        self._check_name("model", model)
+        self._check_name("template", template)
+        return (
+            change
+            for change in stream_changes(self._database)
+            if model in (None, change.record["_model"]) and template in (None, change.record["_template"])
+        )
+
+    def _is_own_file(self, to: str | os.PathLike[str], format: str) -> bool:
+        file = Path(database_url(to).database or "" if format == "sql" else to)
+        return self._database.is_sqlite and file.resolve() == Path(self._database.name).resolve()
 
     def _find(self, search: Search, solr: str | None) -> Found:
         if solr is None:
@@ -182,30 +200,26 @@ def _moment(since: datetime | str) -> str:
     )
 
 
-def _write(chunks: Iterable[bytes], stream: Any) -> None:
-    is_text = isinstance(stream, io.TextIOBase)
-    for chunk in chunks:
-        stream.write(chunk.decode() if is_text else chunk)
+def _format(place: str | None, given: str | None) -> str:
+    """`place` is None for a stream."""
+    is_url, suffix = "://" in (place or ""), Path(place or "").suffix[1:].lower()
+    format = given or ("sql" if is_url else _FORMAT_OF_SUFFIX.get(suffix, "jsonl"))
+    if format not in _FORMATS:
+        hint = suggestion(format, _FORMATS) or f"; there are {', '.join(_FORMATS)}"
+        raise UsageError(f"there is no format {format!r}{hint}")
+    if format == "sql" and (place is None or (suffix == "sql" and not is_url)):
+        raise UsageError(
+            "sql fills a database, and writes no script: give -o records.db, or a database's URL"
+        )
+    if format != "sql" and is_url:
+        raise UsageError(f"{format} goes to a file, not to {without_passwords(place or '')}")
+    return format
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of the old one only when it is whole. A pipe or a device is written to."""
-    in_place = path.is_symlink() or (path.exists() and not path.is_file())
-    partial = path if in_place else path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        file = partial.open("wb")
-    except OSError as error:
-        raise UsageError(f"can't write {path}: {error.strerror}") from None
-    try:
-        with file:
-            yield file
-        if not in_place:
-            if path.exists():
-                partial.chmod(path.stat().st_mode)
-            partial.replace(path)
-    except OSError as error:
-        raise WebjigError(f"can't write {path}: {error.strerror}") from None
-    finally:
-        if not in_place:
-            partial.unlink(missing_ok=True)
+def _save_in_tables(chosen: Iterable[dict[str, Any]], types: FieldTypes, target: SqlTarget) -> None:
+    with closing(target):
+        for batch in chunks(chosen, CHUNK):
+            try:
+                target.save(batch, types)
+            except RefusedError as refusal:
+                raise WebjigError(f"{target.name} refuses a record: {refusal}") from None

@@ -1,14 +1,18 @@
-"""Registering sinks, and delivering records to them."""
+"""Registering sinks, delivering records to them, and consuming a queue."""
 
 import builtins
+import os
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
 from webjig.errors import UsageError, suggestion, without_passwords
 from webjig.sinks.address import check_printable, normalized
-from webjig.sinks.contract import SinkError
+from webjig.sinks.contract import FieldTypes, SinkError
 from webjig.sinks.delivery import Delivery, SinkReport, register
 from webjig.store import outbox
 from webjig.store.database import Database
@@ -16,6 +20,9 @@ from webjig.store.outbox import RegisteredSink
 from webjig.store.reading import CHUNK, field_types
 from webjig.store.sink_tables import INDEX_SINK, refusals
 from webjig.store.tables import records
+
+if TYPE_CHECKING:
+    from webjig.sinks.consumer import ConsumeReport
 
 
 @dataclass(frozen=True)
@@ -104,12 +111,35 @@ class Sinks:
 
         if shards < 1 or replicas < 1:
             raise UsageError("a collection needs at least one shard and one replica")
-        with self._database.read() as connection:
-            types = field_types(connection)
         try:
-            return initialize(url, types, shards, replicas, config_set)
+            return initialize(url, self._types(), shards, replicas, config_set)
         except SinkError as error:
             raise SinkError(f"{without_passwords(url)}: {error}") from None
+
+    def consume(
+        self,
+        queue: str,
+        to: str | os.PathLike[str] | None = None,
+        *,
+        idle: float | None = None,
+        stop: threading.Event | None = None,
+    ) -> "ConsumeReport":
+        """Saves the records of an ActiveMQ queue in typed tables of the database `to`, or of this one.
+
+        It goes on until `stop` is set, or until no message has come for `idle` seconds.
+        """
+        from webjig.sinks.consumer import Consumer, queue_at
+        from webjig.sinks.sql.target import SqlTarget
+
+        if idle is not None and not idle > 0:
+            raise UsageError("the idle time must be more than 0 seconds")
+        broker = queue_at(queue)
+        with closing(SqlTarget(to or self._database.url.render_as_string(hide_password=False))) as target:
+            return Consumer(broker, target, self._types).run(idle, stop or threading.Event())
+
+    def _types(self) -> FieldTypes:
+        with self._database.read() as connection:
+            return field_types(connection)
 
     def _all(self) -> builtins.list[RegisteredSink]:
         with self._database.read() as connection:

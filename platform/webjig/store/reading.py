@@ -77,6 +77,19 @@ def records_by_number(database: Database, numbers: Sequence[int]) -> Iterator[di
         yield from (_record(by_number[number]) for number in chunk if number in by_number)
 
 
+def seen_by(connection: Connection, run: int, numbers: list[int]) -> dict[int, dict[str, Any]]:
+    """Those of the records that the run saw, at the version that it saw, by number."""
+    parts = []
+    for table, number in ((records, records.c.number), (earlier_versions, earlier_versions.c.record)):
+        query = select(records.c.number, records.c.id, *(table.c[name] for name in _SHOWN))
+        query = query.join_from(sightings, records, records.c.number == sightings.c.record)
+        if table is not records:
+            query = query.join(table, number == sightings.c.record)
+        wanted = among(connection, sightings.c.record, numbers)
+        parts.append(query.where(sightings.c.run == run, wanted, table.c.version == sightings.c.version))
+    return {row.number: _record(row) for row in connection.execute(union_all(*parts))}
+
+
 def field_types(connection: Connection) -> dict[str, dict[str, str]]:
     """The type of each field, by model."""
     return {row.model: json.loads(row.types) for row in connection.execute(select(model_types))}

@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
-from webjig.sinks.contract import OWN_FIELDS, RecordJson
+from webjig.sinks.contract import RecordJson
+from webjig.sinks.files.spool import spooled
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
@@ -28,13 +28,7 @@ def json_array(records: Iterable[RecordJson]) -> Iterator[bytes]:
 
 
 def spreadsheet_csv(records: Iterable[RecordJson]) -> Iterator[bytes]:
-    # The heading needs every record's fields, so the records wait on disk.
-    with tempfile.TemporaryFile() as spool:
-        names: dict[str, Any] = {}
-        for record in records:
-            names.update(record)
-            spool.write(msgspec.json.encode(record) + b"\n")
-        columns = [*(name for name in names if name not in OWN_FIELDS), *OWN_FIELDS]
+    with spooled(records) as spool:
         line = io.StringIO()
         writer = csv.writer(line)
 
@@ -44,10 +38,9 @@ def spreadsheet_csv(records: Iterable[RecordJson]) -> Iterator[bytes]:
             writer.writerow(map(cell, values))
             return line.getvalue().encode()
 
-        yield "\ufeff".encode() + row(columns)  # without the mark, Excel reads a legacy encoding
-        spool.seek(0)
-        for stored in spool:
-            yield row(map(msgspec.json.decode(stored).get, columns))
+        yield "\ufeff".encode() + row(spool.columns)  # without the mark, Excel reads a legacy encoding
+        for record in spool:
+            yield row(map(record.get, spool.columns))
 
 
 def cell(value: Any) -> str:
@@ -56,10 +49,3 @@ def cell(value: Any) -> str:
         return "" if value is None else msgspec.json.encode(value).decode()
     text = value.replace("\0", "")
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
-
-
-FORMATS: dict[str, Callable[[Iterable[RecordJson]], Iterator[bytes]]] = {
-    "jsonl": json_lines,
-    "json": json_array,
-    "csv": spreadsheet_csv,
-}

@@ -1,0 +1,1 @@
+"""Saving records in typed SQL tables, for `export` and `consume`."""
