@@ -36,6 +36,7 @@ SCRIPTS = {
     "xpath": each("tbody tr", name="./td[2]", heading="//h1"),
     "nth-child": each("tr:nth-child(even)", name="./td[2]"),
     "following-sibling": each("tbody tr", name="following-sibling::tr/td[2]"),
+    "+ sibling": each("tbody tr", name={"css": "+ tr > td"}),
     "table()": [extract(rows={"expr": "table('table')"}), EMIT],
     "all+fields": [extract(rows={"css": "tbody tr", "all": True, "fields": {"name": "./td[2]"}}), EMIT],
 }

@@ -1,7 +1,7 @@
 """Fuzzes one parser with atheris: python bench/fuzz/fuzz.py TARGET -max_total_time=60
 
-The targets are expression, js_object, table, number and date. Install atheris first; other flags go to
-libFuzzer. The tests' cases are the first inputs.
+The targets are expression, js_object, table, number, date and seed. Install atheris first; other flags go
+to libFuzzer. The tests' cases are the first inputs.
 """
 
 import json
@@ -9,6 +9,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,7 +21,9 @@ with atheris.instrument_imports(include=["webjig", "webjig_processors"]):
     from webjig.language.dates import read_date, utc_text
     from webjig.language.expressions import compile_expression, compile_script
     from webjig.language.numbers import read_number
+    from webjig.language.seeds import Seed
     from webjig.page.page import Page
+    from webjig.page.urls import endpoint_of, site_of
     from webjig_processors.functions.javascript import js_object
     from webjig_processors.functions.table import table
 
@@ -61,6 +64,17 @@ def fuzz_date(text: str) -> None:
     assert moment is None or len(utc_text(moment)) == 20
 
 
+def fuzz_seed(text: str) -> None:
+    try:
+        urls = list(islice(Seed(text).urls({"word": "a b/[1-2]", "site": "http://a.example"}), 20))
+    except ValueError as error:
+        assert type(error) is ValueError
+        return
+    assert urls
+    for url in urls:
+        assert site_of(url) and endpoint_of(url)
+
+
 def quoted(case: dict) -> str:
     return case["expression"].split("'")[1]
 
@@ -76,7 +90,9 @@ TARGETS = {
     "table": (fuzz_table, ["table"], lambda case: case["page"]),
     "number": (fuzz_number, ["number"], quoted),
     "date": (fuzz_date, ["dates"], quoted),
+    "seed": (fuzz_seed, [], None),
 }
+SEEDS = ["http://a.example/?p=[1-50]&q={word}", "{site}/[001-100:7]/[9-1]", "https://[::1]:[80-81]/#[0-0]"]
 
 if __name__ == "__main__":
     run, files, input_of = TARGETS[sys.argv[1]]
@@ -84,6 +100,8 @@ if __name__ == "__main__":
     for name in files:
         for number, case in enumerate(json.loads((CASES / f"{name}.json").read_bytes())):
             (corpus / f"{name}-{number}").write_bytes(input_of(case).encode())
+    for number, seed in enumerate(SEEDS if run is fuzz_seed else ()):
+        (corpus / f"seed-{number}").write_text(seed)
     flags = [f"-artifact_prefix={corpus}/", "-timeout=20", *sys.argv[2:]]
     atheris.Setup([sys.argv[0], str(corpus), *flags], lambda data: run(data.decode(errors="ignore")))
     atheris.Fuzz()

@@ -136,8 +136,10 @@ class _Reader:
     def _matches(self, context: Context) -> tuple[list[Any], bool]:
         """The matches, and whether the field is a list of them."""
         if self.selector and self.on_tree:
-            matches = context.select(self.selector, self.path)
-            return (matches, True) if self.keys.all else (matches[:1], False)
+            if self.keys.all:
+                return context.select(self.selector, self.path), True
+            match = context.first(self.selector, self.path)
+            return [] if match is None else [match], False
         if self.selector:
             found = copy_json(self.selector.first(context.page, context.item))
             if context.explain:

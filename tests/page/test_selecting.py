@@ -2,6 +2,7 @@
 
 import pytest
 
+from webjig.page.css import HtmlTranslator
 from webjig.page.links import hrefs_of, refresh_of
 from webjig.page.page import Page
 from webjig.page.selectors import selector
@@ -58,6 +59,28 @@ def test_stepping_to_a_sibling_gives_what_the_engine_gives(axis, rest):
     for item in page.tree.select("dt, dd"):
         query, wanted = selector("xpath", axis + rest), item.xpath(axis + rest)
         assert (query.all(page, item), query.first(page, item)) == (wanted, next(iter(wanted), None))
+
+
+@pytest.mark.parametrize("rest", ["+ dd", "+ dd i::text", "+ * > i::attr(id)", "~ dd", "~ dd i", "+ dd, i"])
+def test_css_to_a_sibling_gives_what_the_engine_gives(rest):
+    page = page_of("<dl><dd><i>a</i><dt>b</dt> <!-- c --><dd>d<dt>e<dd><i id=f>g</i><dd>h")
+    for item in page.tree.select("dt, dd"):
+        query = selector("css", f":scope {rest}")
+        wanted = item.xpath(HtmlTranslator().css_to_xpath(query.query))
+        assert (query.all(page, item), query.first(page, item)) == (wanted, next(iter(wanted), None))
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        ("application/json", ")]}',\n[1, 2]"),
+        ("application/json", "for (;;);[1, 2]"),
+        ("text/javascript", "/**/ jQuery1_2.done([1, 2]);\n"),
+        ("application/x-ndjson", "1\r\n2\n"),
+    ],
+)
+def test_json_as_apis_wrap_it(kind, content):
+    assert page_of(content, kind).data == [1, 2]
 
 
 def test_a_path_from_the_root_starts_at_the_items_own_root():

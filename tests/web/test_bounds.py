@@ -122,3 +122,12 @@ def test_no_way_leads_to_another_port_and_no_secret_is_kept(crawl, tmp_path, mon
     assert site.log[-1].headers["x-key"] == "hunter22"
     assert "hunter22" not in repr(summary)
     assert [path for path in tmp_path.rglob("*") if path.is_file() and b"hunter22" in path.read_bytes()] == []
+
+
+def test_each_row_of_a_long_list_finds_its_neighbour(crawl):
+    """Were the rows searched for every row, the page would be given up as stuck."""
+    fields = {"a": "following-sibling::dd", "b": {"css": "~ dd"}, "c": {"expr": "css(':scope ~ dd')"}}
+    script = [extract(rows={"css": "dt", "all": True, "fields": fields}), EMIT]
+    with Site({"/": "<dl>" + "<dt>a<dd>b<dd>c<dd>d" * 10_000}) as site:
+        _, records = crawl(site, template(*script, pattern="/$"))
+    assert records == [{"rows": [dict.fromkeys("abc", "b")] * 10_000}]

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TypeVar
 from webjig.errors import StepError, TemplateError, suggestion
 from webjig.language.context import BUILT_IN_VARIABLES, Action, Context
 from webjig.language.expressions import Expression, Script, compile_expression, compile_script
-from webjig.language.function import FUNCTIONS
+from webjig.language.function import FUNCTIONS, compiled_regex
 from webjig.language.models import Catalog, ModelType
 from webjig.language.shape import Shape, join_path, shown
 from webjig.language.step import STEPS
@@ -82,7 +82,7 @@ class Compiler:
         try:
             compiled = selector(language, query)
         except ValueError as error:
-            self.fail(f"{error}{_other_language(language, query)}", key)
+            self.fail(f"{error}{_selector_hint(language, query, str(error))}", key)
         if language == "xpath":
             self._check_xpath_start(query, key)
             if _LIKE_CSS.fullmatch(query):
@@ -100,10 +100,9 @@ class Compiler:
         if "\b" in pattern:
             self.fail(r"in JSON, \b is a backspace; for a word boundary write \\b", key)
         try:
-            return re.compile(pattern)
-        except (re.error, RecursionError, OverflowError) as error:
-            hint = "; for any text, write .* and not *" if "nothing to repeat" in str(error) else ""
-            self.fail(f"{pattern!r:.200} is not a valid regex: {error}{hint}", key)
+            return compiled_regex(pattern)
+        except ValueError as error:
+            self.fail(str(error), key)
 
     def expression(self, source: str, key: Key = None, takes_value: bool = False) -> Expression:
         names = self._names() | ({"value"} if takes_value else set())
@@ -215,7 +214,15 @@ def located(error: Exception, path: str) -> StepError:
     return failure
 
 
-def _other_language(language: str, query: str) -> str:
+def _selector_hint(language: str, query: str, error: str) -> str:
+    if unknown := re.search(r"pseudo-class :([\w-]+)\S* is unknown", error):
+        if unknown[1] in ("first", "last", "eq", "lt", "gt", "even", "odd"):
+            return "; it is jQuery's. A field takes the first match; for another, write :nth-of-type() or (//a)[2]"
+        if unknown[1] in ("text", "text-is", "has-text"):
+            return "; for an element's own text write ::text, and to test it :contains('words')"
+        if re.search(rf"[.#][\w-]+:{unknown[1]}(?![\w(-])", query):
+            return r"; if the colon is part of a name, escape it: \\: in JSON"
+        return ""
     other = {"xpath": "css", "css": "xpath"}.get(language)
     try:
         return f'; if it is {selector(other, query).language}, write {{"{other}": ...}}' if other else ""

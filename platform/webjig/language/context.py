@@ -111,12 +111,20 @@ class Context:
             self.note(selector, path, bool(matches), start)
         return matches
 
+    def first(self, selector: Selector, path: str = "") -> Any:
+        """The first match or None, which in a long list is found much sooner than all of them."""
+        start = _start(selector, self.loop_item, self.tab) if self.loop_item else WHOLE_PAGE
+        match = selector.first(self.tab.page, start)
+        if self.explain and path:
+            self.note(selector, path, match is not None, start)
+        return match
+
     def element(self, selector: Selector, path: str = "") -> Element | None:
         """The first match, which must be an element."""
-        matches = self.select(selector, path)
-        if matches and not isinstance(matches[0], Element):
+        match = self.first(selector, path)
+        if match is not None and not isinstance(match, Element):
             raise StepError(f"{selector.query!r} selects text, and an element is needed")
-        return matches[0] if matches else None
+        return match
 
     def note(self, selector: Selector, path: str, found: bool, item: Any) -> None:
         if found:

@@ -21,6 +21,12 @@ from webjig.language.registry import Registry
 from webjig.page.selectors import selector
 
 F = TypeVar("F", bound=Callable[..., Any])
+_REGEX_HINTS = {
+    "nothing to repeat": "for any text, write .* and not *",
+    "unknown extension ?<": "a named group is (?P<name>...)",
+    r"bad escape \p": r"for a letter of any script, write [^\W\d_]",
+    "look-behind requires": "match what goes before, and put the part that you want in a group",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +44,8 @@ def compiled_regex(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"{pattern!r:.200} is not a valid regex: {error}") from None
+        hint = next((f"; {hint}" for fault, hint in _REGEX_HINTS.items() if fault in str(error)), "")
+        raise ValueError(f"{pattern!r:.200} is not a valid regex: {error}{hint}") from None
 
 
 def _check_secret_name(name: str) -> None:

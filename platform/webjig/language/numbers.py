@@ -12,6 +12,7 @@ _PLAIN = re.compile(r"[$€£¥]?(?:(\d{1,18})|((?:\d{1,18}|\d{1,3}(?:,\d{3}){1,
 _SCIENTIFIC = re.compile(r"[-+]?\d{1,20}(?:\.\d{1,20})?[eE][-+]?\d\d?", re.ASCII)
 _LOOK_ALIKES = str.maketrans("٫٬’ʼ`´−–‒", ".,''''---", "\u200b\u200e\u200f\u2060\u061c\xad")
 _NOT_DIGITS = re.compile("[²³¹⁰-⁹₀-₉¼-¾⅐-⅞]")  # NFKC would make digits of these
+_WITH_FRACTION = re.compile(r"[^\d-]*?(?:(\d{1,9})\s?)?([¼-¾⅐-⅞])\D*$")  # the text's only amount
 _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 
 _SIGN = r"[$¢-¥֏؋৳฿៛\u20a0-\u20c0]"
@@ -56,7 +57,7 @@ _UNITS_AFTER = re.compile(
 )
 _SCALE_WORDS = {
     10**3: r"[kK](?![\w/])| ?(?i:thousand|тыс|тис|tsd|tys|mil|ribu|rb|nghìn)\b",
-    10**4: r"[wW](?=\+)",
+    10**4: r"[wW](?=\+|\ ?(?:播放|阅读|粉丝|点赞|浏览|评论|人|次))",
     10**5: r" ?(?i:lakhs?|lacs?)\b",
     10**6: r"M(?![\w/])| ?(?i:million(?:s|en)?|mill[oó]n(?:es)?|milion[ei]|mio|mln|mn|млн|juta|triệu)\b",
     10**7: r" ?(?i:crores?)\b",
@@ -87,7 +88,10 @@ def read_number(text: str, locale: str | None = None) -> int | float | None:
     """
     if plain := _PLAIN.fullmatch(text):
         return int(plain[1]) if plain[1] else float(plain[2].replace(",", ""))
-    text = plain_digits(text[:_LONGEST_TEXT])
+    text = text[:_LONGEST_TEXT]
+    if not text.isascii() and (fraction := _WITH_FRACTION.match(text)):
+        return int(fraction[1] or 0) + unicodedata.numeric(fraction[2])
+    text = plain_digits(text)
     if " " in text:
         text = _STRAY_SPACE.sub("", text)
     if _SCIENTIFIC.fullmatch(text):

@@ -62,8 +62,9 @@ def _whole(value: str) -> str:
 def _json_pairs(path: str | PathLike[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for place, data in read_objects(read_text(path), str(path)):
-        if any(isinstance(value, dict | list | None) for value in data.values()):
-            raise UsageError(f"{place}: each value must be text or a number")
+        for key, value in data.items():
+            if isinstance(value, dict | list | None):
+                raise UsageError(f"{place}: the value of {key!r} must be text or a number")
         pairs = data
         if place != str(path) and len(data) > 1:  # a list of rows
             names = [key for key in data if key.casefold() not in _VALUE_HEADINGS]

@@ -1,6 +1,7 @@
 """One fetched document."""
 
 import json
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,11 @@ from webjig.errors import StepError
 from webjig.page import encoding as encodings
 from webjig.page.trees import parse_html, parse_xhtml, parse_xml
 from webjig.page.urls import absolute
+
+_JSON = json.JSONDecoder(strict=False, parse_constant=lambda _name: None)
+# What APIs put before JSON so that it can't be run as a script; and JSONP's call, so that it can.
+_JSON_GUARD = re.compile(r"\s*(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)")
+_JSONP = re.compile(r"\s*(?:/\*\*/\s*)?[\w$.]+\s*\((?=\s*[\[{])(.*)\)[\s;]*", re.DOTALL)
 
 
 @dataclass(eq=False)
@@ -99,9 +105,16 @@ class Page:
 
     @cached_property
     def data(self) -> Any:
-        """The reply as JSON, whatever type it was sent as."""
+        """The reply as JSON, whatever type it was sent as. JSON Lines give a list."""
+        text = self.text
+        if guard := _JSON_GUARD.match(text):
+            text = text[guard.end() :]
+        elif call := _JSONP.fullmatch(text):
+            text = call[1]
         try:
-            return json.loads(self.text, strict=False, parse_constant=lambda _name: None)
+            if re.search("ndjson|jsonl", self.headers.get("content-type", "")):
+                return [_JSON.decode(line) for line in text.split("\n") if line.strip()]
+            return _JSON.decode(text)
         except (ValueError, RecursionError) as error:
             raise StepError(f"the page is not JSON: {error}") from None
 

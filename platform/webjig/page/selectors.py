@@ -14,6 +14,9 @@ from webjig.page.page import Page
 
 WHOLE_PAGE: Any = object()  # in place of an item; a JSON item may itself be null
 _EMPTY = turbohtml.parse("")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`""")
+_CURLY_QUOTE = re.compile(r"[=(,]\s*([“”„‘’])")
+_FROM_THE_ITEM = "descendant-or-self::*[position() = 1]/"  # :scope, translated
 _CSS_PART = re.compile(r"""(?:"[^"]*"|'[^']*'|\[[^\]]*\]|\([^)]*\)|\\.|[^\s>+~,.#:\[(])+|[.#]|:+|[\s>+~,]+""")
 
 
@@ -26,6 +29,8 @@ class Selector(ABC):
     def __init__(self, query: str) -> None:
         if not query.strip():
             raise ValueError("it is empty")
+        if curly := _CURLY_QUOTE.search(_QUOTED.sub("q", query)):  # the engines take it for part of a name
+            raise ValueError(f"{curly[1]} is a curly quote; write a straight one (')")
         self.query = query
 
     @abstractmethod
@@ -73,8 +78,15 @@ def _evaluate(query: str, page: Page, node: Node) -> list[Any]:
     return [found]
 
 
-def _at_nearest_sibling(path: xpath_syntax.SiblingPath, page: Page, item: Node) -> list[Any]:
-    """The engine's time grows with the number of siblings, which makes a loop over rows quadratic."""
+def _at_nearest_sibling(
+    path: xpath_syntax.SiblingPath | None, page: Page, item: Node, only_first: bool
+) -> list[Any] | None:
+    """The matches, or None if the nearest siblings don't settle them.
+
+    The engine's time grows with the number of siblings, which makes a loop over rows quadratic.
+    """
+    if not (path and page.kind == "html" and (path.nearest_only or (only_first and path.is_forward))):
+        return None
     node: Node | None = item
     while node is not None:
         node = node.next_sibling if path.is_forward else node.previous_sibling
@@ -110,9 +122,8 @@ class XPath(Selector):
             return [item]
         if not isinstance(item, Node):
             return _evaluate(self.query, page, page.tree)
-        path = self._siblings
-        if path and page.kind == "html" and (path.nearest_only or (only_first and path.is_forward)):
-            return _at_nearest_sibling(path, page, item)
+        if (found := _at_nearest_sibling(self._siblings, page, item, only_first)) is not None:
+            return found
         if not (self._is_absolute and page.tree in item.ancestors):
             return _evaluate(self.query, page, item)
         if self.query not in page.whole_page_matches:
@@ -159,8 +170,24 @@ class Css(Selector):
     def _xml_xpath(self) -> str:
         return self._translate(xml=True)
 
+    @cached_property
+    def _siblings(self) -> xpath_syntax.SiblingPath | None:
+        return xpath_syntax.sibling_path(self._html_xpath.removeprefix(_FROM_THE_ITEM))
+
     def all(self, page: Page, item: Any = WHOLE_PAGE) -> list[Any]:
+        return self._matches(page, item)
+
+    def first(self, page: Page, item: Any = WHOLE_PAGE) -> Any:
+        matches = self._matches(page, item, only_first=True)
+        return matches[0] if matches else None
+
+    def _matches(self, page: Page, item: Any, only_first: bool = False) -> list[Any]:
         node = item if isinstance(item, Node) else page.tree
+        if (
+            isinstance(item, Element)
+            and (found := _at_nearest_sibling(self._siblings, page, item, only_first)) is not None
+        ):
+            return found
         is_xml = page.kind == "xml"
         # A browser's engine lets "div a" match through a div outside the item; parsel's does not.
         if is_xml or node is item or not self._is_standard:

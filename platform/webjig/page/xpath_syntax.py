@@ -25,7 +25,7 @@ _COMMON_FUNCTIONS: tuple[str, ...] = (
     "substring-after",
 )
 _COMMON_FUNCTIONS += ("substring-before", "concat", "count", "position", "last", "not", "string", "translate")
-_DOWNWARD = r"(?://?(?:@?[\w*-]+|text\(\))(?:\[[^\[\]]*\])*)*"
+_DOWNWARD = r"(?://?(?:(?:self|descendant|descendant-or-self)::)?(?:@?[\w*-]+|text\(\))(?:\[[^\[\]]*\])*)*"
 _SIBLING_PATH = re.compile(
     rf"(?:\./)?(following|preceding)-sibling::([a-z][a-z0-9-]*|\*)(\[1\])?({_DOWNWARD})"
 )
@@ -72,6 +72,7 @@ def without_namespaces(query: str, xml_names: frozenset[str] | None) -> str:
     """The query with names tested as they are written in the page, so that no prefix needs declaring.
 
     In XML a bare name also finds prefixed elements, unless the page has elements of that very name.
+    In HTML a name in capitals finds the lower-case one too, as in a browser.
     """
     pieces, done = [], 0
     for match, role in _names(query):
@@ -86,6 +87,8 @@ def without_namespaces(query: str, xml_names: frozenset[str] | None) -> str:
             test = "*[" + " or ".join(f"name()='{found}'" for found in like or [name]) + "]"
         elif role in ("element", "attribute") and ":" in name:
             test = f"*[name()='{name}']"
+        elif role in ("element", "attribute") and xml_names is None and name != name.lower():
+            test = f"*[name()='{name}' or name()='{name.lower()}']"
         elif name == "local-name" and (call := re.compile(r"\s*\(\s*\.?\s*\)").match(query, match.end())):
             pieces += [query[done : match.start("name")], "replace(name(), '^.*:', '')"]
             done = call.end()

@@ -29,6 +29,12 @@ def matches(context: Context, language: str, query: str, html: str | None) -> li
     return [] if html is None else compiled.all(_page_of(html))
 
 
+def _first(context: Context, language: str, query: str, html: str | None) -> Any:
+    if html is THE_PAGE:
+        return context.first(selector(language, query))
+    return next(iter(matches(context, language, query, html)), None)
+
+
 def _text(match: Any) -> Any:
     return match.strip() if isinstance(match, str) else plain(match)
 
@@ -38,7 +44,7 @@ def _text(match: Any) -> Any:
 )
 def xpath(context: Context, query: XPathQuery, html: str | None = THE_PAGE) -> Any:
     """The first match's text, or null. In a loop, `./` starts at the item. `html` is markup to select in."""
-    return next(map(_text, matches(context, "xpath", query, html)), None)
+    return _text(_first(context, "xpath", query, html))
 
 
 @function(page=_PAGE, examples={"xpath_all('//li')": ["green", "black"]})
@@ -53,7 +59,7 @@ def xpath_all(context: Context, query: XPathQuery, html: str | None = THE_PAGE) 
 )
 def css(context: Context, query: CssQuery, html: str | None = THE_PAGE) -> Any:
     """The first match's text, or null. In a loop, it starts at the item. `html` is markup to select in."""
-    return next(map(_text, matches(context, "css", query, html)), None)
+    return _text(_first(context, "css", query, html))
 
 
 @function(page=_PAGE, examples={"css_all('li')": ["green", "black"]})

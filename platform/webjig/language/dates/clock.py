@@ -39,6 +39,7 @@ _REGIONS = {
     "MT": "America/Denver",
     "PT": "America/Los_Angeles",
 }
+_CONTINENTS = "Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|US"
 _MERIDIEM = r"[ap]\.?\ ?m\b\.?"
 _CLOCK = re.compile(
     rf"""
@@ -51,6 +52,7 @@ _CLOCK = re.compile(
         (?: \ ?(?P<meridiem>{_MERIDIEM}) )? (?: \ ?(?:uhr|hrs?|hs?)\b )? )
     (?: ,?\ ?\(? (?P<zone>(?-i:{"|".join([*_HOURS, *_REGIONS])})|utc|gmt|мск|[ecmp][sd]t|z) \b\)? )?
     (?: \ ?(?P<sign>[+-]) (?P<offset> \d{{4}} | \d\d?(?::\d\d)? ) (?![\d/.-]|\ ?{_MERIDIEM}) )?
+    (?: ,?\ ?[(\[]? (?P<place>(?-i:(?:{_CONTINENTS})(?:/[A-Z][A-Za-z_-]+){{1,2}})) [)\]]? )?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -110,10 +112,13 @@ def _zone(found: re.Match[str], now: datetime, locale: str | None) -> tzinfo | N
         hours, minutes = (digits[:-2], digits[-2:]) if len(digits) > 2 else (digits, "0")
         shift = timedelta(hours=int(hours), minutes=int(minutes))
         return timezone(-shift if found["sign"] == "-" else shift)
-    if name in _REGIONS:
-        from zoneinfo import ZoneInfo
+    if place := _REGIONS.get(name) or (not name and found["place"]):
+        from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-        return ZoneInfo(_REGIONS[name])
+        try:
+            return ZoneInfo(place)
+        except (ZoneInfoNotFoundError, OSError):
+            raise ValueError(f"there is no zone {place}") from None
     if name not in _HOURS:
         return None
     if name == now.tzname():  # CST and IST each name several zones

@@ -67,7 +67,18 @@ def read_day(
         return None
     parts = found.groupdict()
     year, month, day = _in_order(parts, locale) if "first" in parts else _as_named(parts)
+    if year and len(year) == 4:
+        year = _gregorian(year, (locale or "").partition("-")[0])
     return (clock or Clock(0)).on(_day(year, month, day, now.date()), now.tzinfo)
+
+
+def _gregorian(year: str, language: str) -> str:
+    """Thailand counts from 543 BC. The calendars that count from the Hijra have other months too."""
+    if language in ("th", "lo") and int(year) > 2400:
+        return str(int(year) - 543)
+    if language in ("fa", "ps", "ar", "ur") and int(year) < 1500:
+        raise ValueError("it is not of the Gregorian calendar")
+    return year
 
 
 def _as_named(parts: dict[str, str]) -> tuple[str | None, int, int]:

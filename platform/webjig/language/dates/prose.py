@@ -11,12 +11,15 @@ from webjig.language.dates.translation import translations
 from webjig.language.numbers import plain_digits
 
 _LONGEST_TEXT = 300
+_ISO_WEEK = re.compile(r"\d{4}-?W\d\d")
 _SEPARATOR = re.compile(r"[|·•()]| [-—/] |(?<=[^\d ]) ?: ?")
 
 
 def read_prose(text: str, now: datetime, locale: str | None) -> datetime | None:
     text = plain_digits(text[: 20 * _LONGEST_TEXT])[:_LONGEST_TEXT]
     locale = locale.lower().replace("_", "-") if locale else None
+    if _ISO_WEEK.search(text):  # its numbers would be taken for a month and a day
+        return None
     if not text.isascii():
         text = without_chinese(text)
     if moment := _in_english(text, now, locale):

@@ -3,7 +3,10 @@
 import re
 from datetime import UTC, datetime, tzinfo
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.Z+-]*)?|(?:19|20)\d{6}(?:T\d{4}[\d.Z+-]*)?", re.ASCII)
+_ISO = re.compile(
+    r"(?!1[34]|2[56])\d{4}-W?\d\d-\d\d?(?:[T ]\d\d:\d\d[\d:.Z+-]*)?|(?:19|20)\d{6}(?:T\d{4}[\d.Z+-]*)?",
+    re.ASCII,
+)  # years near 1400 and 2500 may be of another calendar
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3}|\.\d+)?|/Date\((\d{9,10})\d{3}(?:[+-]\d{4})?\)/", re.ASCII)
 _COMPACT = re.compile(r"(?:19|20)\d{12}", re.ASCII)
 

@@ -15,7 +15,7 @@ from webjig.language.registry import BUILT_IN_PACKAGES
 if TYPE_CHECKING:
     from webjig.language.expressions.compiler import ExpressionCompiler
 
-# Methods that people bring from JavaScript.
+# Methods that people bring from JavaScript, and from Python's modules.
 _OTHER_METHODS = {
     "trim": ".strip()",
     "toLowerCase": ".lower()",
@@ -29,6 +29,12 @@ _OTHER_METHODS = {
     "toString": "str()",
     "map": "[... for x in items]",
     "filter": "[x for x in items if ...]",
+    "match": "regex(pattern, text)",
+    "search": "regex(pattern, text)",
+    "findall": "regex_all(pattern, text)",
+    "sub": "regex_replace(pattern, replacement, text)",
+    "loads": "json(text)",
+    "dumps": "to_json(value)",
 }
 
 
@@ -44,7 +50,10 @@ def compile_call(compiler: "ExpressionCompiler", node: ast.Call) -> Evaluate:
         raise compiler.refusal(node, "only a function's name or a method can be called")
     name, known = node.func.id, FUNCTIONS.all()
     if name not in known:
-        hint = f"; it is a method: write x.{name}()" if name in METHOD_NAMES else suggestion(name, known)
+        if name in METHOD_NAMES:
+            hint = f"; it is a method: write x.{name}()"
+        else:
+            hint = f"; write {_OTHER_METHODS[name]}" if name in _OTHER_METHODS else suggestion(name, known)
         raise compiler.refusal(node, f"unknown function {name}(){hint}")
     compiler.functions.add(known[name].name)
     return _function_call(compiler, node, name, known[name])

@@ -22,6 +22,7 @@ _REFUSALS: dict[type, str] = {
     ast.NamedExpr: ":= can't be used; assign in a set-var or run-script step",
     ast.Starred: "* can only spread a list into a list or a call",
 }
+_PLACES_OF_NAMES = {"value": "a field's `then`", "item": "a loop with no `as`", "index": "a loop"}
 
 
 class ExpressionCompiler:
@@ -174,6 +175,8 @@ class ExpressionCompiler:
         if name not in self.names:
             if name in FUNCTIONS.all():
                 hint = f"; to call the function write {name}(...)"
+            elif name in _PLACES_OF_NAMES:
+                hint = f"; it is set only in {_PLACES_OF_NAMES[name]}"
             else:
                 hint = suggestion(name, [*self.names, *self.slots, *CONSTANTS])
             quote = f"{' If' if hint.endswith('?') else '; if'} it is text, put it in quotes: {name!r}"
