@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from webjig.crawl.seed_files import read_seeds
 from webjig.errors import UsageError
 from webjig.language.files import parse_json, read_text
 from webjig.language.seeds import Seed
@@ -73,6 +74,7 @@ def test_wrong_json(text, words):
         ("a.csv", "name,id\nTea,1\nCafé,2\n"),
         ("a.csv", "Kinds;\r\n\r\nid;name\r\n1; Tea\r\n;\r\n2;Café"),
         ("a.csv", "```csv\nnote,name,id\nx,Tea,1.0\n,Café,2.0\n```"),
+        ("a.csv", "category_id,category\n1,Tea\u200b\n2,Café"),
         ("a.json", '{"Tea": 1, "Café": "2"}'),
         ("a.json", '[{"name": "Tea", "id": 1}, {"id": 2, "name": "Café"}]'),
     ],
@@ -87,6 +89,8 @@ def test_lookup_table(name, text):
     [
         ("a.csv", "Tea,1\nCafé,2\n", "line 1: it must be the headings"),
         ("a.csv", "name,id\nTea,1\nTea,2\n", "line 3: 'Tea' has another value"),
+        ("a.xlsx", "PK\x03\x04", "save it as CSV"),
+        ("a.json", '{"Tea": null}', "the value of 'Tea'"),
         ("a.json", '[{"a": "Tea", "b": 1}]', "item 1: a row must be like"),
     ],
 )
@@ -94,3 +98,45 @@ def test_wrong_lookup_table(name, text, words):
     Path(name).write_bytes(text.encode())
     with pytest.raises(UsageError, match=words):
         read_pairs(name)
+
+
+def seeds_in(text: str) -> list[str]:
+    Path("seeds").write_text(text.replace("@", SITE))
+    return [url.removeprefix(SITE) for _, seed in read_seeds(Path("seeds")) for url in seed.urls({})]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "@/a,b  # the first\n@/c#d,e.f",
+        "url\n@/a,b\n@/c#d,e.f",
+        "@/a,b\u200b\n\ufeff@/c#d,e.f",
+        "logo;Website\n@/x;@/a,b\n@/y;@/c#d,e.f",
+    ],
+)
+def test_seed_file(text, caplog):
+    assert seeds_in(text) == ["/a,b", "/c#d,e.f"]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("@/a @/b", "line 1: it has several URLs"),
+        ('["@/a",\n"@/b"]', "line 1: it looks like JSON"),
+        ("@/a,\n@/b,", "line 1: it looks like several columns"),
+        ("@/a\n@/b\tMug\n@/c", "line 2: it looks like several columns"),
+        ("logo,page\n@/a,@/b", "line 2: several columns have URLs"),
+        ("- @/a", "no line or cell that starts with http"),
+        ("@/{1..3}", "no range"),
+        ("@/[a-z]", "no range"),
+    ],
+)
+def test_wrong_seed_file(text, words):
+    with pytest.raises((UsageError, ValueError), match=words):
+        seeds_in(text)
+
+
+def test_a_seed_file_that_may_be_a_table_is_warned_of(caplog):
+    assert seeds_in("@/a,10\n@/b,20") == ["/a,10", "/b,20"]
+    assert "commas and all" in caplog.text

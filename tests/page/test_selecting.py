@@ -25,6 +25,7 @@ def page_of(content: str, kind: str = "text/html; charset=utf-8") -> Page:
         ("<table><tr><td>a<td>b<tr><td>c</table>", "a b c", "a b\nc"),
         ("<pre>if a:\n  <b>b</b></pre>", "if a: b", "if a:\n  b"),
         ("a<noscript>x</noscript><template>y</template><!-- z -->", "a", "a"),
+        ("a<svg><title>Cart icon</title><desc>x</desc><text>b</text></svg>", "ab", "ab"),
     ],
 )
 def test_text_is_what_a_reader_sees(markup, text, lines):

@@ -126,7 +126,7 @@ def test_no_way_leads_to_another_port_and_no_secret_is_kept(crawl, tmp_path, mon
 
 def test_each_row_of_a_long_list_finds_its_neighbour(crawl):
     """Were the rows searched for every row, the page would be given up as stuck."""
-    fields = {"a": "following-sibling::dd", "b": {"css": "~ dd"}, "c": {"expr": "css(':scope ~ dd')"}}
+    fields = {"a": "following-sibling::dd", "b": {"css": "~ dd"}, "c": {"expr": "css('~ dd')"}}
     script = [extract(rows={"css": "dt", "all": True, "fields": fields}), EMIT]
     with Site({"/": "<dl>" + "<dt>a<dd>b<dd>c<dd>d" * 10_000}) as site:
         _, records = crawl(site, template(*script, pattern="/$"))

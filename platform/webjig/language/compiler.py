@@ -77,8 +77,6 @@ class Compiler:
     def selector(self, language: str, query: str, key: Key = "") -> Selector:
         """Compiles "xpath", "css" or "jmespath", by default the value of the key of that name."""
         key = language if key == "" else key
-        if language == "css" and query.lstrip().startswith((">", "+", "~")):
-            query = f":scope {query.lstrip()}"  # as jQuery and nested CSS have it
         try:
             compiled = selector(language, query)
         except ValueError as error:

@@ -33,6 +33,8 @@ def read_text(path: str | PathLike[str]) -> str:
 
 def decode_text(content: bytes) -> str:
     """UTF-8 or UTF-16 with any line ends. An older code page can't be told from another, so is refused."""
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise UsageError("it is a spreadsheet's or a word processor's own file; save it as CSV or plain text")
     encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
     if encoding == "utf-8" and b"\0" in content[:2]:
         encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"

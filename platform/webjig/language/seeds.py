@@ -13,6 +13,9 @@ from webjig.page.urls import absolute, fetchable
 
 PRIORITIES = {"NORMAL": 0, "MEDIUM": 10, "HIGH": 20, "HIGHEST": 30}
 _RANGE = re.compile(r"\[([0-9]{1,18})-([0-9]{1,18})(?::([0-9]{1,18}))?\]")
+_OTHER_RANGE = re.compile(
+    r"[\[{]\w{1,18}\.\.\w{1,18}[\]}]|\{\d+-\d+\}|\[(?:[A-Za-z]-[A-Za-z]|\d+ ?– ?\d+|\d+ - \d+)\]"
+)
 _PARAMETER = re.compile(r"\{([^\W\d]\w*)\}")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _DURATION_PART = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)\s*([smhdw])\s*")
@@ -36,6 +39,8 @@ class Seed(msgspec.Struct, frozen=True):
 
     def urls(self, params: Mapping[str, str]) -> Iterator[str]:
         """Every URL that it stands for. Raises ValueError before the first if it is wrong."""
+        if other := _OTHER_RANGE.search(self.url):
+            raise ValueError(f"{other[0]} is no range; a range is of numbers, and is written like [1-50]")
         pieces = _RANGE.split(_PARAMETER.sub(lambda match: _fill(match, params), self.url))
         ranges = [_numbers(*pieces[at : at + 3]) for at in range(1, len(pieces), 4)]
         if math.prod(len(numbers) for numbers, _ in ranges) > limits.SEEDS_PER_RANGE:

@@ -13,14 +13,15 @@ from webjig.language.values import as_text
 
 _VALUE_HEADINGS = ("id", "value")
 _COMMENT = re.compile(r"#(?:\s|#|https?:|$)|```")
+# These come along with copied text, or where files were joined.
+_UNSEEN = re.compile("[\u200b\u200e\u200f\u2060\ufeff\x1a]")
+_VALUE_HEADING = re.compile(r"(?i:(?:.*[\W_])?(?:id|code|value))|.*[a-z]I[dD]")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
 def read_rows(path: str | PathLike[str]) -> Iterator[tuple[int, list[str]]]:
     """Each row that is neither empty nor a comment, with its line number. Cells are trimmed."""
-    text = read_text(path).rstrip("\x1a")
-    if text.startswith(("PK\x03\x04", "\xd0\xcf")):
-        raise UsageError(f"{path} is a spreadsheet's own file; save it as CSV")
+    text = _UNSEEN.sub("", read_text(path))
     named = re.match(r'"?sep=(.)"?\n', text)
     delimiter = named[1] if named else _delimiter(text)
     if delimiter is None:
@@ -49,7 +50,8 @@ def _delimiter(text: str) -> str | None:
     lines = [line for line in lines if line and not line.startswith(("#", "```"))]
     counts = {mark: sum(mark in line for line in lines) for mark in "\t;,|"}
     delimiter = max(counts, key=lambda mark: counts[mark])
-    if delimiter != "\t" and all(re.fullmatch(r"https?://\S+", line) for line in lines):
+    under_heading = lines[1:] if lines and delimiter not in lines[0] else lines
+    if delimiter != "\t" and all(re.fullmatch(r"https?://\S+(?:\s+#\s.*)?", line) for line in under_heading):
         return None
     return delimiter if counts[delimiter] * 2 > len(lines) else None
 
@@ -95,7 +97,8 @@ def read_pairs(path: str | PathLike[str]) -> dict[str, str]:
         columns = [folded.index("name"), folded.index(ids.pop())]
     if len(columns) != 2 or any(heading.isdigit() for heading in headings):
         raise UsageError(f"{path}, line {line}: it must be the headings of two columns, such as name,id")
-    if headings[columns[0]].casefold() in _VALUE_HEADINGS:
+    first, second = (bool(_VALUE_HEADING.fullmatch(headings[at])) for at in columns)
+    if folded[columns[0]] in _VALUE_HEADINGS or (first and not second):
         columns.reverse()
     for line, cells in rows[1:]:
         name, value = (cells[at] if at < len(cells) else "" for at in columns)

@@ -140,6 +140,8 @@ class Css(Selector):
     language = "CSS"
 
     def __init__(self, query: str) -> None:
+        if query.lstrip().startswith((">", "+", "~")):
+            query = f":scope {query.lstrip()}"  # as jQuery and nested CSS have it
         super().__init__(query)
         try:
             _EMPTY.select(query)

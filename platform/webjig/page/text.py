@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from turbohtml import Element, Node, Text
 
 _UNSEEN = frozenset({"script", "style", "template", "noscript", "noembed", "noframes", "iframe"})
+_MAYBE_UNSEEN = _UNSEEN | {"title", "desc"}
 _PARAGRAPHS = frozenset({"p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre"})
 _CELLS = frozenset({"td", "th"})
 _BLOCKS = _PARAGRAPHS | frozenset(
@@ -21,6 +22,10 @@ _SPACES = re.compile(r"\s+")
 _SRCSET_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s*([^,]*))")
 
 
+def _is_unseen(element: Element) -> bool:
+    return element.tag in _UNSEEN or element.closest("svg") is not None  # an icon's title is not drawn
+
+
 def _walk(root: Node) -> Iterator[tuple[str, str | None, bool]]:
     """(text, None, _) for text, and ("", tag, entering) at both ends of an element."""
     stack: list[tuple[str, Iterator[Node]]] = [("", iter(root.children))]
@@ -28,7 +33,7 @@ def _walk(root: Node) -> Iterator[tuple[str, str | None, bool]]:
         for node in stack[-1][1]:
             if type(node) is Text:
                 yield node.data, None, False
-            elif type(node) is Element and node.tag not in _UNSEEN:
+            elif type(node) is Element and not (node.tag in _MAYBE_UNSEEN and _is_unseen(node)):
                 yield "", node.tag, True
                 stack.append((node.tag, iter(node.children)))
                 break

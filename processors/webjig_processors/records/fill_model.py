@@ -11,6 +11,8 @@ from webjig.language.processor import Process, RecordProcessor
 from webjig.language.shape import Shape, shown
 from webjig.language.values import is_empty
 
+_UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\u200e\u200f\u2060\ufeff"))
+
 
 class Lookup(Shape):
     short_forms = ("string",)
@@ -66,7 +68,7 @@ class FillModel(RecordProcessor):
 
 
 def _folded(key: Any) -> str:
-    return " ".join(unicodedata.normalize("NFKC", str(key)).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(key)).translate(_UNSEEN).split()).casefold()
 
 
 class _TableLookup:
