@@ -29,9 +29,7 @@ def close_run(ledger: Ledger, keep_runs: int) -> None:
             runs.save_problems(connection, run.id, lost)
         run.plan["was_closed"] = True  # `retry` opens it again
         runs.forget_cookies(connection, run.id)
-        runs.change_run(
-            connection, run.id, state=run.state, ended_at=run.ended_at, plan=run.plan, control=None
-        )
+        runs.change_run(connection, run.id, state=run.state, ended_at=run.ended_at, plan=run.plan)
         old_runs = runs.runs_to_prune(connection, run.crawl, keep_runs)
     for old in old_runs:
         with ledger.database.write() as connection:

@@ -19,7 +19,7 @@ from webjig.crawl.selection import crawl_number, inputs_of, select_templates
 from webjig.crawl.summary import Summary, summarise
 from webjig.errors import BusyError, UsageError
 from webjig.sinks.delivery import Delivery, register
-from webjig.store import runs, tables, templates
+from webjig.store import runs, templates
 from webjig.store.catalog import save_model_types
 from webjig.store.database import Database, DatabaseError
 
@@ -53,6 +53,8 @@ class Crawl:
                     connection, order.names, chosen, inputs_of(order.params, order.seeds)
                 )
             cleanup.enter_context(self._alone())
+            with self._database.write() as connection:  # what was asked of an earlier process is void
+                runs.ask(connection, self._crawl, None)
             self._page_log = PageLog(settings.log)
             opening = prepare(self._database, order, self._crawl, is_first=True)
             if settings.metrics_port:
@@ -123,7 +125,7 @@ class Crawl:
                 close_run(ledger, settings.keep_runs)
             else:
                 with self._database.write() as connection:
-                    runs.change_run(connection, run.id, ended_at=time.time(), control=None)
+                    runs.change_run(connection, run.id, ended_at=time.time())
         except DatabaseError as error:
             raise DatabaseError(
                 f"{error}; nothing is lost, and the same command resumes run {run.id}"
@@ -139,9 +141,6 @@ class Crawl:
             watcher(progress)
 
     def _watch(self, opening: Opening) -> Summary:
-        with self._database.write() as connection:  # what was asked of an earlier process is void
-            for run in runs.all_runs(connection, tables.runs.c.crawl == self._crawl)[:1]:
-                runs.change_run(connection, run.id, control=None)
         summary = self._pass(opening)
         end_workers(self._workers)
         while summary.stopped_by is None:
@@ -160,13 +159,13 @@ class Crawl:
         due_at = 0.0
         while True:
             with self._database.read() as connection:
-                latest = runs.all_runs(connection, tables.runs.c.crawl == self._crawl)[0]
+                asked = runs.control_of(connection, self._crawl)
                 stored = [
                     (revision.name, revision.revision) for revision in templates.present(connection).values()
                 ]
-            if stop := self._reason_to_stop(latest.control):
+            if stop := self._reason_to_stop(asked):
                 return None, stop
-            if latest.control != "pause" and (stored != revisions or time.time() >= due_at):
+            if asked != "pause" and (stored != revisions or time.time() >= due_at):
                 revisions = stored
                 try:
                     opening = prepare(self._database, self._order, self._crawl, is_first=False)

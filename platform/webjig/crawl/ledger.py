@@ -121,9 +121,9 @@ class Ledger:
     def commit(self, batch: Batch) -> Receipt:
         if not batch and (self.next_due is None or self.next_due > time.time()):
             with self.database.read() as connection:
-                return Receipt(runs.control_of(connection, self.run.id))
+                return Receipt(runs.control_of(connection, self.run.crawl))
         with self.transaction() as connection:
-            receipt = Receipt(runs.control_of(connection, self.run.id), problems=batch.problems)
+            receipt = Receipt(runs.control_of(connection, self.run.crawl), problems=batch.problems)
             self._save_pages(batch.finished, receipt.problems)
             self._save_records(batch.finished, receipt.problems)
             receipt.problems += self.admission.problems

@@ -64,7 +64,7 @@ class Opening:
     def begin(self, database: Database) -> runs.Run:
         with database.write() as connection:
             if self.unfinished:
-                runs.change_run(connection, self.unfinished.id, control=None, ended_at=None)
+                runs.change_run(connection, self.unfinished.id, ended_at=None)
                 return self.unfinished
             now = time.time()
             stored: dict[str, Any] = {

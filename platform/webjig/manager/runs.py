@@ -156,21 +156,21 @@ class Runs:
         return True
 
     def _tell(self, names: Sequence[str | int], control: str | None) -> builtins.list[int]:
-        running = [run.id for run in self._chosen(names) if self._is_running(run)]
+        running = [run for run in self._chosen(names) if self._is_running(run)]
         if not running:
             raise WebjigError(
                 "no such crawl is running" + "; `webjig crawl` takes up an unfinished run" * (not control)
             )
         with self._database.write() as connection:
-            for number in running:
-                runs.change_run(connection, number, control=control)
-        return running
+            for run in running:
+                runs.ask(connection, run.crawl, control)
+        return [run.id for run in running]
 
     def _summary(self, run: runs.Run) -> Summary:
         with self._database.read() as connection:
-            summary = summarise(connection, run)
+            summary, asked = summarise(connection, run), runs.control_of(connection, run.crawl)
         if run.state == runs.UNFINISHED and self._is_running(run):
-            summary.state = "paused" if run.control == "pause" else "running"
+            summary.state = "paused" if asked == "pause" else "running"
         return summary
 
     def _scope(self, run: runs.Run) -> Scope:

@@ -4,10 +4,10 @@ import json
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from webjig.language.output import Problem
 from webjig.store import tables
@@ -15,6 +15,7 @@ from webjig.store.bulk import chunks, execute_many
 from webjig.store.tables import runs
 
 UNFINISHED, FINISHED, FAILED, ABANDONED = "unfinished", "finished", "failed", "abandoned"
+_CONTROL = select(func.max(runs.c.control)).where(runs.c.crawl == bindparam("crawl"))
 
 
 @dataclass
@@ -23,7 +24,6 @@ class Run:
     crawl: int
     name: str
     state: str
-    control: str | None
     templates: dict[str, int]
     plan: dict[str, Any]
     counts: dict[str, Counter[str]]  # "pages" is the frontier's tally; the "..._of" ones are by template
@@ -42,7 +42,8 @@ def crawl_lock(crawl: int) -> str:
 def all_runs(connection: Connection, *conditions: Any) -> list[Run]:
     """The latest first."""
     found = []
-    for row in connection.execute(select(runs).where(*conditions).order_by(runs.c.id.desc())).mappings():
+    query = select(*(runs.c[field.name] for field in fields(Run))).where(*conditions)
+    for row in connection.execute(query.order_by(runs.c.id.desc())).mappings():
         counts = {name: Counter(values) for name, values in json.loads(row["counts"]).items()}
         parsed = {
             "templates": json.loads(row["templates"]),
@@ -82,8 +83,13 @@ def change_run(connection: Connection, run: int, **values: Any) -> None:
     connection.execute(update(runs).where(runs.c.id == run), written)
 
 
-def control_of(connection: Connection, run: int) -> str | None:
-    control: str | None = connection.scalar(select(runs.c.control).where(runs.c.id == run))
+def ask(connection: Connection, crawl: int, control: str | None) -> None:
+    """Asked of the crawl and not of one run, or it would be lost between two passes."""
+    connection.execute(update(runs).where(runs.c.crawl == crawl).values(control=control))
+
+
+def control_of(connection: Connection, crawl: int) -> str | None:
+    control: str | None = connection.scalar(_CONTROL, {"crawl": crawl})
     return control
 
 
