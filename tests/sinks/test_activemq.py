@@ -106,7 +106,8 @@ def test_tls_and_a_login(store, certificate, impatient, monkeypatch):
         assert "WEBJIG_SECRET_broker" in store.deliver(url("secret(broker)")).error
         monkeypatch.setenv("WEBJIG_SECRET_broker", PASSWORD)
         assert store.deliver(url("secret(broker)")).delivered == 1200
-        assert sorted(ids(broker.drain("safe"))) == sorted(wanted)
+        assert store.sinks.consume(url(PASSWORD), idle=1).tables == {"shop": len(wanted)}
+        assert broker.drain("safe") == []
 
         sink = ActiveMQSink(url(PASSWORD) + "&heartbeat=1")
         sink.check({})

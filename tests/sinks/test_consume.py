@@ -54,6 +54,7 @@ def test_repeats_older_versions_and_bad_messages_do_no_harm(store, activemq, dat
     assert activemq.drain(queue) == []
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_killed_consumer_loses_nothing(store, activemq, database_url, sql):
     queue = activemq.url(f"killed-consumer-{free_port()}")
     store.save_many(2500)

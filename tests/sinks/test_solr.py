@@ -3,6 +3,7 @@ import requests
 
 from support.services import PASSWORD, USER, Solr, solr_installations, wait_until
 from webjig.errors import UsageError, WebjigError
+from webjig.manager.catalog import Models
 from webjig.sinks.delivery import Delivery, register
 from webjig.sinks.solr.client import SolrReplyError
 from webjig.sinks.solr.sink import SolrSink
@@ -190,6 +191,12 @@ def test_solrcloud(store, awkward):
         report = store.deliver(url)
         assert (report.delivered, report.refused) == (len(awkward), 4)
         assert store.found("price:1 _version:2", solr=url) == sorted(awkward)
+
+
+def test_init_declares_a_model_that_no_crawl_has_used(store, solr, core):
+    Models(store.database).add({"name": "Part", "fields": {"stock": "integer"}})
+    store.sinks.init_solr(core)
+    assert solr.get(f"{core}/schema/fields/stock").json()["field"]["type"] == "webjig_integer"
 
 
 def test_a_field_that_the_model_lacks_arrives_too(store, solr, core):

@@ -3,7 +3,7 @@
 import builtins
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select
 
 from webjig.errors import UsageError, suggestion, without_passwords
+from webjig.language.models import ModelType
 from webjig.sinks.address import check_printable, normalized
 from webjig.sinks.contract import FieldTypes, SinkError
 from webjig.sinks.delivery import Delivery, SinkReport, register
 from webjig.store import outbox
+from webjig.store.catalog import read_catalog
 from webjig.store.database import Database
 from webjig.store.outbox import RegisteredSink
 from webjig.store.reading import CHUNK, field_types
@@ -112,7 +114,9 @@ class Sinks:
         if shards < 1 or replicas < 1:
             raise UsageError("a collection needs at least one shard and one replica")
         try:
-            return initialize(url, self._types(), shards, replicas, config_set)
+            return initialize(
+                url, self._types(read_catalog(self._database).json_models), shards, replicas, config_set
+            )
         except SinkError as error:
             raise SinkError(f"{without_passwords(url)}: {error}") from None
 
@@ -133,13 +137,17 @@ class Sinks:
 
         if idle is not None and not idle > 0:
             raise UsageError("the idle time must be more than 0 seconds")
-        broker = queue_at(queue)
+        broker, models = queue_at(queue), read_catalog(self._database).models
         with closing(SqlTarget(to or self._database.url.render_as_string(hide_password=False))) as target:
-            return Consumer(broker, target, self._types).run(idle, stop or threading.Event())
+            return Consumer(broker, target, lambda: self._types(models)).run(idle, stop or threading.Event())
 
-    def _types(self) -> FieldTypes:
+    def _types(self, models: Mapping[str, ModelType]) -> FieldTypes:
+        """Those of the models that crawls have used, and of these, which none may have used yet."""
+        declared = {
+            name: {f: str(kind) for f, kind in model.fields.items()} for name, model in models.items()
+        }
         with self._database.read() as connection:
-            return field_types(connection)
+            return declared | field_types(connection)
 
     def _all(self) -> builtins.list[RegisteredSink]:
         with self._database.read() as connection:

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from os import PathLike
 from typing import Any
@@ -12,11 +13,11 @@ from sqlalchemy.exc import DataError, DBAPIError
 
 from webjig.sinks.contract import FieldTypes, RecordJson, RefusedError, one_line
 from webjig.sinks.sql.table import TypedTable, layout
-from webjig.store.database import Database, insert, stable_number
+from webjig.store.database import Database, DatabaseError, insert, stable_number
 
-# Bad data, a constraint, a limit, or a view that depends on a column. Anything else is an outage.
+# Bad data, a constraint, a limit, a name in use, or a view that depends on a column. The rest are outages.
 _SQLITE_REFUSALS = ("SQLITE_ERROR", "SQLITE_CONSTRAINT", "SQLITE_TOOBIG", "SQLITE_MISMATCH")
-_POSTGRESQL_REFUSALS = ("22", "23", "54", "0A", "2B", "428", "P0")
+_POSTGRESQL_REFUSALS = ("22", "23", "54", "0A", "2B", "428", "42P07", "42710", "P0")
 
 set_aside = Table(
     "webjig_set_aside",
@@ -81,6 +82,14 @@ class SqlTarget(Database):
             self._take_turn(connection)
             set_aside.create(connection, checkfirst=True)
             connection.execute(insert(connection, set_aside).on_conflict_do_nothing(), rows)
+
+    @contextmanager
+    def _naming_failures(self) -> Iterator[None]:
+        """Any error may be the user's doing, since the database is theirs."""
+        try:
+            yield
+        except DBAPIError as error:
+            raise DatabaseError(f"can't use the database {self.name}: {one_line(str(error.orig))}") from error
 
     def _take_turn(self, connection: Connection) -> None:
         if not self.is_sqlite:  # where a write is alone anyway
