@@ -84,6 +84,10 @@ def test_json_as_apis_wrap_it(kind, content):
     assert page_of(content, kind).data == [1, 2]
 
 
+def test_a_number_beyond_a_float_is_null():
+    assert page_of("[1e999]", "application/json").data == [None]
+
+
 def test_a_path_from_the_root_starts_at_the_items_own_root():
     page, other = page_of("<h1>a</h1><p>"), page_of("<h1>b</h1><p>")
     items = [each.tree.select("p")[0] for each in (page, other, page)]

@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import isfinite
 from typing import Any
 
 from turbohtml import Document, Element, HTMLParseError
@@ -15,7 +16,12 @@ from webjig.page import encoding as encodings
 from webjig.page.trees import parse_html, parse_xhtml, parse_xml
 from webjig.page.urls import absolute
 
-_JSON = json.JSONDecoder(strict=False, parse_constant=lambda _name: None)
+
+def _finite(digits: str) -> float | None:
+    return number if isfinite(number := float(digits)) else None
+
+
+DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _name: None, parse_float=_finite)
 # What APIs put before JSON so that it can't be run as a script; and JSONP's call, so that it can.
 _JSON_GUARD = re.compile(r"\s*(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)")
 _JSONP = re.compile(r"\s*(?:/\*\*/\s*)?[\w$.]+\s*\((?=\s*[\[{])(.*)\)[\s;]*", re.DOTALL)
@@ -113,8 +119,8 @@ class Page:
             text = call[1]
         try:
             if re.search("ndjson|jsonl", self.headers.get("content-type", "")):
-                return [_JSON.decode(line) for line in text.split("\n") if line.strip()]
-            return _JSON.decode(text)
+                return [DECODER.decode(line) for line in text.split("\n") if line.strip()]
+            return DECODER.decode(text)
         except (ValueError, RecursionError) as error:
             raise StepError(f"the page is not JSON: {error}") from None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from webjig import limits
 from webjig.language.function import function
-from webjig_processors.functions.json_data import DECODER
+from webjig.page.page import DECODER
 
 _STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
 _ONE_LINE_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""

@@ -2,25 +2,18 @@
 
 import json
 import re
-from math import isfinite
+from dataclasses import replace
 from typing import Any
 
 from webjig.errors import StepError
 from webjig.language.context import Context
 from webjig.language.expressions.values import from_python, measure
 from webjig.language.function import JmesPathQuery, Regex, compiled_regex, function
-from webjig.page.page import Page
+from webjig.page.page import DECODER, Page
 from webjig.page.selectors import JmesPath, selector
 
 _THE_ITEM: Any = object()
 _PATH = re.compile(r"(?:[\w.]|\[-?\d+\])+")
-
-
-def _finite(digits: str) -> float | None:
-    return number if isfinite(number := float(digits)) else None
-
-
-DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _name: None, parse_float=_finite)
 
 
 @function(examples={"json('{\"a\": [1, 2]}')['a']": [1, 2]})
@@ -65,8 +58,8 @@ def _replies(context: Context, url_pattern: str) -> list[Page]:
 
 def _json_of(reply: Page) -> Any:
     try:
-        return DECODER.decode(reply.text) if reply.text.strip() else None
-    except json.JSONDecodeError:
+        return replace(reply).data if reply.text.strip() else None  # read anew, as a script may change it
+    except StepError:
         raise StepError(f"the reply from {reply.url:.200} is not JSON") from None
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from webjig.language.context import Context
 from webjig.language.function import function
+from webjig.page.page import DECODER
 from webjig_processors.functions.javascript import first_literal
-from webjig_processors.functions.json_data import DECODER
 
 _WRAPPING = re.compile(r"(?:[\s,;]++|/\*.*?\*/|(?://\s*)?(?:<!\[CDATA\[|\]\]>|<!--|-->))*+", re.DOTALL)
 _PAGE = """<script type="application/ld+json">

@@ -1,6 +1,7 @@
 """One running Chromium, and its idle pages."""
 
 import asyncio
+import gc
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,7 @@ from webjig.errors import MissingPartError
 from webjig.fetch.browser.authorities import trust_authorities
 from webjig.fetch.browser.cookie_sync import CookieSync
 from webjig.fetch.browser.tunnel import Tunnel
-from webjig.fetch.browser.window import Window
+from webjig.fetch.browser.window import VISITS_PER_WINDOW, Window
 from webjig.fetch.browser.wire import CHORE_SECONDS, chore, crashed
 from webjig.fetch.contract import FetchError, Session
 
@@ -54,6 +55,7 @@ class Chromium:
         self._tunnel = Tunnel(session)
         self._resources = AsyncExitStack()
         self._idle: list[Window] = []
+        self._visits = 0
         self.alive = False
 
     async def start(self, program: str) -> None:
@@ -112,6 +114,9 @@ class Chromium:
             raise crashed() from error
 
     async def give_back(self, window: Window) -> None:
+        self._visits += 1
+        if self._visits % VISITS_PER_WINDOW == 0:
+            gc.collect()  # Playwright's records of requests are cycles, and old by the time their page closes
         kept, answers = False, True
         try:
             kept, answers = await asyncio.gather(window.retire(), chore(self.cookies.pull()))
