@@ -18,12 +18,12 @@ lint:
 
 test-tools:
 	@scripts/install-python --all-extras
-	@scripts/install-packages activemq default-jdk-headless openssl postgresql procps lsof
+	@scripts/install-packages activemq default-jdk-headless openssl postgresql redis-server procps lsof
 	@scripts/install-postgresql-docs
 	@scripts/install-browser
 	@scripts/install-solr
 
-bench:
+bench: test-tools
 	@scripts/install-python --all-extras --group bench
 	@scripts/install-packages nginx-light
 	$(BIN)/python bench/run.py

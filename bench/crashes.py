@@ -24,7 +24,9 @@ def measure() -> Iterator[tuple[str, str]]:
         with nginx(Path(folder, "site"), log) as origin:
             add_template(origin, folder)
             for kill in range(1, KILLS + 1):
-                crawl = subprocess.Popen([WEBJIG, "crawl", *FULL_SPEED], cwd=folder, stderr=subprocess.DEVNULL)
+                crawl = subprocess.Popen(
+                    [WEBJIG, "crawl", *FULL_SPEED], cwd=folder, stderr=subprocess.DEVNULL
+                )
                 while requests() < kill * pages // (KILLS + 1):
                     if crawl.poll() is not None:
                         raise SystemExit("the crawl ended before it was killed")
@@ -33,4 +35,7 @@ def measure() -> Iterator[tuple[str, str]]:
                 crawl.wait()
             run(WEBJIG, "crawl", *FULL_SPEED, folder=folder)
         check(run(WEBJIG, "export", "--history", folder=folder)[1], Path(folder, "truth.jsonl"))
-        yield f"killed {KILLS} times", f"every record once; {requests() - pages} of {pages:,} pages fetched twice"
+        yield (
+            f"killed {KILLS} times",
+            f"every record once; {requests() - pages} of {pages:,} pages fetched twice",
+        )

@@ -82,13 +82,15 @@ def measure_table(name: str, rows: int) -> None:
         )
 
 
-def megabytes_of(process: int) -> float:
-    """Of the process and all below it, with shared pages counted once."""
+def megabytes_of(process: int, program: str = "") -> float:
+    """Of the process and all below it, or those of one program. Mapped files are left out: others share them."""
     total = 0.0
     with suppress(OSError, IndexError):
-        total = int(Path(f"/proc/{process}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
+        status = Path(f"/proc/{process}/status").read_text()
+        if status.split()[1].startswith(program):
+            total = int(status.split("RssAnon:")[1].split()[0]) / 1024
         for children in Path(f"/proc/{process}/task").glob("*/children"):
-            total += sum(megabytes_of(int(child)) for child in children.read_text().split())
+            total += sum(megabytes_of(int(child), program) for child in children.read_text().split())
     return total
 
 
@@ -105,7 +107,8 @@ def measure_browser(pages: int) -> None:
             time.sleep(0.1)
             if shown + 200 <= len(seen) + 10:
                 shown += 200
-                print(f"{len(seen):6,} pages {megabytes_of(crawl.pid):5.0f} MB", flush=True)
+                total, python = megabytes_of(crawl.pid), megabytes_of(crawl.pid, "python")
+                print(f"{len(seen):6,} pages {total:5.0f} MB, {python:3.0f} of them in Python", flush=True)
 
 
 if __name__ == "__main__":

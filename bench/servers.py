@@ -1,8 +1,9 @@
-"""nginx on loopback, serving a folder."""
+"""The servers of the benchmarks, on loopback: nginx over a folder, and slow_server.py."""
 
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -20,6 +21,10 @@ http {{
   server {{ listen 127.0.0.1:{port}; root {root}; }}
 }}
 """
+
+
+def hosts(count: int) -> list[str]:
+    return [f"127.0.{number // 250}.{number % 250 + 1}" for number in range(count)]
 
 
 def free_port() -> int:
@@ -47,10 +52,25 @@ def nginx(root: Path, log: Path | None = None) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "nginx.conf")
         config.write_text(CONFIG.format(folder=folder, port=port, root=root, log=log or "off"))
-        server = subprocess.Popen([program, "-c", config, "-e", f"{folder}/error.log"])
-        try:
-            wait_for(port)
+        with _running([program, "-c", config, "-e", f"{folder}/error.log"], port):
             yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
-            server.wait()
+
+
+@contextmanager
+def slow_server(host_count: int, seconds: float, log: Path) -> Iterator[list[str]]:
+    """Gives the origins. Once it has ended, `log` has the host and the time of each request."""
+    port = free_port()
+    program = Path(__file__).with_name("slow_server.py")
+    with _running([sys.executable, program, host_count, port, seconds, log], port):
+        yield [f"http://{host}:{port}" for host in hosts(host_count)]
+
+
+@contextmanager
+def _running(command: list[object], port: int) -> Iterator[None]:
+    server = subprocess.Popen([str(word) for word in command])
+    try:
+        wait_for(port)
+        yield
+    finally:
+        server.terminate()
+        server.wait()

@@ -1,10 +1,13 @@
 """Crawling the shop with webjig or a peer: the time from start to exit, with the records checked."""
 
 import json
+import os
+import select
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -35,6 +38,29 @@ def add_template(origin: str, folder: str, template: str = "shop-template.json")
     run(WEBJIG, "template", "add", "t.json", folder=folder)
 
 
+def megabytes_of(process: int) -> float:
+    """Of the process and all below it, with shared pages counted once."""
+    total = 0.0
+    with suppress(OSError, IndexError):
+        total = int(Path(f"/proc/{process}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
+        for children in Path(f"/proc/{process}/task").glob("*/children"):
+            total += sum(megabytes_of(int(child)) for child in children.read_text().split())
+    return total
+
+
+def watched_crawl(*flags: object, folder: str) -> tuple[float, float]:
+    """Its seconds, and the most megabytes that all its processes had together."""
+    began, most = time.perf_counter(), 0.0
+    crawl = subprocess.Popen([WEBJIG, "crawl", *map(str, flags)], cwd=folder, stderr=subprocess.DEVNULL)
+    ended = os.pidfd_open(crawl.pid)
+    while not select.select([ended], [], [], 0.5)[0]:
+        most = max(most, megabytes_of(crawl.pid))
+    os.close(ended)
+    if crawl.wait():
+        raise SystemExit(f"the crawl with {flags} failed")
+    return time.perf_counter() - began, most
+
+
 def with_webjig(origin: str, truth: Path, *flags: str, template: str = "shop-template.json") -> float:
     with tempfile.TemporaryDirectory() as folder:
         add_template(origin, folder, template)
@@ -43,9 +69,9 @@ def with_webjig(origin: str, truth: Path, *flags: str, template: str = "shop-tem
     return seconds
 
 
-def with_peer(name: str, origin: str, truth: Path) -> float:
+def with_peer(name: str, origin: str, truth: Path, *arguments: object) -> float:
     with tempfile.TemporaryDirectory() as folder:
         peer = HERE / "peers" / f"{name}.py"
-        seconds, _ = run(sys.executable, peer, f"{origin}/index.html", "out.jsonl", folder=folder)
+        seconds, _ = run(sys.executable, peer, f"{origin}/index.html", "out.jsonl", *arguments, folder=folder)
         check(Path(folder, "out.jsonl").read_text(), truth)
     return seconds

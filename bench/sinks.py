@@ -1,6 +1,5 @@
-"""Delivery's speed and export's memory: sinks.py [--delivered N] [--exported N N]"""
+"""Delivery's speed and export's memory."""
 
-import argparse
 import hashlib
 import json
 import subprocess
@@ -11,14 +10,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from support.services import ActiveMQ, Solr
 from webjig import ScraperManager
 from webjig.language.output import Record
 from webjig.store.bulk import chunks
 from webjig.store.database import Database
 from webjig.store.records import save_records
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.services import ActiveMQ, Solr
 
 TARGET = 3000
 SUFFIXES = {"jsonl": "jsonl", "csv": "csv", "xlsx": "xlsx", "parquet": "parquet", "sql": "db"}
@@ -93,17 +90,7 @@ def export_rows(folder: Path, sizes: Sequence[int]) -> Iterator[tuple[str, str]]
             yield f"export {count:,} records as {format}", f"{peak / 1024:,.0f} MiB at most, {seconds:,.1f} s"
 
 
-def sink_rows(
-    delivered: int = 100_000, exported: Sequence[int] = (100_000, 1_000_000)
-) -> list[tuple[str, str]]:
-    """Rows of what was measured and the result. It needs the servers of `make test-tools`."""
+def measure() -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
-        return [*delivery_rows(Path(folder), delivered), *export_rows(Path(folder), exported)]
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--delivered", type=int, default=100_000)
-    parser.add_argument("--exported", type=int, nargs="+", default=[100_000, 1_000_000])
-    for what, result in sink_rows(**vars(parser.parse_args())):
-        print(f"{what:48} {result}")
+        yield from delivery_rows(Path(folder), 100_000)
+        yield from export_rows(Path(folder), (100_000, 1_000_000))

@@ -1,0 +1,55 @@
+"""How time and memory grow: with ten times the pages, and with five million URLs queued."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from servers import nginx
+from shop import write_shop
+from shop_runs import FULL_SPEED, WEBJIG, add_template, check, run, watched_crawl
+
+QUEUED = 5_000_000
+
+
+def measure() -> Iterator[tuple[str, str]]:
+    (seconds, megabytes), (longer, larger) = _shop(10_000), _shop(100_000)
+    yield (
+        "ten times the pages",
+        f"{longer / seconds:.1f} x the time ({longer:.0f} s),"
+        f" {larger / megabytes:.2f} x the memory ({larger:.0f} MB)",
+    )
+    with tempfile.TemporaryDirectory() as shop:
+        pages = write_shop(Path(shop), 20_000, 1)
+        with nginx(Path(shop, "site")) as origin:
+            usual = _resumed(origin, Path(shop), pages, 1)[0]
+            burdened, megabytes, resuming = _resumed(origin, Path(shop), pages, QUEUED)
+    yield (
+        f"{QUEUED:,} URLs queued",
+        f"{usual / burdened:.0%} of the usual rate, {megabytes:.0f} MB; resumes in {resuming:.1f} s",
+    )
+
+
+def _shop(products: int) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        write_shop(Path(folder), products, 1)
+        with nginx(Path(folder, "site")) as origin:
+            add_template(origin, folder)
+            cost = watched_crawl(*FULL_SPEED, folder=folder)
+        check(run(WEBJIG, "export", folder=folder)[1], Path(folder, "truth.jsonl"))
+    return cost
+
+
+def _resumed(origin: str, shop: Path, pages: int, queued: int) -> tuple[float, float, float]:
+    """Crawls the shop ahead of that many URLs: its seconds, the most megabytes, and the seconds to resume."""
+    with tempfile.TemporaryDirectory() as folder:
+        add_template(origin, folder)
+        Path(folder, "seeds.csv").write_text(f"url,priority\n{origin}/later/[1-{queued}],-1\n")
+        flags = (*FULL_SPEED, "--seeds", "seeds.csv", "--max-pages")
+        _, seeding = watched_crawl(*flags, 1, folder=folder)
+        began = time.perf_counter()
+        run(WEBJIG, "crawl", *flags, 1, folder=folder)
+        resuming = time.perf_counter() - began
+        seconds, crawling = watched_crawl(*flags, pages - 2, folder=folder)
+        check(run(WEBJIG, "export", folder=folder)[1], shop / "truth.jsonl")
+    return seconds, max(seeding, crawling), resuming
