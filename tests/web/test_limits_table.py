@@ -35,7 +35,7 @@ def test_the_table_is_the_codes():
         "records from": [limits.RECORDS_PER_PAGE, limits.RECORD_BYTES_PER_PAGE],
         "a cookie": [cookies.MAX_SIZE],
         "cookies of": [cookies.MAX_PER_DOMAIN],
-        "nesting of HTML": [len(list(deepest.ancestors)) - 1],
+        "nesting of HTML": [len(list(deepest.ancestors))],  # with itself, less the document
         "nesting of a value": [limits.VALUE_NESTING],
         "nesting of an expression": [source._DEEPEST_SYNTAX],
         "a template": [limits.TEMPLATE_BYTES, limits.TEMPLATE_NESTING],

@@ -25,7 +25,7 @@ CELL_LENGTH = 70
 
 
 # Unknown options are let through, so that a query may start with "-".
-@commands.command(context_settings={"ignore_unknown_options": True})
+@commands.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 def search(
     query: Annotated[
         list[str], Argument(help='Words, "phrases", field:value, field:[1 TO 2], OR, -word, *:*')

@@ -102,6 +102,8 @@ class BrokerLink:
                 transport.socket.fileno(), transport.socket.family, socket.SOCK_STREAM
             )
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            # stomp.py's own says goodbye over TLS from any thread, and two at once abort the process.
+            transport.disconnect_socket = self._hang_up
         with self._deadline(CONNECT_SECONDS):
             self._await("connected")
 
@@ -148,7 +150,7 @@ class BrokerLink:
         if self.is_open():
             with suppress(SinkError), self._deadline(1):
                 self.exchange(b"DISCONNECT\nreceipt:gone\n\n\0", "gone")
-        self._cut("the connection is closed")
+        self._fail("the connection is closed")
         with suppress(Exception):  # it races with stomp.py's own threads, which do the same
             self._connection.transport.disconnect_socket()
         if self._socket:
@@ -156,10 +158,7 @@ class BrokerLink:
 
     def _await(self, reply: str) -> None:
         with self._changed:
-            while not self._changed.wait_for(lambda: self._reply == reply or self._failure, 0.5):
-                # Over TLS, stomp.py says nothing of a lost heartbeat until the broker has said goodbye.
-                if self._reply and not self._connection.is_connected():
-                    self._fail("the connection to the broker was lost")
+            self._changed.wait_for(lambda: self._reply == reply or self._failure)
             if self._reply != reply:
                 raise SinkError(self._failure)
 
@@ -176,6 +175,10 @@ class BrokerLink:
 
     def _cut(self, reason: str) -> None:
         self._fail(reason)
+        self._hang_up()
+
+    def _hang_up(self) -> None:
+        """stomp.py's reading thread then meets the end, and tidies up."""
         if self._socket:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
