@@ -6,6 +6,7 @@ seed, out, at_once, chromium = sys.argv[1], sys.argv[2], int(sys.argv[3]), sys.a
 BLOCKED = ("image", "font", "media")
 LAUNCH = {
     "executable_path": chromium,
+    "chromium_sandbox": False,
     "args": [
         "--disable-background-networking",
         "--disable-component-update",

@@ -13,7 +13,7 @@ from parsel import Selector
 
 async def main(file):
     crawler = PlaywrightCrawler(
-        configuration=Configuration(log_level="WARNING", disable_browser_sandbox=True),
+        configuration=Configuration(log_level="WARNING"),
         storage_client=MemoryStorageClient(),
         concurrency_settings=ConcurrencySettings(
             min_concurrency=at_once, desired_concurrency=at_once, max_concurrency=at_once

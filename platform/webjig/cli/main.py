@@ -1,5 +1,6 @@
 """The `webjig` command."""
 
+import gc
 import logging
 import os
 import sys
@@ -48,6 +49,7 @@ class _Lines(logging.Handler):
 
 
 def main() -> None:
+    gc.set_threshold(20_000, 20, 100)  # the default spends a fifth of the start-up on finding nothing
     log = logging.getLogger("webjig")
     log.addHandler(_Lines())
     log.setLevel(logging.INFO)
@@ -57,6 +59,7 @@ def main() -> None:
         try:
             app(prog_name="webjig")
         finally:
+            gc.freeze()  # or the exit walks every object several times
             sys.stdout.flush()
     except WebjigError as error:
         say(f"error: {without_passwords(str(error))}")

@@ -29,7 +29,7 @@ from webjig.store.database import DatabaseError
 
 log = logging.getLogger("webjig")
 TICK_SECONDS = 0.1
-COMMIT_SECONDS = 0.04  # between commits, while the workers have enough to do
+COMMIT_SECONDS = 0.1  # between commits, while the workers have enough to do
 CONTROL_SECONDS = 0.3
 GRACE_SECONDS = 30  # for the pages in flight, once the run is told to stop
 INTERRUPTED, STOPPED, MAX_PAGES, MAX_TIME = "interrupted", "stopped", "max_pages", "max_time"
@@ -139,7 +139,7 @@ class Coordinator:
         while time.monotonic() < last_commit + COMMIT_SECONDS and not dispatcher.awaits_order:
             if dispatcher.scheduler.buffered <= self._settings.concurrency:
                 break
-            await asyncio.sleep(COMMIT_SECONDS / 8)
+            await asyncio.sleep(COMMIT_SECONDS / 16)
 
     def _obey(self, asked: str | None) -> None:
         if asked != self._asked and "pause" in (asked, self._asked) and asked != "stop":

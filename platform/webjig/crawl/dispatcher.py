@@ -129,8 +129,10 @@ class Dispatcher:
         if awaited := self._robots.awaited(entry.url) or self._logins.awaited(entry.url):
             return awaited
         # A task that held its host while it waited for a tab could block the tasks that have the tabs.
+        if not self._scope.needs_browser(entry.url):
+            return None
         is_full = all(worker.browser_tasks >= self._settings.browser_pages for worker in self.workers)
-        return _A_FREE_TAB if is_full and self._scope.needs_browser(entry.url) else None
+        return _A_FREE_TAB if is_full else None
 
     def _needs_turn(self, entry: Entry) -> bool:
         self._objection = self._robots.objection(entry.url) or self._logins.objection(entry.url)
@@ -138,7 +140,10 @@ class Dispatcher:
         return self._objection is None and not (recalled and recalled.skip)
 
     def _new_task(self, subject: Entry | str | Login, in_browser: bool = False) -> Task:
-        worker = min(self.workers, key=lambda w: (w.browser_tasks if in_browser else 0, len(w.tasks)))
+        if in_browser:  # a second Chromium costs more than it gains while the first has a free tab
+            worker = next(w for w in self.workers if w.browser_tasks < self._settings.browser_pages)
+        else:
+            worker = min(self.workers, key=lambda w: len(w.tasks))
         task = Task(next(self._numbers), worker, subject, in_browser)
         self.tasks[task.number] = task
         worker.tasks.add(task.number)

@@ -18,7 +18,10 @@ from webjig.crawl.settings import Settings
 MOST_DEFAULT_WORKERS = 4
 CLOSING_SECONDS = 6
 # Not multiprocessing: that would import the user's main program again, and has none to import in a notebook.
-_PROGRAM = "import sys; sys.path[:] = sys.argv[4:]; from webjig.crawl.worker import main; main()"
+_PROGRAM = (
+    "import gc, sys; gc.set_threshold(20_000, 20, 100); sys.path[:] = sys.argv[4:];"
+    " from webjig.crawl.worker import main; main()"
+)
 
 
 class WorkerProcess:

@@ -89,7 +89,6 @@ class Worker:
             self._channel.send(Ready(str(error)))
             return
         gc.freeze()
-        gc.set_threshold(20_000, 20, 100)
         self._channel.send(Ready())
 
     def _answered(self, answer: Answer, shop: Workshop) -> None:

@@ -38,6 +38,14 @@ _FIRST_IDS = (
     .order_by(pages.c.priority.desc(), pages.c.id)
     .limit(bindparam("limit"))
 )
+# It hops from queue to queue in the index, where GROUP BY would read every entry.
+_OWN = f"FROM pages WHERE run = :run AND state = '{QUEUED}'"
+_QUEUES = text(
+    f"WITH RECURSIVE found (name) AS (SELECT min(queue) {_OWN}"
+    f" UNION ALL SELECT (SELECT min(queue) {_OWN} AND queue > name) FROM found WHERE name IS NOT NULL)"
+    f" SELECT name, (SELECT priority {_OWN} AND queue = name ORDER BY priority DESC LIMIT 1)"
+    " FROM found WHERE name IS NOT NULL"
+)
 _BY_ID = _ENTRIES.where(pages.c.id.in_(bindparam("ids", expanding=True)))
 
 
@@ -65,8 +73,7 @@ class SqlFrontier(Frontier):
         }
 
     def queues(self) -> dict[str, int]:
-        query = select(pages.c.queue, func.max(pages.c.priority)).where(pages.c.run == self._run, _IS_QUEUED)
-        return {row[0]: row[1] for row in self._connection().execute(query.group_by(pages.c.queue))}
+        return {row[0]: row[1] for row in self._connection().execute(_QUEUES, {"run": self._run})}
 
     def entries(self, state: str | None = None) -> Iterator[Entry]:
         query = _ENTRIES.where(pages.c.run + 0 == self._run)  # + 0: walk the table in order, not the index

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 # Written without spaces, so each character is a word and a search for several is a phrase.
@@ -11,16 +12,31 @@ _UNSPACED = CJK + "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmes
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # \w leaves out accents and the vowel signs of India
 WORD = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[{_MARKS}])+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_ASCII_WORDS = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
+_ASCII_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
+_LONGEST_KEPT = 30
 _TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9:.]+(?:Z|[+-][0-9:]+)?)?")
 
 
 def words(text: str) -> list[str]:
     """Without case, accents or differences of width."""
+    pieces = text.encode(errors="replace").translate(_ASCII_WORDS).decode().split()
     if text.isascii():
-        return text.translate(_ASCII_WORDS).split()
+        return pieces
+    found: list[str] = []
+    for piece in pieces:
+        if piece.isascii():
+            found.append(piece)
+        else:
+            found += _kept_words(piece) if len(piece) <= _LONGEST_KEPT else _plain_words(piece)
+    return found
+
+
+def _plain_words(text: str) -> list[str]:
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return WORD.findall(unicodedata.normalize("NFC", plain))
+
+
+_kept_words = lru_cache(maxsize=20_000)(_plain_words)
 
 
 def leaves(value: Any) -> list[Any]:
