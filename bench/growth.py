@@ -50,6 +50,6 @@ def _resumed(origin: str, shop: Path, pages: int, queued: int) -> tuple[float, f
         began = time.perf_counter()
         run(WEBJIG, "crawl", *flags, 1, folder=folder)
         resuming = time.perf_counter() - began
-        seconds, crawling = watched_crawl(*flags, pages - 2, folder=folder)
+        seconds, crawling = watched_crawl(*flags, pages + 500, folder=folder)
         check(run(WEBJIG, "export", folder=folder)[1], shop / "truth.jsonl")
     return seconds, max(seeding, crawling), resuming

@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -19,7 +19,7 @@ def with_flags(*flags: object) -> Crawl:
 
 
 def requests_of(
-    crawl: Crawl, hosts: int, pages: int, seconds: float, *database: str
+    crawl: Crawl, hosts: int, pages: int, seconds: float, databases: Sequence[str] = ("webjig.db",)
 ) -> dict[str, list[float]]:
     """By host, when it got each request of a crawl of that many pages on each."""
     with tempfile.TemporaryDirectory() as folder:
@@ -29,9 +29,11 @@ def requests_of(
             script = [{"do": "extract", "fields": {"title": "//h1"}}, {"do": "emit"}]
             template = {"name": "t", "url_pattern": ".", "seeds": seeds, "key": ["title"], "script": script}
             Path(folder, "t.json").write_text(json.dumps(template))
-            run(WEBJIG, "template", "add", "t.json", *database, folder=folder)
+            for database in databases:
+                run(WEBJIG, "template", "add", "t.json", "--db", database, folder=folder)
             crawl(folder)
-        if run(WEBJIG, "export", *database, folder=folder)[1].count("\n") != hosts * pages:
+        exports = (run(WEBJIG, "export", "--db", database, folder=folder)[1] for database in databases)
+        if sum(export.count("\n") for export in exports) != hosts * pages:
             raise SystemExit("records are missing")
         for host, moment in map(str.split, log.read_text().splitlines()):
             times[host].append(float(moment))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for the servers that the tests start
 
-PARTS = ("static", "browser", "latency", "growth", "feel", "crashes", "sinks")
+PARTS = ("static", "browser", "latency", "growth", "feel", "crashes", "sinks", "cluster")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))

@@ -33,9 +33,11 @@ def check(lines: str, truth: Path) -> None:
         raise SystemExit(f"the records differ from {truth}")
 
 
-def add_template(origin: str, folder: str, template: str = "shop-template.json") -> None:
+def add_template(
+    origin: str, folder: str, template: str = "shop-template.json", flags: tuple[str, ...] = ()
+) -> None:
     Path(folder, "t.json").write_text((HERE / template).read_text().replace("http://127.0.0.1:8000", origin))
-    run(WEBJIG, "template", "add", "t.json", folder=folder)
+    run(WEBJIG, "template", "add", "t.json", *flags, folder=folder)
 
 
 def megabytes_of(process: int) -> float:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.services import ActiveMQ, Postgres, Solr
+from support.services import ActiveMQ, Postgres, Redis, Solr
 
 
 @pytest.fixture(scope="session")
@@ -23,6 +23,12 @@ def activemq() -> Iterator[ActiveMQ]:
 @pytest.fixture(scope="session")
 def postgres() -> Iterator[Postgres]:
     with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis() -> Iterator[Redis]:
+    with Redis() as server:
         yield server
 
 

@@ -1,18 +1,26 @@
 """One suite for every back end."""
 
+from contextlib import closing
+
 import pytest
 
 from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, WAITING, Entry, Outcome
 from webjig.frontier.memory import MemoryFrontier
+from webjig.frontier.redis import RedisFrontier
 from webjig.frontier.sql import SqlFrontier
 from webjig.language.request import url_key
-from webjig.store.database import Database
+from webjig.store.database import Database, DatabaseError
 
 
-@pytest.fixture(params=["memory", "sqlite", "postgresql"])
+@pytest.fixture(params=["memory", "sqlite", "postgresql", "redis"])
 def frontier(request, tmp_path):
     if request.param == "memory":
         yield MemoryFrontier()
+        return
+    if request.param == "redis":
+        with closing(RedisFrontier(request.getfixturevalue("redis").url, tmp_path.name)) as in_redis:
+            yield in_redis
+            in_redis.delete()
         return
     is_file = request.param == "sqlite"
     database = Database(tmp_path / "f.db" if is_file else request.getfixturevalue("postgres").new_database())
@@ -101,3 +109,18 @@ def test_an_entry_can_be_taken_out_of_turn_once(frontier):
     )
     frontier.finished([Outcome(entry("b"), DONE)])
     assert names(frontier.next("q", 5)) == ["a"]
+
+
+def test_in_redis_what_was_taken_and_not_finished_comes_back(redis):
+    first = RedisFrontier(redis.url, "two nodes")
+    first.schedule([entry("a"), entry("b"), entry("c")])
+    first.finished([Outcome(first.next("q", 3)[0], DONE)])
+    first.flush()
+    second = RedisFrontier(redis.url, "two nodes")
+    assert (names(second.next("q", 5)), second.left, second.total) == (["b", "c"], 2, 3)
+    second.schedule([entry("d")])
+    second.flush()
+    first.schedule([entry("stale")])
+    with pytest.raises(DatabaseError, match="changed during a commit"):
+        first.flush()
+    second.delete()

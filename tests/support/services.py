@@ -1,4 +1,4 @@
-"""Real Solr, ActiveMQ and PostgreSQL servers on loopback, which a test can kill, freeze and restart."""
+"""Real Solr, ActiveMQ, PostgreSQL and Redis servers on loopback, which a test can kill, freeze and restart."""
 
 import contextlib
 import itertools
@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import psycopg
+import redis
 import requests
 import stomp
 
@@ -364,3 +365,27 @@ class Postgres(Service):
         with self._connect() as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return f"postgresql+psycopg://postgres@127.0.0.1:{self.port}/{name}"
+
+
+class Redis(Service):
+    """Unless it is `durable`, a restart empties it."""
+
+    def __init__(self, durable: bool = True) -> None:
+        super().__init__()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self._durable = durable
+
+    def command(self) -> list[Any]:
+        persistence = ["--save", "", "--appendonly", "yes" if self._durable else "no"]
+        return ["redis-server", "--bind", "127.0.0.1", "--port", self.port, *persistence]
+
+    def is_ready(self) -> bool:
+        try:
+            with redis.Redis.from_url(self.url) as client:
+                return bool(client.ping())
+        except redis.RedisError:
+            return False
+
+    def keys(self) -> list[bytes]:
+        with redis.Redis.from_url(self.url) as client:
+            return client.keys()

@@ -1,4 +1,4 @@
-"""The `crawl` command."""
+"""The `crawl` and `worker` commands."""
 
 import signal
 from dataclasses import asdict
@@ -32,8 +32,10 @@ def _option(metavar: str, description: str) -> Any:
     return Option(metavar=metavar, help=description, show_default=False)
 
 
+@commands.command("worker", help="Join a crawl on a shared database, and take a share of its hosts.")
 @commands.command()
 def crawl(
+    context: typer.Context,
     names: Names = None,
     fresh: Annotated[bool, Option("--fresh", help="Start a new pass, although a run is unfinished.")] = False,
     watch: Annotated[
@@ -54,7 +56,8 @@ def crawl(
     user_agent: Annotated[str | None, _option("TEXT", "By default webjig/VERSION.")] = None,
     proxy: Annotated[str | None, _option("URL", "An HTTP proxy.")] = None,
     allow_address: AllowAddresses = None,
-    frontier: Annotated[str | None, _option("KIND", "sql, or memory, which can't be resumed.")] = None,
+    frontier: Annotated[str | None, _option("KIND", "sql, memory, redis://... or stomp://...")] = None,
+    node: Annotated[str | None, _option("N/COUNT", "Which node of a run that a broker routes.")] = None,
     queue: Annotated[str | None, _option("POLICY", "host, ip, bucket, surt, domain or url-hash.")] = None,
     dedupe: Annotated[str | None, _option("FILTER", "database, set, hash, bloom or bloom-lossy.")] = None,
     solr: Annotated[list[str] | None, _option("URL", "A core or collection to send the records to.")] = None,
@@ -79,6 +82,7 @@ def crawl(
         "proxy": proxy,
         "allow_addresses": allow_address or None,
         "frontier": frontier,
+        "node": node,
         "queue": queue,
         "dedupe": dedupe,
         "solr": solr or None,
@@ -88,7 +92,7 @@ def crawl(
     }
     with open_manager(db, plugin, connect=False, **settings) as manager:
         options = {"seeds": seeds, "params": read_params(param), "fresh": fresh, "watch": watch}
-        summary, signals = run_crawl(manager, names or [], **options)
+        summary, signals = run_crawl(manager, names or [], join=context.info_name == "worker", **options)
     if as_json:
         print_json(asdict(summary))
     raise typer.Exit(128 + signals[0] if signals else 0 if summary.ok else 1)

@@ -8,7 +8,7 @@ from webjig.crawl.settings import Settings
 from webjig.crawl.visits import Links
 from webjig.errors import UsageError, suggestion
 from webjig.frontier.contract import CUT, SKIPPED, Entry, Frontier, merged
-from webjig.frontier.queues import QUEUE_POLICIES
+from webjig.frontier.queues import QUEUE_POLICIES, leased_name
 from webjig.frontier.scope import Scope
 from webjig.frontier.seen import SEEN_FILTERS, Verdict
 from webjig.frontier.traps import trap_in
@@ -52,13 +52,21 @@ def hook_problem(entry: Entry, hook: Callable[..., object], error: Exception) ->
 
 
 class Admission:
-    def __init__(self, frontier: Frontier, scope: Scope, settings: Settings) -> None:
-        self._frontier, self._max_chain = frontier, settings.max_chain
+    """`sends_on` takes the entries that are another node's, and says so."""
+
+    def __init__(
+        self,
+        frontier: Frontier,
+        scope: Scope,
+        settings: Settings,
+        sends_on: Callable[[Entry], bool] | None = None,
+    ) -> None:
+        self._frontier, self._settings, self._sends_on = frontier, settings, sends_on
         self._queue_of = chosen(QUEUE_POLICIES, "queue", settings.queue)
         self._seen = chosen(SEEN_FILTERS, "dedupe", settings.dedupe)(settings.bloom_error_rate)
         self._rules = [rule for template in scope.templates for rule in template.priorities]
         self.problems: list[Problem] = []  # the caller takes them
-        if self._seen.needs_all:
+        if self._seen.needs_all and not frontier.is_shared:
             for entry in frontier.entries():
                 self._seen.add(entry)
 
@@ -91,7 +99,10 @@ class Admission:
             verdict = self._seen.check(entry)
             if verdict is Verdict.SEEN and entry.priority <= 0:
                 continue
-            if verdict is not Verdict.NEW:
+            if self._sends_on and self._sends_on(entry):
+                self._seen.add(entry)
+                continue
+            if verdict is not Verdict.NEW or self._frontier.is_shared:
                 unsure.append(entry.key)
             admitted.append(entry)
         known = self._frontier.look_up(unsure)
@@ -101,12 +112,17 @@ class Admission:
                 self._judge(entry)
                 if entry.first_state == SKIPPED:
                     self.problems += uncarried(entry, str(entry.refusal))
+                elif self._frontier.is_shared:
+                    host = host_of(entry.url)
+                    entry.queue = leased_name(
+                        entry.queue, host, entry.key[0] % self._settings.manners(host).slots
+                    )
             if old is None or entry.depth_left >= old.depth_left:
                 self._seen.add(entry)
         return self._frontier.schedule(admitted, known)
 
     def _limited(self, entry: Entry) -> Entry:
-        if entry.depth_left < 0 or entry.chain > self._max_chain:
+        if entry.depth_left < 0 or entry.chain > self._settings.max_chain:
             entry.depth_left, entry.refusal = -1, TOO_DEEP if entry.depth_left < 0 else CHAIN_TOO_LONG
         return entry
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, or_, select
 from webjig.crawl.admission import uncarried
 from webjig.crawl.ledger import Ledger
 from webjig.crawl.seeding import NOT_DUE
-from webjig.frontier.contract import CUT, DONE, FAILED, UNCHANGED
+from webjig.frontier.contract import CUT, FAILED
 from webjig.store import runs, tables
 from webjig.store.records import keep_sightings, settle_clashes
 
@@ -15,12 +15,11 @@ _GONE = (404, 410)
 
 
 def close_run(ledger: Ledger, keep_runs: int) -> None:
-    run, tally = ledger.run, ledger.frontier.tally
+    run = ledger.run
     with ledger.transaction() as connection:
-        run.state, run.ended_at = (
-            runs.FINISHED if tally[DONE] + tally[UNCHANGED] else runs.FAILED,
-            time.time(),
-        )
+        ledger.settle()
+        tally = ledger.frontier.tally
+        run.state, run.ended_at = runs.FINISHED if ledger.has_fetched else runs.FAILED, time.time()
         if run.state == runs.FINISHED:
             _keep_what_was_out_of_sight(connection, run)
             ledger.count(settle_clashes(connection, run.id))

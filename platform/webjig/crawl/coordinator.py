@@ -13,10 +13,11 @@ from typing import Any
 import msgspec
 
 from webjig import limits
+from webjig.crawl.batch import Batch, Receipt
 from webjig.crawl.control import Control, Progress
 from webjig.crawl.dispatcher import Dispatcher
-from webjig.crawl.ledger import Batch, Ledger
-from webjig.crawl.messages import Cookies, Message, NewSite, Ready, Start
+from webjig.crawl.ledger import Ledger
+from webjig.crawl.messages import Cookies, NewSite, Ready, Start
 from webjig.crawl.page_log import PageLog
 from webjig.crawl.plan import Plan
 from webjig.crawl.pool import WorkerProcess
@@ -26,11 +27,11 @@ from webjig.fetch.cookies import CookieJar
 from webjig.frontier.contract import FAILED
 from webjig.frontier.scope import Scope
 from webjig.store.database import DatabaseError
+from webjig.store.runs import UNFINISHED
 
 log = logging.getLogger("webjig")
 TICK_SECONDS = 0.1
-COMMIT_SECONDS = 0.1  # between commits, while the workers have enough to do
-CONTROL_SECONDS = 0.3
+COMMIT_SECONDS = 0.06  # between commits, while the workers have enough to do
 GRACE_SECONDS = 30  # for the pages in flight, once the run is told to stop
 INTERRUPTED, STOPPED, MAX_PAGES, MAX_TIME = "interrupted", "stopped", "max_pages", "max_time"
 
@@ -69,7 +70,7 @@ class Coordinator:
         self._deadline = deadline
         self._wake = asyncio.Event()
         self._dispatcher = dispatcher = Dispatcher(
-            self._scope, self._settings, bool(self._ledger.cookies), self._knows
+            self._scope, self._settings, self._ledger.territory, bool(self._ledger.cookies), self._knows
         )
         dispatcher.on_finished, dispatcher.ranks = self._wake.set, self._ledger.admission.ranks
         asyncio.get_running_loop().set_exception_handler(self._unexpected)
@@ -103,7 +104,11 @@ class Coordinator:
             began = time.monotonic()
             self._wake.clear()
             batch, dispatcher.batch = dispatcher.batch, Batch()
+            if (hosts := ledger.hosts_to_report()) is not None:
+                lane_of, obeys_robots = dispatcher.scheduler.host, self._settings.robots
+                batch.lanes = {host: lane_of(host).report(began, obeys_robots) for host in hosts}
             receipt = await loop.run_in_executor(self._ledger_thread, ledger.commit, batch)
+            self._adopt_session(receipt)
             dispatcher.supply(receipt)
             dispatcher.awaits_order = dispatcher.batch.reorders
             self._obey(receipt.control)
@@ -114,7 +119,7 @@ class Coordinator:
             self._page_log.note(batch.finished, receipt.problems)
             if self._failure:
                 raise self._failure
-            if not dispatcher.batch and not ledger.frontier.left:
+            if ledger.run.state != UNFINISHED or (ledger.is_done and not dispatcher.batch):
                 return None
             if self._stop and self._may_stop_now(*self._stop):
                 if dispatcher.batch:
@@ -128,16 +133,14 @@ class Coordinator:
         return batch
 
     async def _wait_for_work(self, last_commit: float) -> None:
-        due = self._ledger.next_due
+        due, longest = self._ledger.next_due, self._ledger.poll_seconds
         with suppress(TimeoutError):
-            async with asyncio.timeout(
-                CONTROL_SECONDS if due is None else min(CONTROL_SECONDS, due - time.time())
-            ):
+            async with asyncio.timeout(longest if due is None else min(longest, due - time.time())):
                 await self._wake.wait()
         dispatcher = self._dispatcher
         # Larger transactions cost less for each page.
         while time.monotonic() < last_commit + COMMIT_SECONDS and not dispatcher.awaits_order:
-            if dispatcher.scheduler.buffered <= self._settings.concurrency:
+            if dispatcher.batch.notes or dispatcher.scheduler.buffered <= self._settings.concurrency:
                 break
             await asyncio.sleep(COMMIT_SECONDS / 16)
 
@@ -218,21 +221,30 @@ class Coordinator:
             return
         for message in messages:
             if type(message) is Cookies:
-                self._cookies.adopt(message.cookies)
                 dispatcher.batch.cookies += message.cookies
-                self._tell_others(worker, message)
+                self._spread(message, worker)
             elif type(message) is NewSite:
-                self._scope.sites.setdefault(message.site, self._scope.sites.get(message.of_seed, []))
-                self._new_sites.append(message)
                 dispatcher.batch.sites.append(message)
-                self._tell_others(worker, message)
+                self._spread(message, worker)
             elif type(message) is Ready:
                 self._welcome(worker, message.failure)
             else:
                 dispatcher.receive(message)
         dispatcher.dispatch()
 
-    def _tell_others(self, sender: WorkerProcess, message: Message) -> None:
+    def _adopt_session(self, receipt: Receipt) -> None:
+        """What other nodes have learnt."""
+        if receipt.cookies:
+            self._spread(Cookies(receipt.cookies))
+        for site in receipt.sites:
+            self._spread(site)
+
+    def _spread(self, message: Cookies | NewSite, sender: WorkerProcess | None = None) -> None:
+        if isinstance(message, Cookies):
+            self._cookies.adopt(message.cookies)
+        else:
+            self._scope.sites.setdefault(message.site, self._scope.sites.get(message.of_seed, []))
+            self._new_sites.append(message)
         for worker in self._dispatcher.workers:
             if worker is not sender:
                 worker.channel.send(message)

@@ -1,23 +1,23 @@
 """A crawl from its start to its summary: one pass, or with `watch` one after another."""
 
+import itertools
 import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-import uvloop
-
-from webjig.crawl.closing import close_run
+from webjig.crawl.cluster import joining
 from webjig.crawl.control import Control, Progress
-from webjig.crawl.coordinator import INTERRUPTED, MAX_TIME, STOPPED, Coordinator
-from webjig.crawl.ledger import Ledger
-from webjig.crawl.opening import Opening, Order, prepare
+from webjig.crawl.coordinator import INTERRUPTED, MAX_TIME, STOPPED
+from webjig.crawl.opening import Opening, prepare
+from webjig.crawl.order import Order
 from webjig.crawl.page_log import PageLog
-from webjig.crawl.plan import Signatures
-from webjig.crawl.pool import WorkerProcess, end_workers, start_workers
+from webjig.crawl.pool import WorkerProcess, end_workers
 from webjig.crawl.selection import crawl_number, inputs_of, select_templates
+from webjig.crawl.sitting import Sitting
 from webjig.crawl.summary import Summary, summarise
-from webjig.errors import BusyError, UsageError
+from webjig.errors import BusyError, UsageError, WebjigError
+from webjig.frontier.contract import QUEUED, WAITING
 from webjig.sinks.delivery import Delivery, register
 from webjig.store import runs, templates
 from webjig.store.catalog import save_model_types
@@ -25,6 +25,7 @@ from webjig.store.database import Database, DatabaseError
 
 log = logging.getLogger("webjig")
 WATCH_SECONDS = 1.0
+JOIN_SECONDS = 30
 
 
 class Crawl:
@@ -47,16 +48,19 @@ class Crawl:
     def run(self) -> Summary:
         order, settings = self._order, self._order.settings
         with ExitStack() as cleanup:
-            with self._database.read() as connection:
-                chosen = [revision.name for revision in select_templates(connection, order.names)]
-                self._crawl = crawl_number(
-                    connection, order.names, chosen, inputs_of(order.params, order.seeds)
-                )
-            cleanup.enter_context(self._alone())
-            with self._database.write() as connection:  # what was asked of an earlier process is void
-                runs.ask(connection, self._crawl, None)
             self._page_log = PageLog(settings.log)
-            opening = prepare(self._database, order, self._crawl, is_first=True)
+            if order.joins:
+                opening = self._opening_to_join()
+                if not isinstance(opening, Opening):
+                    return opening
+            else:
+                with self._database.read() as connection:
+                    chosen = [revision.name for revision in select_templates(connection, order.names)]
+                    self._crawl = crawl_number(connection, order.names, chosen, inputs_of(order))
+                cleanup.enter_context(self._alone())
+                with self._database.write() as connection:  # what was asked of an earlier process is void
+                    runs.ask(connection, self._crawl, None)
+                opening = prepare(self._database, order, self._crawl, is_first=True)
             if settings.metrics_port:
                 from webjig.crawl.metrics import serving_metrics
 
@@ -65,12 +69,41 @@ class Crawl:
             self._prepare_sinks(opening)
             self._delivery.start()
             try:
-                summary = self._watch(opening) if order.watch else self._pass(opening)
+                passes = self._pass if not order.watch else self._join_each if order.joins else self._watch
+                summary = passes(opening)
             except BaseException:
                 with suppress(DatabaseError):
                     self._delivery.finish(0)
                 raise
             summary.sinks = self._delivery.finish(0 if self._control.stopping_now.is_set() else 45)
+        return summary
+
+    def _opening_to_join(self) -> Opening | Summary:
+        """Waits for a run. Gives a summary if there is none to work on after all."""
+        order, began = self._order, time.time()
+        for attempt in itertools.count():
+            found = joining.latest_runs(self._database, order)
+            if run := joining.joinable(self._database, found):
+                return prepare(self._database, joining.order_for(run, order), run.crawl, is_first=True)
+            if stop := self._reason_to_stop(None):
+                return Summary(None, order.title, runs.UNFINISHED, stop)
+            is_late = time.time() > began + JOIN_SECONDS
+            if not order.watch and found and (is_late or (found[0].ended_at or 0) > began):
+                with self._database.read() as connection:
+                    return summarise(connection, found[0])
+            if not order.watch and is_late:
+                break
+            if not attempt:
+                log.info("waiting for a crawl of %s to begin", order.title)
+            self._control.stopping.wait(WATCH_SECONDS / 5)
+        raise WebjigError(f"no crawl of {order.title} began within {JOIN_SECONDS} s; --watch waits for ever")
+
+    def _join_each(self, opening: Opening) -> Summary:
+        summary = self._pass(opening)
+        while summary.stopped_by is None:
+            log.info("%s", summary)
+            following = self._opening_to_join()
+            summary = self._pass(following) if isinstance(following, Opening) else following
         return summary
 
     @contextmanager
@@ -82,8 +115,9 @@ class Crawl:
                     break
                 except BusyError:
                     if not attempts_left:
+                        hint = ", or join it with `webjig worker`" * (not self._database.is_sqlite)
                         raise BusyError(
-                            f"the crawl of {self._order.title} is already running; see `webjig status`"
+                            f"the crawl of {self._order.title} is already running; see `webjig status`{hint}"
                         ) from None
                     time.sleep(0.05)
             yield
@@ -102,37 +136,22 @@ class Crawl:
     def _pass(self, opening: Opening) -> Summary:
         if not opening.is_due:
             return Summary(None, self._order.title, runs.FINISHED)
-        began, settings, scope = time.monotonic(), self._order.settings, opening.scope
-        start_workers(self._workers, settings)
+        began = time.monotonic()
         run = opening.begin(self._database)
-        try:
-            ledger = Ledger(self._database, run, scope, Signatures(opening.plan, scope, settings), settings)
-            if opening.unfinished:
-                log.info(
-                    "resuming run %d of %s: %s pages left", run.id, run.name, f"{ledger.frontier.left:,}"
-                )
-            else:
-                log.info("run %d of %s begins", run.id, run.name)
-            if not run.plan["seeded"]:
-                ledger.seed(opening.seeds.entries(scope, set(run.plan["resting"]), opening.with_given))
-            coordinator = Coordinator(
-                *(ledger, opening.plan, scope, settings, self._workers, self._control, self._page_log),
-                on_commit=self._delivery.wake,
-                on_progress=self._tell,
+        if opening.unfinished:
+            verb, left = "joining" if opening.order.joins else "resuming", run.counts["pages"]
+            log.info(
+                "%s run %d of %s: %s pages left", verb, run.id, run.name, f"{left[QUEUED] + left[WAITING]:,}"
             )
-            stopped_by = uvloop.run(coordinator.run(self._deadline))
-            if stopped_by is None:
-                close_run(ledger, settings.keep_runs)
-            else:
-                with self._database.write() as connection:
-                    runs.change_run(connection, run.id, ended_at=time.time())
-        except DatabaseError as error:
-            raise DatabaseError(
-                f"{error}; nothing is lost, and the same command resumes run {run.id}"
-            ) from None
-        end_workers(self._workers)
+        else:
+            log.info("run %d of %s begins", run.id, run.name)
+        stopped_by = Sitting(
+            *(self._database, opening, self._workers, self._control, self._page_log, self._deadline),
+            on_commit=self._delivery.wake,
+            on_progress=self._tell,
+        ).run(run)
         with self._database.read() as connection:
-            summary = summarise(connection, run)
+            summary = summarise(connection, runs.run_of(connection, run.id))
         summary.stopped_by, summary.seconds = stopped_by, time.monotonic() - began
         return summary
 

@@ -3,13 +3,15 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Hashable
-from time import monotonic
+from time import monotonic, time
 from typing import Any
 
 from webjig import limits
 from webjig.crawl import hooks, outcomes
 from webjig.crawl.admission import candidate, hook_problem
-from webjig.crawl.ledger import Batch, Finished, Receipt
+from webjig.crawl.asking import Asking
+from webjig.crawl.batch import Batch, Finished, Receipt, Share
+from webjig.crawl.cluster.notes import AnyNote
 from webjig.crawl.logins import Login, Logins
 from webjig.crawl.messages import (
     Answer,
@@ -26,6 +28,7 @@ from webjig.crawl.pool import WorkerProcess
 from webjig.crawl.recall import Recollection
 from webjig.crawl.robots_keeper import RobotsKeeper
 from webjig.crawl.settings import Settings
+from webjig.crawl.territory import Territory
 from webjig.crawl.turns import Task, Turns
 from webjig.frontier.contract import QUEUED, UNCHANGED, Entry, Outcome
 from webjig.frontier.politeness import Manners
@@ -42,9 +45,14 @@ class Dispatcher:
     """Whatever it learns goes into `batch`, for the coordinator to commit."""
 
     def __init__(
-        self, scope: Scope, settings: Settings, has_session: bool, knows: Callable[[bytes], Awaitable[bool]]
+        self,
+        scope: Scope,
+        settings: Settings,
+        territory: Territory,
+        has_session: bool,
+        knows: Callable[[bytes], Awaitable[bool]],
     ) -> None:
-        self._scope, self._settings, self._knows = scope, settings, knows
+        self._scope, self._settings, self._territory, self._knows = scope, settings, territory, knows
         self._loop = asyncio.get_running_loop()
         self.workers: list[WorkerProcess] = []  # that are ready
         self.tasks: dict[int, Task] = {}
@@ -54,12 +62,15 @@ class Dispatcher:
         self.awaits_order = False  # links that are not committed yet may go before what is buffered
         self.pages_begun = 0
         shared = None if settings.queue == "host" else Manners(settings.delay, settings.per_host)
-        self.scheduler = Scheduler(settings.manners, self._obstacle, shared)
+        self.scheduler = Scheduler(territory.manners, self._obstacle, shared)
         self._turns = Turns(self.scheduler, monotonic)
         self._robots = RobotsKeeper(settings, monotonic)
         self._logins = Logins(scope, has_session)
         self._recalled: dict[bytes, Recollection] = {}
-        self._asking: dict[Task, str] = {}
+        self._asking = Asking(
+            *(settings, territory, self.scheduler, self._turns, self._robots, self._post, self.dispatch),
+            is_running=lambda task: task.number in self.tasks,
+        )
         self._objection: Failure | None = None  # to the entry that the scheduler looked at last
         self._numbers = itertools.count(1)
         self._timer: asyncio.TimerHandle | None = None
@@ -77,15 +88,37 @@ class Dispatcher:
 
     def supply(self, receipt: Receipt) -> None:
         self._recalled |= receipt.recalled
+        for host, share in receipt.shares.items():
+            self._change_share(host, share)
+        for queue in receipt.withdrawn:
+            for entry in self.scheduler.withdraw(queue):
+                self._finish(Finished(Outcome(entry, QUEUED)))
         for refill in receipt.refills:
             self.scheduler.add(*refill)
+        for sender, note in receipt.notes:
+            self._asking.receive(sender, note)
+
+    def _change_share(self, host: str, share: Share) -> None:
+        self._territory.change(host, share)
+        lane = self.scheduler.host(host)
+        lane.manners, lane.crawl_delay = (
+            self._territory.manners(host),
+            max(lane.crawl_delay, share.crawl_delay),
+        )
+        if share.rest:
+            lane.pause(monotonic() + share.rest)
+        self.scheduler.clear(lane)
+
+    def _post(self, node: int | None, note: AnyNote) -> None:
+        self.batch.notes.append((node, note))
+        self.on_finished()
 
     def dispatch(self) -> None:
         """Starts all that may start now."""
-        if not self.workers:
+        if not self.workers or time() >= self._territory.until:
             return
         now = monotonic()
-        wakes_at = self._grant_turns(now) if self._asking else None
+        wakes_at = self._asking.grant(now) if self._asking else None
         while self._has_room():
             if self._robots.wanted:
                 origin = self._robots.wanted.pop(0)
@@ -162,9 +195,8 @@ class Dispatcher:
             for login in task.logins:
                 login.pages_in_flight += 1
             paced = self._turns.begin(task, self.scheduler.lanes(entry))
-            task.worker.channel.send(
-                PageTask(task.number, entry, paced, recalled.conditions if recalled else None)
-            )
+            conditions = recalled.conditions if recalled else None
+            task.worker.channel.send(PageTask(task.number, entry, paced, conditions, self._territory.until))
             self.pages_begun += not entry.attempts
             for hook in hooks.url_taken.functions:
                 try:
@@ -181,58 +213,34 @@ class Dispatcher:
                 self.batch.reorders = self.awaits_order = True
         self.on_finished()
 
-    def _grant_turns(self, now: float) -> float | None:
-        """Answers the tasks whose hosts are free, and tells when the next one will be."""
-        wakes_at = None
-        for task, url in list(self._asking.items()):
-            if isinstance(task.subject, Entry):  # a login's own pages are often closed to robots
-                if self._robots.awaited(url):
-                    continue
-                if objection := self._robots.objection(url):
-                    self._answer(
-                        task, Answer(task.number, refusal=objection.reason, may_pass=not objection.refused)
-                    )
-                    continue
-            lane = self.scheduler.host(host_of(url))
-            free_at = lane.free_at()
-            if free_at is not None and free_at > now:
-                wakes_at = min(wakes_at or free_at, free_at)
-            elif free_at is not None and self._turns.open < self._settings.concurrency:
-                self._answer(task, Answer(task.number, self._turns.begin(task, (lane,))))
-        return wakes_at
-
-    def _answer(self, task: Task, answer: Answer) -> None:
-        self._asking.pop(task, None)
-        task.worker.channel.send(answer)
-
     def receive(self, message: Any) -> None:
         if (task := self.tasks.get(message.task)) is None:
             return
         if type(message) is TurnEnded:
-            self._turns.end(task, message)
+            self._asking.end_turn(task, message)
         elif type(message) is Result:
             self._end_task(task, message)
         elif type(message) is Sent:
             self._turns.started(task)
         elif message.unless_known is None:
-            self._asking[task] = message.url
+            self._asking.add(task, message.url)
         else:
             lookup = asyncio.create_task(self._ask_unless_known(task, message))
             self._lookups.add(lookup)
             lookup.add_done_callback(self._lookups.discard)
 
     async def _ask_unless_known(self, task: Task, asked: AskTurn) -> None:
-        is_known = await self._knows(asked.unless_known or b"")
-        if is_known:
-            self._answer(task, Answer(task.number, is_known=True))
-        elif task.number in self.tasks:
-            self._asking[task] = asked.url
-            self.dispatch()
+        # Only a seed's own redirects can add sites, so those are followed even to another node's host.
+        is_seed = isinstance(task.subject, Entry) and task.subject.found_on is None
+        is_foreign = not (is_seed or self._territory.holds(host_of(asked.url)))
+        if is_foreign or await self._knows(asked.unless_known or b""):
+            task.worker.channel.send(Answer(task.number, is_known=True))
+        else:
+            self._asking.add_now(task, asked.url)
 
     def _release(self, task: Task) -> None:
         del self.tasks[task.number]
-        self._asking.pop(task, None)
-        self._turns.end(task)
+        self._asking.forget(task)
         task.worker.tasks.discard(task.number)
         for login in task.logins:
             login.pages_in_flight -= 1
@@ -263,7 +271,10 @@ class Dispatcher:
         wait = self._robots.fetched(origin, result)
         if wait is None:
             lane = self.scheduler.host(host_of(f"{origin}/"))
-            lane.crawl_delay = max(lane.crawl_delay, self._robots.crawl_delay(origin))
+            lane.crawl_delay, lane.knows_robots = (
+                max(lane.crawl_delay, self._robots.crawl_delay(origin)),
+                True,
+            )
             self.scheduler.clear(origin)
         else:
             self._loop.call_later(wait, self._want_robots, origin)

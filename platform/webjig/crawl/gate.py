@@ -35,6 +35,7 @@ class WorkerGate:
         self.answer: asyncio.Future[Answer] | None = None
         self.granted: str | None = None
         self.paced = False
+        self.until = 0.0  # after it, another node may have the host
         self.is_seed = False
         self.in_browser = False
         self.is_landing = True  # still on the way to the task's own page
@@ -55,12 +56,13 @@ class WorkerGate:
         is_hop = self._scoped and self.is_landing and bool(self.hops)
         if self.is_landing:
             self.hops.append(request)
-        if request.url.partition("#")[0] == self.granted:
+        if request.url.partition("#")[0] == self.granted and time.time() < self.until:
             self.granted = None
-        else:
-            self.give_back()
-            if self._scoped:
-                self._check_scope(request, is_hop)
+            return
+        self.give_back()
+        if self._scoped:
+            self._check_scope(request, is_hop)
+        while True:
             self.answer = asyncio.get_running_loop().create_future()
             self.shop.send(
                 AskTurn(self.task, request.url, request.key if is_hop and self._may_stop(request) else None)
@@ -71,6 +73,9 @@ class WorkerGate:
             if answer.refusal:
                 raise (FetchError if answer.may_pass else Refused)(answer.refusal, request.url)
             self.paced = answer.paced
+            if time.time() < answer.until:
+                return
+            self.shop.send(TurnEnded(self.task))
 
     def _check_scope(self, request: Request, is_hop: bool) -> None:
         scope, url = self.shop.scope, request.url

@@ -1,6 +1,7 @@
 """What the coordinator and a worker say to each other, and the channel that carries it."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -27,6 +28,7 @@ class PageTask(Message):
     entry: Entry
     paced: bool
     conditions: dict[str, str] | None = None  # headers that let the server say "unchanged"
+    until: float = math.inf  # when the turn lapses unused, by the machine's clock
 
 
 class RobotsTask(Message):
@@ -47,6 +49,7 @@ class Answer(Message):
     refusal: str | None = None
     is_known: bool = False
     may_pass: bool = False  # the refusal
+    until: float = math.inf
 
 
 class Cookies(Message):

@@ -1,19 +1,25 @@
 """Beginning a run, or taking up an unfinished one."""
 
 import logging
+import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import Connection
+
 from webjig.crawl.admission import chosen
 from webjig.crawl.chains import CHAINS
+from webjig.crawl.frontiers import check_frontier, forget_frontier, settings_for
+from webjig.crawl.order import Order
 from webjig.crawl.plan import Plan, new_session, signature, used_catalog
 from webjig.crawl.plugins import worker_plugins
-from webjig.crawl.seeding import GivenSeeds, Seeds
+from webjig.crawl.seeding import Seeds
 from webjig.crawl.selection import compile_stored, inputs_of, select_templates
 from webjig.crawl.settings import Settings
-from webjig.errors import StepError, UsageError
+from webjig.errors import StepError, UsageError, without_passwords
+from webjig.frontier.contract import SEEDED
 from webjig.frontier.queues import QUEUE_POLICIES
 from webjig.frontier.scope import Scope
 from webjig.frontier.seen import SEEN_FILTERS
@@ -24,22 +30,6 @@ from webjig.store.catalog import read_catalog
 from webjig.store.database import Database
 
 log = logging.getLogger("webjig")
-
-
-@dataclass(frozen=True)
-class Order:
-    """What the user asked for."""
-
-    names: tuple[str, ...]
-    settings: Settings
-    params: dict[str, str]
-    seeds: GivenSeeds = None
-    fresh: bool = False
-    watch: bool = False
-
-    @property
-    def title(self) -> str:
-        return ", ".join(self.names) or "all templates"
 
 
 @dataclass
@@ -62,21 +52,32 @@ class Opening:
         return self.unfinished is not None or has_given or bool(self.seeds.names() - self.resting.keys())
 
     def begin(self, database: Database) -> runs.Run:
+        settings = self.order.settings
         with database.write() as connection:
             if self.unfinished:
-                runs.change_run(connection, self.unfinished.id, ended_at=None)
-                return self.unfinished
+                runs.change_run(connection, self.unfinished.id, ended_at=None)  # also waits for a commit
+                run = runs.run_of(connection, self.unfinished.id)
+                if not self.order.joins:
+                    run.plan["settings"] = settings.for_other_nodes()
+                    runs.change_run(connection, run.id, plan=run.plan)
+                return run
+            for abandoned in runs.all_runs(connection, tables.runs.c.crawl == self.crawl)[:1]:
+                forget_frontier(abandoned, settings)
             now = time.time()
             stored: dict[str, Any] = {
                 "selection": sorted(self.order.names),
-                "inputs": inputs_of(self.order.params, self.order.seeds),
-                "frontier": self.order.settings.frontier,
+                "inputs": inputs_of(self.order),
+                "params": self.order.params,
+                "has_given_seeds": self.with_given and self.order.seeds is not None,
+                "settings": settings.for_other_nodes(),
+                "frontier": settings.frontier_kind,
+                "frontier_url": without_passwords(settings.frontier),
+                "token": secrets.token_hex(8),  # names the run in Redis, and to other nodes
                 "sites": self.plan.sites,
                 "trusted": self.plan.trusted,
                 "redirected": {},
-                "dropped_parameters": self.order.settings.dropped_parameters,
-                "nofollow": self.order.settings.nofollow,
-                "seeded": False,
+                "dropped_parameters": settings.dropped_parameters,
+                "nofollow": settings.nofollow,
                 "seeded_at": {
                     name: self.seeded_at[name] if name in self.resting else now for name in self.seeds.names()
                 },
@@ -90,18 +91,28 @@ def prepare(database: Database, order: Order, crawl: int, is_first: bool) -> Ope
     """`is_first` is false for the later passes of a watching crawl."""
     settings, catalog, fresh = order.settings, read_catalog(database), order.fresh and is_first
     with database.read() as connection:
-        present = select_templates(connection, order.names)
         earlier = runs.all_runs(connection, tables.runs.c.crawl == crawl)
+        present = (
+            _revisions_of(connection, earlier[0])
+            if order.joins
+            else select_templates(connection, order.names)
+        )
     chosen_templates = [compile_stored(revision, catalog) for revision in present]
     latest = {template.name: template.revision for template in chosen_templates}
     unfinished = earlier[0] if earlier and earlier[0].state == runs.UNFINISHED and not fresh else None
+    if order.joins:  # if it has just ended, the ledger finds that out
+        unfinished = earlier[0]
     if unfinished and "memory" in (unfinished.plan["frontier"], settings.frontier):
         log.warning("run %d can't be resumed with a frontier in memory, so a new one begins", unfinished.id)
         unfinished = None
+    if unfinished:
+        order = replace(order, settings=settings_for(unfinished, settings))
+    else:
+        check_frontier(settings)
     if unfinished and unfinished.templates != latest:
         chosen_templates = _pinned(database, unfinished, latest, catalog)
     seeds = Seeds(chosen_templates, order.params, order.seeds)
-    if unfinished and unfinished.plan["seeded"]:
+    if unfinished and (order.joins or unfinished.counts["pages"][SEEDED]):
         sites, trusted = unfinished.plan["sites"], [(host, port) for host, port in unfinished.plan["trusted"]]
     else:
         sites, trusted = seeds.sites()
@@ -128,10 +139,11 @@ def _pinned(database: Database, run: runs.Run, latest: dict[str, int], catalog: 
         ", ".join(changes),
     )
     with database.read() as connection:
-        revisions = [
-            templates.revision_of(connection, name, number) for name, number in run.templates.items()
-        ]
-    return [compile_stored(revision, catalog) for revision in revisions]
+        return [compile_stored(revision, catalog) for revision in _revisions_of(connection, run)]
+
+
+def _revisions_of(connection: Connection, run: runs.Run) -> list[templates.Revision]:
+    return [templates.revision_of(connection, name, number) for name, number in run.templates.items()]
 
 
 def downloads_folder(database: Database, settings: Settings) -> str:
@@ -165,7 +177,7 @@ def _plan(
         order.params,
         {site: list(names) for site, names in scope.sites.items()},
         trusted,
-        settings.model_dump(exclude={"db", "solr", "activemq"}) | for_workers,
+        settings.model_dump(exclude={"db", "solr", "activemq", "frontier"}) | for_workers,
         plugins,
         {chain.name: chain.names() for chain in CHAINS},
         plugin_digest,

@@ -2,7 +2,7 @@
 
 import time
 
-from webjig.crawl.ledger import Finished
+from webjig.crawl.batch import Finished
 from webjig.crawl.messages import Failure, Result
 from webjig.crawl.recall import Recollection
 from webjig.fetch.status import back_off

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from webjig.crawl.ledger import Finished
+from webjig.crawl.batch import Finished
 from webjig.errors import UsageError
 from webjig.frontier.contract import FAILED
 from webjig.language.output import Problem

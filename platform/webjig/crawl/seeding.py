@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from webjig.crawl.order import GivenSeeds
 from webjig.crawl.seed_files import read_seeds
 from webjig.errors import UsageError
 from webjig.frontier.contract import Entry
@@ -13,7 +14,6 @@ from webjig.language.seeds import Seed
 from webjig.language.template import Template
 from webjig.page.urls import crawlable, endpoint_of, site_of
 
-GivenSeeds = str | os.PathLike[str] | Sequence[str] | None
 NOT_DUE = "seed not due"
 
 

@@ -4,14 +4,14 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
 
+from webjig.crawl.order import Order
 from webjig.crawl.plan import signature
-from webjig.crawl.seeding import GivenSeeds
 from webjig.errors import TemplateError, UsageError, suggestion
 from webjig.language.compiling import compile_template
 from webjig.language.models import Catalog
@@ -69,10 +69,11 @@ def select_templates(connection: Connection, names: Sequence[str]) -> list[Revis
     return [present[name] for name in present if not names or {name, *(sets[name] or ())} & set(names)]
 
 
-def inputs_of(params: Mapping[str, str], seeds: GivenSeeds) -> str:
-    """Crawls of the same templates with other parameters or seeds are other crawls."""
+def inputs_of(order: Order) -> str:
+    """Crawls of the same templates with other parameters or seeds, or by other routed nodes, are other crawls."""
+    seeds = order.seeds
     given = str(Path(seeds).resolve()) if isinstance(seeds, str | os.PathLike) else list(seeds or ())
-    return signature(dict(params), given).hex()
+    return signature(order.params, given, order.settings.node).hex()
 
 
 def is_selected(run: runs.Run, names: Iterable[str], chosen: Iterable[str]) -> bool:

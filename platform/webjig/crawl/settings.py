@@ -1,13 +1,14 @@
 """Settings: from flags or arguments, else the environment, else webjig.toml."""
 
 import os
+import re
 import tomllib
 import typing
 from collections.abc import Mapping
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field, field_validator
 
@@ -21,6 +22,10 @@ from webjig.page.urls import absolute, fetchable, host_of
 
 FILE = "webjig.toml"
 _PATHS = ("db", "ca_file", "downloads", "log")
+_OF_THE_CRAWL = (
+    *("delay", "per_host", "timeout", "retries", "max_chain", "user_agent", "robots", "nofollow"),
+    *("drop_params", "allow_addresses", "queue", "sites"),
+)
 
 
 class _Common(Shape):
@@ -81,7 +86,8 @@ class Settings(_Common):
     allow_addresses: list[str] = Field(
         [], description="Non-public places to allow: HOST, HOST:PORT or a network."
     )
-    frontier: Literal["sql", "memory"] = Field("sql", description="A run in memory can't be resumed.")
+    frontier: str = Field("sql", description="`sql`, `memory`, `redis://HOST`, or `stomp://HOST/queue/NAME`.")
+    node: str | None = Field(None, description="Which of a routed run's nodes this is, as in `2/3`.")
     queue: str = Field(
         "host", description="`host`, `ip`, `bucket`, `surt`, `domain`, `url-hash` or a plug-in's."
     )
@@ -109,6 +115,21 @@ class Settings(_Common):
     @classmethod
     def _check_max_time(cls, value: float | str | None) -> float | None:
         return None if value is None else read_duration(value if isinstance(value, str) else f"{value:f}")
+
+    @field_validator("frontier")
+    @classmethod
+    def _check_frontier(cls, value: str) -> str:
+        if not re.fullmatch(r"sql|memory|rediss?://.+|stomp(\+ssl)?://.+/queue/.+", value):
+            raise ValueError("must be sql, memory, redis://HOST:6379 or stomp://HOST:61613/queue/NAME")
+        return value
+
+    @field_validator("node")
+    @classmethod
+    def _check_node(cls, value: str | None) -> str | None:
+        parts = re.fullmatch(r"([1-9][0-9]{0,2})/([1-9][0-9]{0,2})", value or "1/1")
+        if not parts or int(parts[1]) > int(parts[2]):
+            raise ValueError("must be this node's number and the number of nodes, from 1/3 to 3/3 for three")
+        return value
 
     @field_validator("ca_file")
     @classmethod
@@ -147,7 +168,28 @@ class Settings(_Common):
                 name, _, cause = str(error).removeprefix("$.").partition(":")
                 raise UsageError(f"{source}{name.upper() if source == 'WEBJIG_' else name}:{cause}") from None
             merged |= values
-        return cls.read(merged, "$")
+        settings = cls.read(merged, "$")
+        if (settings.frontier_kind == "routed") != bool(settings.node):
+            raise UsageError("--frontier stomp://HOST:61613/queue/NAME and --node N/COUNT go together")
+        return settings
+
+    @property
+    def frontier_kind(self) -> str:
+        return {"redis": "redis", "stomp": "routed"}.get(self.frontier[:5], self.frontier)
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """This node's number, and how many nodes there are."""
+        number, _, count = (self.node or "1/1").partition("/")
+        return int(number), int(count)
+
+    def for_other_nodes(self) -> dict[str, Any]:
+        """What shapes the crawl, and not the machine. A proxy's URL may hold a password."""
+        return self.model_dump(include=set(_OF_THE_CRAWL), exclude={"sites": {"__all__": {"proxy"}}})
+
+    def over(self, others: Mapping[str, Any]) -> Self:
+        """These settings where they were given, and else the others."""
+        return self.read({**others, **self.model_dump(exclude_unset=True)}, "$")
 
     @cached_property
     def agent(self) -> str:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from webjig.crawl.admission import CHAIN_TOO_LONG, TOO_DEEP
 from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, REDIRECTED, SKIPPED, UNCHANGED, WAITING
 from webjig.sinks.delivery import SinkReport
-from webjig.store import runs
+from webjig.store import nodes, runs
 from webjig.store.tables import problems
 
 _MOST_SHOWN = 8
@@ -33,6 +33,23 @@ class ProblemGroup:
     url: str
 
 
+@dataclass(frozen=True)
+class NodeReport:
+    name: str
+    state: str  # "live", "left" or "lost"; in a routed run, "busy", "idle" or "unheard"
+    pages: int
+    hosts: int | None  # that it has leases of
+    silent_seconds: float
+
+    def __str__(self) -> str:
+        hosts = f", {self.hosts:,} host{'s' * (self.hosts != 1)}" if self.hosts is not None else ""
+        is_overdue = self.state in (nodes.LIVE, "busy") and self.silent_seconds > 15
+        return (
+            f"{self.name}: {self.state}, {self.pages:,} pages{hosts}"
+            + f", silent for {self.silent_seconds:.0f} s" * is_overdue
+        )
+
+
 @dataclass
 class Summary:
     run: int | None  # None if no seed was due
@@ -49,6 +66,8 @@ class Summary:
     templates: dict[str, dict[str, int]] = field(default_factory=dict)
     problems: list[ProblemGroup] = field(default_factory=list)
     sinks: list[SinkReport] = field(default_factory=list)
+    nodes: list[NodeReport] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)  # templates that have matched no page
 
     @property
     def ok(self) -> bool:
@@ -56,6 +75,8 @@ class Summary:
         return self.state != runs.FAILED and not any(sink.backlog for sink in self.sinks)
 
     def __str__(self) -> str:
+        if self.run is None and self.stopped_by:
+            return f"Stopped while waiting for a crawl of {self.name}."
         if self.run is None:
             return "\n".join(
                 [f"No seed of {self.name} is due; --fresh crawls them now.", *self._sink_lines()]
@@ -73,6 +94,8 @@ class Summary:
         for group in self.problems[:_MOST_SHOWN]:
             cause = ": ".join(filter(None, (group.template, group.field, group.reason.partition("\n")[0])))
             lines.append(f"  {group.kind:7}  {group.count:,} x {cause} (as on {group.url})")
+        if len(self.nodes) > 1 or self.state in ("running", "paused"):
+            lines += [f"  node     {node}" for node in self.nodes]
         return "\n".join([*lines, *self._sink_lines(), *self._advice()])
 
     def _sink_lines(self) -> list[str]:
@@ -96,8 +119,7 @@ class Summary:
         if self.state == runs.FAILED:
             advice.append("No seed could be fetched.")
         elif self.state == runs.FINISHED:
-            unmatched = [name for name, counts in self.templates.items() if not counts["pages"]]
-            advice += [f"Template {name} matched no page: check its url_pattern." for name in unmatched]
+            advice += [f"Template {name} matched no page: check its url_pattern." for name in self.unmatched]
         if self.records["rejected"]:
             advice.append("`webjig rejects` lists the rejected records.")
         if self.failures:
@@ -166,4 +188,25 @@ def summarise(connection: Connection, run: runs.Run) -> Summary:
             for name in run.templates
         },
         problems=groups[:100],
+        nodes=_node_reports(connection, run),
+        unmatched=[
+            name
+            for name in run.templates
+            if not run.counts["pages_of"][name] and name not in run.plan.get("matched_elsewhere", ())
+        ],
     )
+
+
+def _node_reports(connection: Connection, run: runs.Run) -> list[NodeReport]:
+    """One for each process, however often it has joined."""
+    now, hosts, reports = (
+        nodes.clock(connection),
+        nodes.hosts_held(connection, run.id),
+        dict[str, NodeReport](),
+    )
+    for node in nodes.of_run(connection, run.id):
+        state = nodes.LOST if node.state == nodes.LIVE and not node.is_alive(now) else node.state
+        pages = node.pages + (reports[node.name].pages if node.name in reports else 0)
+        held = hosts.get(node.id, 0) if state == nodes.LIVE else None
+        reports[node.name] = NodeReport(node.name, state, pages, held, round(now - node.seen_at, 1))
+    return list(reports.values())

@@ -11,8 +11,18 @@ from webjig.frontier.politeness import Lane
 from webjig.frontier.scheduler import Scheduler
 
 
+@dataclass(eq=False, slots=True, kw_only=True)
+class Turn:
+    """Whoever takes turns, with the present or latest one."""
+
+    lanes: tuple[Lane, ...] = ()
+    has_turn: bool = False
+    has_started: bool = False
+    begun_at: float = 0.0
+
+
 @dataclass(eq=False, slots=True)
-class Task:
+class Task(Turn):
     """Work that a worker has: a page, or an origin's robots.txt, or a login."""
 
     number: int
@@ -20,10 +30,11 @@ class Task:
     subject: Entry | str | Login
     in_browser: bool = False
     logins: list[Login] = field(default_factory=list)  # that its page relies on
-    lanes: tuple[Lane, ...] = ()  # of its present or latest turn
-    has_turn: bool = False
-    has_started: bool = False
-    begun_at: float = 0.0
+    unanswered: int = 0  # how often it has asked another node for a turn in vain
+
+    @property
+    def obeys_robots(self) -> bool:
+        return isinstance(self.subject, Entry)  # a login's own pages are often closed to robots
 
 
 class Turns:
@@ -31,36 +42,36 @@ class Turns:
         self._scheduler, self._clock = scheduler, clock
         self.open = 0
 
-    def begin(self, task: Task, lanes: tuple[Lane, ...]) -> bool:
+    def begin(self, taker: Turn, lanes: tuple[Lane, ...]) -> bool:
         """Tells whether the turn is paced: whether anything depends on when its request leaves."""
-        task.lanes, task.has_turn, task.has_started, task.begun_at = lanes, True, False, self._clock()
+        taker.lanes, taker.has_turn, taker.has_started, taker.begun_at = lanes, True, False, self._clock()
         self.open += 1
         for lane in lanes:
             lane.begin()
         return any(lane.delay for lane in lanes)
 
-    def started(self, task: Task) -> None:
-        if task.has_turn and not task.has_started:
-            task.has_started = True
-            for lane in task.lanes:
+    def started(self, taker: Turn) -> None:
+        if taker.has_turn and not taker.has_started:
+            taker.has_started = True
+            for lane in taker.lanes:
                 lane.started(self._clock())
                 self._scheduler.clear(lane)
 
-    def end(self, task: Task, ended: TurnEnded | None = None) -> None:
-        if not task.has_turn:
+    def end(self, taker: Turn, ended: TurnEnded | None = None) -> None:
+        if not taker.has_turn:
             return
-        self.started(task)
-        task.has_turn = False
+        self.started(taker)
+        taker.has_turn = False
         self.open -= 1
         status, latency = (ended.status, ended.latency) if ended else (None, None)
         if ended and ended.retry_after:
-            task.lanes[0].pause(self._clock() + ended.retry_after)
+            taker.lanes[0].pause(self._clock() + ended.retry_after)
         if status == 429:
-            self.slow_down(task)
-        for lane in task.lanes:
-            lane.end(status, latency if lane is task.lanes[0] else None)
+            self.slow_down(taker)
+        for lane in taker.lanes:
+            lane.end(status, latency if lane is taker.lanes[0] else None)
             self._scheduler.clear(lane)
 
-    def slow_down(self, task: Task) -> None:
-        if task.lanes:
-            task.lanes[0].slow_down(task.begun_at, self._clock())
+    def slow_down(self, taker: Turn) -> None:
+        if taker.lanes:
+            taker.lanes[0].slow_down(taker.begun_at, self._clock())

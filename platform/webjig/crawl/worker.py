@@ -101,7 +101,7 @@ class Worker:
     async def _run(self, task: PageTask | RobotsTask | LoginTask, shop: Workshop) -> None:
         self._gates[task.task] = gate = WorkerGate(shop, task.task, scoped=isinstance(task, PageTask))
         if isinstance(task, PageTask):
-            gate.granted, gate.paced = task.entry.url.partition("#")[0], task.paced
+            gate.granted, gate.paced, gate.until = task.entry.url.partition("#")[0], task.paced, task.until
             work = tasks.fetch_page(task, shop, gate)
         elif isinstance(task, RobotsTask):
             work = tasks.fetch_robots(task, shop, gate)

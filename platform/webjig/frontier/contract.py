@@ -13,6 +13,7 @@ from webjig.language.request import Request
 QUEUED, WAITING, CUT = "queued", "waiting", "cut"
 DONE, UNCHANGED, REDIRECTED, FAILED, SKIPPED = "done", "unchanged", "redirected", "failed", "skipped"
 LEADS_ON = (DONE, UNCHANGED, REDIRECTED)
+SEEDED = "seeded"  # in a tally, once all seeds have been scheduled
 
 _read_request = msgspec.json.Decoder(Request).decode
 
@@ -69,12 +70,13 @@ class Known(NamedTuple):
 class Frontier(ABC):
     """The requests of one run. One that was taken and not finished is queued again when the run resumes."""
 
+    is_shared = False  # other nodes write to it between this one's commits
+
     def __init__(self, tally: Counter[str] | None = None) -> None:
         self.tally = Counter(tally)  # entries by "state" and by "state:reason"
         self.taken: dict[str, dict[bytes, Entry]] = {}  # by queue
-        self.grown: dict[
-            str, int
-        ] = {}  # queues that got entries, with the highest priority; the caller empties it
+        # The queues that got entries, with the highest priority. The caller empties it.
+        self.grown: dict[str, int] = {}
         self._shortened: dict[bytes, Entry] = {}  # taken, and since reached by a shorter path
 
     @property
@@ -131,19 +133,25 @@ class Frontier(ABC):
 
     def finished(self, outcomes: Sequence[Outcome]) -> list[Entry]:
         """Ends taken entries, or puts them back. Gives entries as `schedule` does."""
-        shortened = []
+        shortened, ended = [], []
+        known = self.look_up([outcome.entry.key for outcome in outcomes]) if self.is_shared else None
         for outcome in outcomes:
             entry = outcome.entry
             del self.taken[entry.queue][entry.key]
             if not self.taken[entry.queue]:
                 del self.taken[entry.queue]
+            if known is not None:
+                if (old := known.get(entry.key)) is None or old.state != QUEUED:
+                    continue  # a redirect has led another node to it
+                self._note_if_nearer(entry, old)
+            ended.append(outcome)
             self._count(QUEUED, None, -1)
             self._count(outcome.state, outcome.reason if outcome.state in (FAILED, SKIPPED) else None)
             if outcome.state == QUEUED:
                 self._grow(entry.queue, entry.priority)
             if (nearer := self._shortened.pop(entry.key, None)) and outcome.state in LEADS_ON:
                 shortened.append(nearer)
-        self._finish(outcomes)
+        self._finish(ended)
         return shortened
 
     def take(self, entry: Entry) -> bool:
@@ -153,12 +161,15 @@ class Frontier(ABC):
             return False
         entry.queue = old.queue
         self.taken.setdefault(old.queue, {})[entry.key] = entry
+        self._note_if_nearer(entry, old)
+        return True
+
+    def _note_if_nearer(self, entry: Entry, old: Known) -> None:
         if old.depth_left > entry.depth_left:
             depth = max(0, entry.depth + entry.depth_left - old.depth_left)
             self._shortened[entry.key] = msgspec.structs.replace(
                 entry, depth=depth, depth_left=old.depth_left
             )
-        return True
 
     def wake(self, now: float) -> float | None:
         """Queues the waiting entries that are due, and tells when the next one is."""
@@ -187,7 +198,7 @@ class Frontier(ABC):
 
     @abstractmethod
     def entries(self, state: str | None = None) -> Iterator[Entry]:
-        """All entries, or those in one state, in order of arrival."""
+        """All entries, or those in one state."""
 
     @abstractmethod
     def _add(self, entries: list[Entry]) -> None: ...

@@ -1,9 +1,11 @@
 """How often, and how many at once, requests may go to one host."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 LONGEST_LATENCY_DELAY = 30.0
 FIRST_PENALTY, LONGEST_PENALTY = 1.0, 60.0
+MOST_SLOTS = 16
 _PENALTY_DECAY = 0.7
 
 
@@ -12,6 +14,20 @@ class Manners:
     delay: float = 0.5
     per_host: int = 2
     priority: int = 0  # of the host's whole queue
+    part: float = 1.0  # of the host, where nodes share it
+
+    @property
+    def slots(self) -> int:
+        """How many nodes can share the host. With a delay, one is as fast as many."""
+        return 1 if self.delay else min(self.per_host, MOST_SLOTS)
+
+
+class LaneReport(NamedTuple):
+    open: int
+    crawl_delay: float
+    rest: float  # seconds for which the host has asked to be left alone
+    is_unpaced: bool  # its requests need not be timed, so several nodes can make them
+    is_idle: bool
 
 
 class Lane:
@@ -21,6 +37,7 @@ class Lane:
         self.manners = manners
         self.open = 0
         self.crawl_delay = 0.0
+        self.knows_robots = False
         self._starting = 0  # turns whose requests have not left yet
         self._last_start = -float("inf")
         self._paused_until = 0.0
@@ -31,7 +48,7 @@ class Lane:
     @property
     def delay(self) -> float:
         own = self.manners.delay and max(self.manners.delay, self._latency)
-        return max(own, self.crawl_delay, self._penalty)
+        return max(own, self.crawl_delay, self._penalty) / self.manners.part
 
     def free_at(self) -> float | None:
         """When the next request may start. None until one of the open ones has started or ended."""
@@ -69,6 +86,11 @@ class Lane:
             )
             self._penalised_at = now
         self.pause(now + self._penalty)
+
+    def report(self, now: float, obeys_robots: bool) -> LaneReport:
+        is_unpaced = not self.delay and (self.knows_robots or not obeys_robots)
+        rest = max(0.0, self._paused_until - now)
+        return LaneReport(self.open, self.crawl_delay, rest, is_unpaced, self.is_forgettable(now))
 
     def is_forgettable(self, now: float) -> bool:
         return (

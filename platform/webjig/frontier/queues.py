@@ -29,6 +29,20 @@ def queue_policy(name: str) -> Callable[[Policy], Policy]:
 queue_policy("host")(host_of)
 
 
+def leased_name(queue: str, host: str, slot: int) -> str:
+    """Where nodes share a frontier, each queue is cut into parts that go with the leases of its hosts."""
+    return f"{host}\n{slot}\n{queue}"
+
+
+def lease_of(name: str) -> tuple[str, int]:
+    host, slot, _ = name.split("\n", 2)
+    return host, int(slot)
+
+
+def policy_name(name: str) -> str:
+    return name.rpartition("\n")[2]
+
+
 @lru_cache(maxsize=100_000)
 def _address(host: str) -> str:
     try:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from webjig.frontier.contract import Entry
 from webjig.frontier.politeness import Lane, Manners
+from webjig.frontier.queues import policy_name
 from webjig.page.urls import host_of
 
 
@@ -48,9 +49,8 @@ class Scheduler:
         host = self.host(host_of(entry.url))
         if self._shared is None:
             return (host,)
-        return host, self._queue_lanes.get(entry.queue) or self._queue_lanes.setdefault(
-            entry.queue, Lane(self._shared)
-        )
+        name = policy_name(entry.queue)
+        return host, self._queue_lanes.get(name) or self._queue_lanes.setdefault(name, Lane(self._shared))
 
     def add(
         self, name: str, entries: Iterable[Entry], floor: int | None = None, reorder: bool = False
@@ -63,6 +63,15 @@ class Scheduler:
             heapq.heappush(queue.buffer, (-entry.priority, entry.id, entry))
             self.buffered += 1
         self._offer(queue)
+
+    def withdraw(self, name: str) -> list[Entry]:
+        """Empties a queue's buffer."""
+        if (queue := self._queues.get(name)) is None:
+            return []
+        entries, queue.buffer = [entry for *_, entry in queue.buffer], []
+        self.buffered -= len(entries)
+        self._offer(queue)
+        return entries
 
     def clear(self, obstacle: Hashable) -> None:
         """Something that queues may be waiting for has changed: a lane, or what `obstacle` gave."""

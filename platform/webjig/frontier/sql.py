@@ -1,11 +1,12 @@
 """The frontier in the database, where it commits together with the records."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sqlalchemy import Connection, bindparam, func, select, text, update
 
 from webjig.frontier.contract import FAILED, QUEUED, WAITING, Entry, Frontier, Known, Outcome
+from webjig.frontier.kept import Kept
 from webjig.store.bulk import chunks, execute_many
 from webjig.store.tables import pages
 
@@ -94,6 +95,17 @@ class SqlFrontier(Frontier):
         self.tally = Counter({name: n for name, n in self.tally.items() if not name.startswith(FAILED)})
         self.tally[QUEUED] += count
         return count
+
+    def adopt(self, all_kept: Iterable[Kept]) -> None:
+        """Takes over the entries of another frontier, as they stand."""
+        names = (*_WRITTEN, "status", "detail", "attempts", "run")
+        statement = f"INSERT INTO pages ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+        for chunk in chunks(all_kept):
+            rows = [
+                (*_row(k.entry)[:-2], k.state, k.reason, k.status, k.detail, k.entry.attempts, self._run)
+                for k in chunk
+            ]
+            execute_many(self._connection(), f"{statement} ON CONFLICT DO NOTHING", rows)
 
     def _add(self, entries: list[Entry]) -> None:
         execute_many(self._connection(), _INSERT, [(*_row(entry), self._run) for entry in entries])

@@ -26,6 +26,11 @@ class Supply:
         self._dormant: dict[str, None] = {}
         frontier.grown |= frontier.queues()
 
+    def keep_only(self, is_ours: Callable[[str], bool]) -> None:
+        for queue in [queue for queue in self._best if not is_ours(queue)]:
+            del self._best[queue]
+            self._dormant.pop(queue, None)
+
     def refill(self, used: Counter[str]) -> list[Refill]:
         """`used` tells how many entries of each queue were finished since the last call."""
         frontier = self._frontier

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from webjig.crawl.order import Order
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError
 from webjig.language.lint import warnings_of
@@ -108,12 +109,14 @@ class ScraperManager:
         params: Mapping[str, object] | None = None,
         fresh: bool = False,
         watch: bool = False,
+        join: bool = False,
         progress: Callable[["Progress"], None] | None = None,
         **settings: Any,
     ) -> "CrawlHandle":
         """Starts crawling those sets and templates, or all, in the background. `await` it, or `wait()`.
 
         It resumes their unfinished run unless `fresh`. `seeds` is a file or a list of more URLs.
+        With `join` it begins no run, but works on one that another node has begun.
         """
         from webjig.manager.handle import CrawlHandle
 
@@ -126,7 +129,12 @@ class ScraperManager:
         )
         load_plugins(own.plugins)
         seeds = [seeds] if isinstance(seeds, str) and seeds.startswith(("http://", "https://")) else seeds
-        return CrawlHandle(self._database, names, own, _as_text(params), seeds, fresh, watch, progress)
+        if join and fresh:
+            raise UsageError("a worker begins no run, so it takes no --fresh")
+        joins = join and own.frontier_kind != "routed"  # there, each node has a run of its own
+        return CrawlHandle(
+            self._database, Order(names, own, _as_text(params), seeds, fresh, watch, joins), progress
+        )
 
     def crawl(self, *names: str, **options: Any) -> "Summary":
         """As `start`, but waits for the end. It works inside a running event loop too."""

@@ -1,15 +1,14 @@
 """A crawl that runs in the background."""
 
 import asyncio
-import os
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
 from webjig.crawl.control import Control, Progress
+from webjig.crawl.order import Order
 from webjig.crawl.pool import WorkerProcess, end_workers, start_workers
-from webjig.crawl.settings import Settings
 
 if TYPE_CHECKING:
     from webjig.crawl.summary import Summary
@@ -20,12 +19,7 @@ class CrawlHandle:
     def __init__(
         self,
         database: Callable[[], "Database"],
-        names: tuple[str, ...],
-        settings: Settings,
-        params: dict[str, str],
-        seeds: str | os.PathLike[str] | Sequence[str] | None,
-        fresh: bool,
-        watch: bool,
+        order: Order,
         progress: Callable[[Progress], None] | None,
     ) -> None:
         self._control = Control()
@@ -35,16 +29,14 @@ class CrawlHandle:
         def crawl(workers: list[WorkerProcess]) -> "Summary":
             # Only now, so that the workers load their libraries while this process loads its own.
             from webjig.crawl.crawl import Crawl
-            from webjig.crawl.opening import Order
 
-            order = Order(names, settings, params, seeds, fresh, watch)
             return Crawl(database(), order, workers, self._control, progress).run()
 
         def run() -> None:
             workers: list[WorkerProcess] = []
             try:
                 try:
-                    start_workers(workers, settings)
+                    start_workers(workers, order.settings)
                     summary = crawl(workers)
                 finally:
                     end_workers(workers)

@@ -19,9 +19,15 @@ from webjig.frontier.contract import FAILED
 from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier
 from webjig.page.urls import absolute, crawlable
-from webjig.store import runs, tables, templates
+from webjig.store import nodes, runs, tables, templates
 from webjig.store.catalog import read_catalog
 from webjig.store.database import Database
+
+_NO_RETRY = {
+    "memory": "were kept in memory only; crawl again",
+    "redis": "can be retried once it has finished",
+    "routed": "can't be retried on one node alone; crawl again on all",
+}
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,9 @@ class Runs:
         """Queues the failed pages again, for the next crawl to fetch. Gives their number, by run."""
         queued = {}
         for run in self._chosen(names):
-            if run.counts["pages"][FAILED] and run.state != runs.ABANDONED and run.plan["frontier"] == "sql":
+            if run.counts["pages"][FAILED] and run.state != runs.ABANDONED:
+                if run.plan["frontier"] != "sql":
+                    raise UsageError(f"the failed pages of run {run.id} {_NO_RETRY[run.plan['frontier']]}")
                 with self._idle(run):
                     queued[run.id] = self._retry(run.id)
         return queued
@@ -122,7 +130,7 @@ class Runs:
         failed = select(pages.url).where(pages.run == number, pages.state == FAILED)
         carried = (problems.run == number, problems.reason.startswith(NOT_REACHED), problems.url.in_(failed))
         with self._database.write() as connection:
-            run = runs.all_runs(connection, tables.runs.c.id == number)[0]
+            run = runs.run_of(connection, number)
             connection.execute(delete(tables.problems).where(*carried))
             frontier = SqlFrontier(number, lambda: connection, run.counts["pages"])
             count = frontier.retry_failed()
@@ -144,11 +152,11 @@ class Runs:
 
     def _idle(self, run: runs.Run) -> ExitStack:
         held = ExitStack()
-        try:
-            held.enter_context(self._database.lock(run.lock))
-        except BusyError:
-            raise BusyError(f"run {run.id} of {run.name} is running; stop it first") from None
-        return held
+        with self._database.read() as connection, suppress(BusyError):
+            if not nodes.any_at_work(connection, run.id):
+                held.enter_context(self._database.lock(run.lock))
+                return held
+        raise BusyError(f"run {run.id} of {run.name} is running; stop it first")
 
     def _is_running(self, run: runs.Run) -> bool:
         with suppress(BusyError), self._idle(run):

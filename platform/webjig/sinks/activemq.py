@@ -2,7 +2,6 @@
 
 import json
 import re
-import uuid
 from collections.abc import Sequence
 
 import msgspec
@@ -40,18 +39,9 @@ class ActiveMQSink(Sink):
         return self._link
 
     def _transact(self, records: Sequence[RecordJson]) -> None:
-        link, transaction = self._connected(), uuid.uuid4().hex
-        common = (
-            f"SEND\n{header('destination', self._broker.destination)}transaction:{transaction}\n"
-            "persistent:true\ncontent-type:application/json;charset=utf-8\n"
-        )
-        frames = [f"BEGIN\ntransaction:{transaction}\n\n\0".encode()]
-        frames += (_message(common, record) for record in records[:-1])
-        frames.append(_message(f"{common}receipt:sent\n", records[-1]))
+        link, destination = self._connected(), header("destination", self._broker.destination)
         try:
-            # Two steps, since the broker would commit the rest of a transaction after a failed SEND.
-            link.exchange(b"".join(frames), "sent")
-            link.exchange(f"COMMIT\ntransaction:{transaction}\nreceipt:committed\n\n\0".encode(), "committed")
+            link.send([(destination + _headers(record), _body(record)) for record in records])
         except SinkError as error:
             self.close()
             if _TOO_LARGE.search(str(error)):
@@ -59,12 +49,9 @@ class ActiveMQSink(Sink):
             raise
 
 
-def _message(headers: str, record: RecordJson) -> bytes:
-    for name in ("_id", "_version", "_model", "_template"):
-        if record[name] is not None:
-            headers += header(name, record[name])
-    # With a content-length, JMS consumers would get a BytesMessage. JSON holds no raw NUL, so none is needed.
-    return b"%b\n%b\0" % (headers.encode(), _body(record))
+def _headers(record: RecordJson) -> str:
+    names = ("_id", "_version", "_model", "_template")
+    return "".join(header(name, record[name]) for name in names if record[name] is not None)
 
 
 def _body(record: RecordJson) -> bytes:

@@ -118,14 +118,27 @@ class BrokerLink:
                 self._connection.transport.transmit(Frame(None, {}, frames))
             self._await(receipt)
 
+    def send(self, messages: Sequence[tuple[str, bytes]]) -> None:
+        """Sends persistent JSON messages, each as headers and body, in one transaction."""
+        transaction = header("transaction", uuid.uuid4().hex)
+        # With a content-length, JMS consumers would get a BytesMessage. JSON holds no raw NUL, so none is needed.
+        common = f"SEND\n{transaction}persistent:true\ncontent-type:application/json;charset=utf-8\n"
+        frames = [f"BEGIN\n{transaction}\n\0".encode()]
+        for number, (headers, body) in enumerate(messages, 1):
+            receipt = "receipt:sent\n" * (number == len(messages))
+            frames.append(b"%b\n%b\0" % (f"{common}{receipt}{headers}".encode(), body))
+        # Two steps, since the broker would commit the rest of a transaction after a failed SEND.
+        self.exchange(b"".join(frames), "sent")
+        self._request(f"COMMIT\n{transaction}")
+
     def subscribe(self, destination: str, prefetch: int) -> None:
         options = f"id:1\nack:client\nactivemq.prefetchSize:{prefetch}\n"
         self._request(f"SUBSCRIBE\n{header('destination', destination)}{options}")
 
-    def take(self, most: int, seconds: float) -> list[Frame]:
+    def take(self, most: int, seconds: float, gather: bool = True) -> list[Frame]:
         """The next messages, or none if none comes in that time."""
         with self._changed:
-            if self._changed.wait_for(lambda: self._messages or self._failure, seconds):
+            if self._changed.wait_for(lambda: self._messages or self._failure, seconds) and gather:
                 self._changed.wait_for(lambda: len(self._messages) >= most or self._failure, GATHER_SECONDS)
             if not self.is_open():
                 raise SinkError(self._failure or "the connection to the broker was lost")

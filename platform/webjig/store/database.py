@@ -1,6 +1,7 @@
 """Opening a database, and its transactions and locks."""
 
 import hashlib
+import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 SQLITE_WAIT_SECONDS = 60
+# Without the last two, a cut network would go unnoticed for hours.
+_TIMEOUTS: dict[str, Any] = {"connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
 
 
 class DatabaseError(WebjigError):
@@ -56,14 +59,16 @@ def database_url(location: str | PathLike[str]) -> URL:
     return location_url.set(database=str(Path(location_url.database).expanduser().absolute()))
 
 
-def make_engine(url: URL) -> Engine:
+def make_engine(url: URL, session: str = "webjig") -> Engine:
     if url.get_backend_name() == "sqlite":
         engine = create_engine(url, connect_args={"timeout": SQLITE_WAIT_SECONDS}, max_overflow=-1)
         event.listen(engine, "connect", _tune_sqlite)
         return engine
     try:
-        timeout = {} if "connect_timeout" in url.query else {"connect_timeout": 10}
-        return create_engine(url, pool_pre_ping=True, connect_args=timeout, max_overflow=-1)
+        options = {name: value for name, value in _TIMEOUTS.items() if name not in url.query}
+        return create_engine(
+            url, pool_pre_ping=True, connect_args=options | {"application_name": session}, max_overflow=-1
+        )
     except ImportError:
         raise MissingPartError.extra("PostgreSQL", "postgres") from None
 
@@ -97,7 +102,8 @@ class Database:
         self.url = database_url(location)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.name = str(self.url.database) if self.is_sqlite else without_passwords(str(self.url))
-        self._engine = make_engine(self.url)
+        self.session = f"webjig {secrets.token_hex(8)}"  # names its connections to PostgreSQL
+        self._engine = make_engine(self.url, self.session)
         # SQLite's own wait polls with growing sleeps; threads of one process can do better.
         self._writing: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()
         self._migrate()

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from webjig.language.output import Problem
-from webjig.store import tables
+from webjig.store import cluster_tables, nodes, tables
 from webjig.store.bulk import chunks, execute_many
 from webjig.store.tables import runs
 
@@ -44,31 +44,42 @@ def all_runs(connection: Connection, *conditions: Any) -> list[Run]:
     found = []
     query = select(*(runs.c[field.name] for field in fields(Run))).where(*conditions)
     for row in connection.execute(query.order_by(runs.c.id.desc())).mappings():
-        counts = {name: Counter(values) for name, values in json.loads(row["counts"]).items()}
         parsed = {
             "templates": json.loads(row["templates"]),
             "plan": json.loads(row["plan"]),
-            "counts": counts,
+            "counts": _counters(row["counts"]),
         }
         found.append(Run(**(dict(row) | parsed)))
     return found
+
+
+def _counters(written: str) -> dict[str, Counter[str]]:
+    return {name: Counter(values) for name, values in json.loads(written).items()}
+
+
+def run_of(connection: Connection, number: int) -> Run:
+    return all_runs(connection, runs.c.id == number)[0]
+
+
+def refresh(connection: Connection, run: Run) -> None:
+    """Reads again what other nodes change with each commit."""
+    row = connection.execute(select(runs.c.state, runs.c.counts).where(runs.c.id == run.id)).one()
+    run.state, run.counts = row.state, _counters(row.counts)
 
 
 def new_run(
     connection: Connection, crawl: int, name: str, templates: dict[str, int], plan: dict[str, Any]
 ) -> Run:
     close_runs(connection, crawl)
-    counts = json.dumps({"pages": {}, "records": {}, "pages_of": {}, "records_of": {}})
+    counts = json.dumps({"pages": {}, "records": {}, "pages_of": {}, "records_of": {}, "commits": {}})
     row = {
         "templates": json.dumps(templates),
         "plan": json.dumps(plan),
         "counts": counts,
         "started_at": time.time(),
     }
-    number = connection.scalar(
-        runs.insert().values(crawl=crawl, name=name, state=UNFINISHED, **row).returning(runs.c.id)
-    )
-    return all_runs(connection, runs.c.id == number)[0]
+    statement = runs.insert().values(crawl=crawl, name=name, state=UNFINISHED, **row).returning(runs.c.id)
+    return run_of(connection, connection.execute(statement).scalar_one())
 
 
 def close_runs(connection: Connection, crawl: int) -> None:
@@ -102,7 +113,9 @@ def runs_to_prune(connection: Connection, crawl: int, keep: int) -> list[int]:
 
 def delete_run(connection: Connection, run: int) -> None:
     """Its records stay."""
-    for table in (tables.pages, tables.sightings, tables.problems, tables.contenders, tables.cookies):
+    nodes.clear(connection, run)
+    own = (tables.pages, tables.sightings, tables.problems, tables.contenders, tables.cookies)
+    for table in (*own, cluster_tables.nodes):
         connection.execute(delete(table).where(table.c.run == run))
     connection.execute(delete(runs).where(runs.c.id == run))
 
@@ -112,7 +125,7 @@ def save_visits(connection: Connection, run: Run, visits: Sequence[tuple[bytes, 
         "INSERT INTO visits (crawl, run, key, visit) VALUES (?, ?, ?, ?)"
         " ON CONFLICT (crawl, key) DO UPDATE SET run = excluded.run, visit = excluded.visit"
     )
-    execute_many(connection, statement, [(run.crawl, run.id, *visit) for visit in visits])
+    execute_many(connection, statement, [(run.crawl, run.id, *visit) for visit in sorted(visits)])
 
 
 def read_visits(connection: Connection, crawl: int, keys: Iterable[bytes]) -> dict[bytes, bytes]:
@@ -135,16 +148,19 @@ def forget_visits(connection: Connection, crawl: int) -> None:
     connection.execute(delete(tables.visits).where(tables.visits.c.crawl == crawl))
 
 
-def save_cookies(connection: Connection, run: int, cookies: Sequence[tuple[bytes, bytes]]) -> None:
+def save_cookies(
+    connection: Connection, run: int, cookies: Sequence[tuple[bytes, bytes]], stamp: int
+) -> None:
     statement = (
-        "INSERT INTO cookies (run, key, cookie) VALUES (?, ?, ?)"
-        " ON CONFLICT (run, key) DO UPDATE SET cookie = excluded.cookie"
+        "INSERT INTO cookies (run, stamp, key, cookie) VALUES (?, ?, ?, ?)"
+        " ON CONFLICT (run, key) DO UPDATE SET cookie = excluded.cookie, stamp = excluded.stamp"
     )
-    execute_many(connection, statement, [(run, *cookie) for cookie in cookies])
+    execute_many(connection, statement, [(run, stamp, *cookie) for cookie in cookies])
 
 
-def read_cookies(connection: Connection, run: int) -> list[bytes]:
-    return list(connection.scalars(select(tables.cookies.c.cookie).where(tables.cookies.c.run == run)))
+def read_cookies(connection: Connection, run: int, after: int = -1) -> list[bytes]:
+    cookies = tables.cookies.c
+    return list(connection.scalars(select(cookies.cookie).where(cookies.run == run, cookies.stamp > after)))
 
 
 def forget_cookies(connection: Connection, run: int) -> None:

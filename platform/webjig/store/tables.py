@@ -137,6 +137,9 @@ cookies = Table(
     Column("run", Integer, primary_key=True),
     Column("key", LargeBinary, primary_key=True),
     Column("cookie", LargeBinary, nullable=False),
+    Column(
+        "stamp", BigInteger, nullable=False, server_default="0"
+    ),  # the commit that wrote it, for other nodes
 )
 
 # Failed steps and rejected records.

@@ -1,0 +1,24 @@
+"""What the user asked a crawl to do."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from webjig.crawl.settings import Settings
+
+GivenSeeds = str | os.PathLike[str] | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Order:
+    names: tuple[str, ...]
+    settings: Settings
+    params: dict[str, str]
+    seeds: GivenSeeds = None
+    fresh: bool = False
+    watch: bool = False
+    joins: bool = False  # a run that another node has begun
+
+    @property
+    def title(self) -> str:
+        return ", ".join(self.names) or "all templates"

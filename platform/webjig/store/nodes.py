@@ -1,0 +1,146 @@
+"""The nodes of a run, and the mail between them."""
+
+import json
+import os
+import socket
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, select, text, update
+
+from webjig.store.bulk import execute_many
+from webjig.store.cluster_tables import leases, mail, nodes
+
+LIVE, LEFT, LOST = "live", "left", "lost"
+LEASE_SECONDS = 20.0  # of silence, after which a node's hosts are free
+_ENDED_SECONDS = 1.5  # the same, for a process of this machine that is seen to be gone
+
+
+@dataclass(frozen=True)
+class Node:
+    id: int
+    name: str
+    state: str
+    seen_at: float
+    pages: int
+    detail: dict[str, Any]
+
+    def is_alive(self, now: float) -> bool:
+        silence = now - self.seen_at
+        return (
+            self.state == LIVE
+            and silence < LEASE_SECONDS
+            and (silence < _ENDED_SECONDS or not self.has_ended)
+        )
+
+    @property
+    def has_ended(self) -> bool:
+        if not _machine() or self.detail.get("machine") != _machine():
+            return False
+        try:
+            return Path(f"/proc/{self.detail['pid']}/stat").read_text().rpartition(") ")[2][0] == "Z"
+        except OSError:
+            return bool(self.detail["user"] == os.getuid())  # another user's processes may be hidden
+
+
+@cache
+def _machine() -> str:
+    """The same for processes that see each other's ids."""
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip() + os.readlink("/proc/self/ns/pid")
+    return ""
+
+
+def clock(connection: Connection) -> float:
+    """The database's time, so that the nodes' clocks need not agree."""
+    if connection.dialect.name == "sqlite":
+        return time.time()
+    return float(connection.scalar(text("SELECT extract(epoch FROM clock_timestamp())")))
+
+
+def of_run(connection: Connection, run: int, state: str | None = None) -> list[Node]:
+    query = select(nodes.c.id, nodes.c.name, nodes.c.state, nodes.c.seen_at, nodes.c.pages, nodes.c.detail)
+    query = query.where(nodes.c.run == run, *([nodes.c.state == state] if state else []))
+    return [
+        Node(row[0], row[1], row[2], row[3], row[4], json.loads(row[5]))
+        for row in connection.execute(query.order_by(nodes.c.id))
+    ]
+
+
+def any_at_work(connection: Connection, run: int) -> bool:
+    now = clock(connection)
+    return any(node.is_alive(now) and not node.has_ended for node in of_run(connection, run, LIVE))
+
+
+def add(connection: Connection, run: int, name: str, state: str, detail: str) -> int:
+    row = {
+        "run": run,
+        "name": name,
+        "state": state,
+        "seen_at": clock(connection),
+        "pages": 0,
+        "detail": detail,
+    }
+    return int(connection.execute(nodes.insert().values(row).returning(nodes.c.id)).scalar_one())
+
+
+def join(connection: Connection, run: int, session: str) -> int:
+    """Adds this process. `session` names its connections to the database."""
+    detail = {"machine": _machine(), "pid": os.getpid(), "user": os.getuid(), "session": session}
+    return add(connection, run, f"{socket.gethostname()}:{os.getpid()}", LIVE, json.dumps(detail))
+
+
+def change(connection: Connection, node: int, *, if_live: bool = False, **values: Any) -> bool:
+    conditions = [nodes.c.id == node, *([nodes.c.state == LIVE] if if_live else [])]
+    return bool(connection.execute(update(nodes).where(*conditions).values(values)).rowcount)
+
+
+def is_live(connection: Connection, node: int) -> bool:
+    return bool(connection.scalar(select(nodes.c.state == LIVE).where(nodes.c.id == node)))
+
+
+def give_up(connection: Connection, node: Node) -> bool:
+    """Marks a silent node as lost, unless it has spoken since. If it is frozen, it may hold locks."""
+    if connection.dialect.name != "sqlite":
+        cut_off = (
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = :session"
+            " AND usename = current_user AND application_name <> current_setting('application_name')"
+        )
+        connection.execute(text(cut_off), {"session": node.detail["session"]})
+    silent = update(nodes).where(
+        nodes.c.id == node.id, nodes.c.state == LIVE, nodes.c.seen_at == node.seen_at
+    )
+    return bool(connection.execute(silent.values(state=LOST)).rowcount)
+
+
+def hosts_held(connection: Connection, run: int) -> dict[int, int]:
+    query = select(leases.c.node, func.count(leases.c.host.distinct())).where(leases.c.run == run)
+    return {row[0]: row[1] for row in connection.execute(query.group_by(leases.c.node))}
+
+
+def post(connection: Connection, run: int, letters: Sequence[tuple[int, bytes]]) -> None:
+    execute_many(
+        connection, "INSERT INTO mail (run, node, body) VALUES (?, ?, ?)", [(run, *each) for each in letters]
+    )
+
+
+def mail_for(connection: Connection, run: int, node: int, limit: int) -> dict[int, bytes]:
+    """The oldest, by id."""
+    query = select(mail.c.id, mail.c.body).where(mail.c.run == run, mail.c.node == node).order_by(mail.c.id)
+    return {row[0]: row[1] for row in connection.execute(query.limit(limit))}
+
+
+def delete_mail(connection: Connection, ids: Sequence[int]) -> None:
+    if ids:
+        connection.execute(delete(mail).where(mail.c.id.in_(ids)))
+
+
+def clear(connection: Connection, run: int) -> None:
+    """What only an unfinished run needs."""
+    for table in (leases, mail):
+        connection.execute(delete(table).where(table.c.run == run))
