@@ -65,7 +65,15 @@ class Cluster:
         return node
 
     def finish(self, *nodes):
-        said = [node.communicate(timeout=100)[1] for node in nodes]
+        def have_ended():
+            statuses = [node.poll() for node in nodes]
+            return any(statuses) or None not in statuses
+
+        with suppress(AssertionError):
+            wait_until(have_ended)
+        for node in nodes:
+            node.kill()
+        said = [node.communicate()[1] for node in nodes]
         assert [node.returncode for node in nodes] == [0] * len(nodes), "\n".join(said)
         assert "Traceback" not in "".join(said)
         return said

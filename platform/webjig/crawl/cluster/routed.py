@@ -1,5 +1,6 @@
 """The ledger of a node with a database of its own. Each link goes to the node that owns its host."""
 
+import json
 import logging
 import time
 from collections import defaultdict
@@ -55,7 +56,9 @@ class RoutedLedger(Ledger):
             rows = dict(enumerate(nodes.of_run(connection, self.run.id), 1))
         self._rows = {node: row.id for node, row in rows.items()}
         self._peers = {
-            node: msgspec.convert(row.detail, Peer) for node, row in rows.items() if node != self._me
+            node: msgspec.json.decode(json.dumps(row.detail), type=Peer)
+            for node, row in rows.items()
+            if node != self._me
         }
 
     def _owner(self, host: str) -> int:
