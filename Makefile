@@ -25,5 +25,5 @@ test-tools:
 
 bench: test-tools
 	@scripts/install-python --all-extras --group bench
-	@scripts/install-packages nginx-light
+	@scripts/install-packages nginx-light apache2-doc cmake-doc git-doc libglib2.0-doc python3-doc python-django-doc sqlite3-doc
 	$(BIN)/python bench/run.py

@@ -7,7 +7,18 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for the servers that the tests start
 
-PARTS = ("static", "browser", "latency", "growth", "feel", "crashes", "sinks", "cluster")
+PARTS = (
+    "static",
+    "browser",
+    "latency",
+    "growth",
+    "feel",
+    "crashes",
+    "sinks",
+    "cluster",
+    "learning",
+    "upkeep",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))

@@ -21,6 +21,10 @@ class TemplateError(UsageError):
         return TemplateError(re.sub(r"\A|(?<=\n)(?=\$)", lambda _: f"{source}: ", str(self)))
 
 
+class SamplesChanged(WebjigError):
+    """A revision gives other records on its template's samples. The text shows the difference."""
+
+
 class BusyError(WebjigError):
     """Another process is doing this already."""
 

@@ -60,6 +60,11 @@ def crawl(
     node: Annotated[str | None, _option("N/COUNT", "Which node of a run that a broker routes.")] = None,
     queue: Annotated[str | None, _option("POLICY", "host, ip, bucket, surt, domain or url-hash.")] = None,
     dedupe: Annotated[str | None, _option("FILTER", "database, set, hash, bloom or bloom-lossy.")] = None,
+    archive: Annotated[bool, Option("--archive", help="Keep the pages as WARC files, for `replay`.")] = False,
+    archive_folder: Annotated[
+        Path | None, _option("FOLDER", "By default archive, beside a SQLite file.")
+    ] = None,
+    webhook: Annotated[str | None, _option("URL", "Is sent the alarms, if a site has changed.")] = None,
     solr: Annotated[list[str] | None, _option("URL", "A core or collection to send the records to.")] = None,
     activemq: Annotated[list[str] | None, _option("URL", "As in stomp://HOST:PORT/queue/NAME.")] = None,
     log: Annotated[Path | None, _option("FILE", "Gets a JSON line for each page.")] = None,
@@ -85,6 +90,9 @@ def crawl(
         "node": node,
         "queue": queue,
         "dedupe": dedupe,
+        "archive": archive or None,
+        "archive_folder": archive_folder,
+        "webhook": webhook,
         "solr": solr or None,
         "activemq": activemq or None,
         "log": log,

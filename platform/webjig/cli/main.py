@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
-from webjig.cli import catalog, crawl, demo, records, runs, sinks, templates
+from webjig.cli import authoring, catalog, crawl, demo, records, runs, sinks, templates, upkeep
 from webjig.cli.common import say
 from webjig.errors import UsageError, WebjigError, without_passwords
 
+templates.group.add_typer(authoring.commands)
 app = typer.Typer(
     help="Scrape sites with JSON templates. Try `webjig demo`.",
     no_args_is_help=True,
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (demo, templates, catalog, crawl, runs, records, sinks):
+for module in (demo, templates, catalog, crawl, runs, upkeep, records, sinks):
     app.add_typer(module.commands)
 
 

@@ -1,8 +1,9 @@
 """The `template` commands."""
 
 import re
+import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,20 +12,17 @@ import typer
 from typer import Argument, Option
 
 from webjig.cli.common import (
-    AllowAddresses,
     AsJson,
     Db,
     Names,
-    Params,
     Plugins,
     open_manager,
     print_json,
     print_table,
     printable,
-    read_params,
     say,
 )
-from webjig.errors import UsageError
+from webjig.errors import SamplesChanged, UsageError
 
 if TYPE_CHECKING:
     from webjig.manager.templates import Added
@@ -34,8 +32,22 @@ group = typer.Typer(help="Store, inspect and try templates.", no_args_is_help=Tr
 commands.add_typer(group, name="template")
 Name = Annotated[str, Argument(metavar="NAME")]
 
+Accept = Annotated[
+    bool, Option("--accept", "--yes", "-y", help="Store it although its samples' records change.")
+]
 
-def _tell_added(added: Iterable["Added"]) -> None:
+
+def store_asking(store: Callable[[bool], list["Added"]], accept: bool) -> None:
+    """On a terminal, asks whether a change of the samples is meant."""
+    try:
+        added = store(accept)
+    except SamplesChanged as error:
+        if not sys.stdin.isatty():
+            raise SamplesChanged(f"{error}\nIf that is meant, add --accept.") from None
+        say(str(error).partition("\n")[2])
+        if not typer.confirm("Store it, and expect these records from now on?", err=True):
+            raise typer.Exit(1) from None
+        added = store(True)
     for template in added:
         say(
             f"{template.name}: {'stored as' if template.is_new else 'unchanged at'} revision {template.revision}"
@@ -46,11 +58,14 @@ def _tell_added(added: Iterable["Added"]) -> None:
 
 @group.command()
 def add(
-    files: Annotated[list[Path], Argument(metavar="FILE...")], plugin: Plugins = None, db: Db = None
+    files: Annotated[list[Path], Argument(metavar="FILE...")],
+    accept: Accept = False,
+    plugin: Plugins = None,
+    db: Db = None,
 ) -> None:
     """Check and store templates. A changed one becomes a new revision."""
     with open_manager(db, plugin) as manager:
-        _tell_added(manager.templates.add(*files))
+        store_asking(lambda accepted: manager.templates.add(*files, accept=accepted), accept)
 
 
 @group.command()
@@ -118,10 +133,12 @@ def history(
 
 
 @group.command()
-def rollback(name: Name, revision: int, plugin: Plugins = None, db: Db = None) -> None:
+def rollback(
+    name: Name, revision: int, accept: Accept = False, plugin: Plugins = None, db: Db = None
+) -> None:
     """Store an earlier revision again, as the newest."""
     with open_manager(db, plugin) as manager:
-        _tell_added([manager.templates.rollback(name, revision)])
+        store_asking(lambda accepted: [manager.templates.rollback(name, revision, accept=accepted)], accept)
 
 
 @group.command()
@@ -157,31 +174,3 @@ def export(
             json.dumps(template, ensure_ascii=False, indent=2) + "\n", encoding="utf-8"
         )
     say(f"wrote {len(files)} to {folder}")
-
-
-@group.command("try")
-def try_template(
-    template: Annotated[str, Argument(help="A file, or a stored template's name.")],
-    page: Annotated[str, Argument(help="A URL, or a saved file.")],
-    url: Annotated[str | None, Option(help="Where the saved file came from.")] = None,
-    param: Params = None,
-    timeout: Annotated[float | None, Option(metavar="SECONDS", help="For a whole request.")] = None,
-    user_agent: Annotated[str | None, Option(metavar="TEXT")] = None,
-    allow_address: AllowAddresses = None,
-    plugin: Plugins = None,
-    db: Db = None,
-) -> None:
-    """Run a template on one page, whatever its pattern, and print the records. Stores nothing."""
-    settings = {"timeout": timeout, "user_agent": user_agent, "allow_addresses": allow_address or None}
-    with open_manager(db, plugin, connect=False, **settings) as manager:
-        trial = manager.try_template(template, page, url=url, params=read_params(param))
-    for record in trial.records:
-        print_json(record)
-    lines = {"follow": trial.follows, "note": trial.notes, "rejected": trial.rejects, "error": trial.errors}
-    for kind, texts in lines.items():
-        for text in texts[:10]:
-            say(f"{kind}: {text}")
-        if len(texts) > 10:
-            say(f"{kind}: and {len(texts) - 10:,} more")
-    say(f"{len(trial.records):,} record{'s' * (len(trial.records) != 1)}")
-    raise typer.Exit(1 if trial.errors else 0)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from webjig.errors import UsageError, suggestion
 from webjig.language.output import Output
+from webjig.language.recording import Recording
 from webjig.language.registry import is_built_in
 from webjig.language.request import Request
 from webjig.language.template import Template
@@ -32,6 +33,8 @@ class Job:
     templates: Sequence[Template] = ()  # that match the fetched page
     tab: Any = None  # the browser's, if the page is open in one
     is_self_contained: bool = True  # nothing but the page's bytes shaped its output
+    recording: Recording | None = None  # if the crawl keeps an archive
+    warc: bytes = b""
 
 
 class Chain(Generic[Processor]):
@@ -84,6 +87,6 @@ pre_fetch: Chain[Callable[[Job], Request | Awaitable[Request | None] | None]] = 
 fetch: Chain[Callable[[Job], Page | Awaitable[Page | None] | None]] = Chain("fetch", "browser", "http")
 # These three may change the output: its `records`, `links`, `found` and `problems`.
 extract: Chain[Callable[[Job, Page, Output], object]] = Chain("extract", "sitemap", "links", "templates")
-write: Chain[Callable[[Job, Page, Output], object]] = Chain("write")
+write: Chain[Callable[[Job, Page, Output], object]] = Chain("write", "archive")
 post: Chain[Callable[[Job, Page, Output], object]] = Chain("post", "clean-urls")
 CHAINS: tuple[Chain[Any], ...] = (pre_fetch, fetch, extract, write, post)

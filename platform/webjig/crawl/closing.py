@@ -1,21 +1,27 @@
 """Ending a run that has no page left."""
 
 import time
+from collections.abc import Sequence
 
 from sqlalchemy import Connection, or_, select
 
 from webjig.crawl.admission import uncarried
+from webjig.crawl.health.alarms import Alarm
+from webjig.crawl.health.verdict import judge, last_sound
+from webjig.crawl.health.webhook import call_webhook
 from webjig.crawl.ledger import Ledger
 from webjig.crawl.seeding import NOT_DUE
+from webjig.crawl.settings import Settings
 from webjig.frontier.contract import CUT, FAILED
+from webjig.language.template import Template
 from webjig.store import runs, tables
 from webjig.store.records import keep_sightings, settle_clashes
 
 _GONE = (404, 410)
 
 
-def close_run(ledger: Ledger, keep_runs: int) -> None:
-    run = ledger.run
+def close_run(ledger: Ledger, templates: Sequence[Template], settings: Settings) -> None:
+    run, alarms = ledger.run, list[Alarm]()
     with ledger.transaction() as connection:
         ledger.settle()
         tally = ledger.frontier.tally
@@ -23,14 +29,24 @@ def close_run(ledger: Ledger, keep_runs: int) -> None:
         if run.state == runs.FINISHED:
             _keep_what_was_out_of_sight(connection, run)
             ledger.count(settle_clashes(connection, run.id))
+            alarms, released = judge(connection, run, templates)
+            ledger.count(released)
         if tally[CUT] and not run.plan.get("was_closed"):
             lost = [p for entry in ledger.frontier.entries(CUT) for p in uncarried(entry, "beyond max_depth")]
             runs.save_problems(connection, run.id, lost)
         run.plan["was_closed"] = True  # `retry` opens it again
         runs.forget_cookies(connection, run.id)
         runs.change_run(connection, run.id, state=run.state, ended_at=run.ended_at, plan=run.plan)
-        old_runs = runs.runs_to_prune(connection, run.crawl, keep_runs)
-    for old in old_runs:
+        old_runs = runs.runs_to_prune(connection, run.crawl, settings.keep_runs)
+        # Health and repair compare with what those saw.
+        sound = {
+            each.run
+            for name in run.templates
+            if (each := last_sound(connection, run.crawl, name, run.id + 1))
+        }
+    if alarms and settings.webhook:
+        call_webhook(settings.webhook, alarms)
+    for old in set(old_runs) - sound:
         with ledger.database.write() as connection:
             runs.delete_run(connection, old)
 

@@ -196,7 +196,7 @@ class Coordinator:
         pages, now = frontier.total - frontier.left, time.monotonic()
         self._recent.append((now, pages))
         since, before = self._recent[0]
-        records = sum(run.counts["records"][kind] for kind in ("new", "changed", "unchanged"))
+        records = sum(run.counts["records"][kind] for kind in ("new", "changed", "unchanged", "held"))
         rate = (pages - before) / (now - since) if now > since else 0.0
         in_flight, is_paused = len(self._dispatcher.tasks), self._asked == "pause"
         return Progress(

@@ -43,6 +43,7 @@ from webjig.frontier.supply import Supply
 from webjig.language.output import Problem, Record
 from webjig.language.values import storable
 from webjig.store import runs
+from webjig.store.archive import ArchiveWriter
 from webjig.store.bulk import chunks
 from webjig.store.database import Database
 from webjig.store.records import Saved, save_records, save_unchanged
@@ -78,6 +79,7 @@ class Ledger:
         self.next_due: float | None = 0.0
         self.territory = Territory(settings.manners)
         self.frontier = self._open_frontier()
+        self._archive = ArchiveWriter(database.folder(settings.archive_folder, "archive"), run.id, run.crawl)
         self._uncounted: dict[str, Counter[str]] = defaultdict(Counter)
         with database.read() as self._connection:
             self.admission = Admission(self.frontier, scope, settings, self._sends_on)
@@ -114,6 +116,7 @@ class Ledger:
 
     def close(self) -> None:
         """Called once the workers have ended."""
+        self._archive.close()
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -188,6 +191,7 @@ class Ledger:
                 onward.entries += entries_from(entry, result.visit.url, result.fresh)
                 problems += result.problems
                 pages_of.update(result.templates)
+        self._archive.save(self._connection, [r.archived for _, r, _ in finished if r and r.archived])
         self._save_records(finished, problems)
         runs.save_visits(self._connection, self.run, list(visits.items()))
         runs.save_problems(self._connection, self.run.id, problems)

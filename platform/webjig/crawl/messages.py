@@ -11,6 +11,7 @@ from webjig.crawl.visits import Follow, Links, Visit
 from webjig.fetch.cookies import Cookie
 from webjig.frontier.contract import Entry
 from webjig.language.output import Problem, Record
+from webjig.store.fetched import Fetched
 
 
 class Message(msgspec.Struct, array_like=True, tag=True):
@@ -105,6 +106,7 @@ class Result(Message):
     records: list[Record] = []
     problems: list[Problem] = []
     content: bytes = b""  # of a robots.txt
+    archived: Fetched | None = None
 
 
 ToWorker = Start | PageTask | RobotsTask | LoginTask | Answer | Cookies | NewSite

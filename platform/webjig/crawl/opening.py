@@ -4,7 +4,6 @@ import logging
 import secrets
 import time
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
@@ -13,11 +12,10 @@ from webjig.crawl.admission import chosen
 from webjig.crawl.chains import CHAINS
 from webjig.crawl.frontiers import check_frontier, forget_frontier, settings_for
 from webjig.crawl.order import Order
-from webjig.crawl.plan import Plan, new_session, signature, used_catalog
+from webjig.crawl.plan import Plan, bundle_of, new_session, signature
 from webjig.crawl.plugins import worker_plugins
 from webjig.crawl.seeding import Seeds
 from webjig.crawl.selection import compile_stored, inputs_of, select_templates
-from webjig.crawl.settings import Settings
 from webjig.errors import StepError, UsageError, without_passwords
 from webjig.frontier.contract import SEEDED
 from webjig.frontier.queues import QUEUE_POLICIES
@@ -146,11 +144,6 @@ def _revisions_of(connection: Connection, run: runs.Run) -> list[templates.Revis
     return [templates.revision_of(connection, name, number) for name, number in run.templates.items()]
 
 
-def downloads_folder(database: Database, settings: Settings) -> str:
-    beside = Path(database.name).parent if database.is_sqlite else Path()
-    return str(Path(settings.downloads or beside / "downloads").absolute())
-
-
 def _plan(
     database: Database, order: Order, scope: Scope, catalog: Catalog, trusted: list[tuple[str, int]]
 ) -> Plan:
@@ -167,17 +160,17 @@ def _plan(
         from webjig.fetch.browser import check_installed
 
         check_installed(settings.browser)
-    models, lookups = used_catalog(scope.templates, catalog)
     plugins, plugin_digest = worker_plugins(scope.templates)
-    for_workers = {"downloads": downloads_folder(database, settings), "user_agent": settings.agent}
+    for_workers = {
+        "downloads": str(database.folder(settings.downloads, "downloads")),
+        "user_agent": settings.agent,
+    }
     return Plan(
-        [(template.body, template.revision) for template in scope.templates],
-        [model.to_json() for model in models],
-        lookups,
+        bundle_of(scope.templates, catalog),
         order.params,
         {site: list(names) for site, names in scope.sites.items()},
         trusted,
-        settings.model_dump(exclude={"db", "solr", "activemq", "frontier"}) | for_workers,
+        settings.model_dump(exclude={"db", "solr", "activemq", "frontier", "webhook"}) | for_workers,
         plugins,
         {chain.name: chain.names() for chain in CHAINS},
         plugin_digest,

@@ -1,7 +1,7 @@
 """All that a process needs to take part in a run, in a form that can be sent to it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,29 @@ from webjig.page.page import Page
 from webjig.page.urls import endpoint_of, site_of
 
 
-class Plan(msgspec.Struct):
+class Bundle(msgspec.Struct):
+    """Templates with all that they need to be compiled in another process."""
+
     templates: list[tuple[Any, int]]  # body and revision
     models: list[Any]
     lookups: dict[str, dict[str, str]]
+
+    def compile(self) -> list[Template]:
+        models = {model["name"]: ModelType.from_json(model) for model in self.models}
+        catalog = Catalog(models, lookups=self.lookups)
+        return [compile_template(body, catalog, revision) for body, revision in self.templates]
+
+
+def bundle_of(templates: Sequence[Template], catalog: Catalog) -> Bundle:
+    models = {model.name: model.to_json() for template in templates if (model := template.finisher.model)}
+    lookups = {name: dict(catalog.lookups[name]) for t in templates for name in sorted(t.facts.lookups)}
+    return Bundle(
+        [(template.body, template.revision) for template in templates], list(models.values()), lookups
+    )
+
+
+class Plan(msgspec.Struct):
+    bundle: Bundle
     params: dict[str, str]
     sites: dict[str, list[str]]  # as Scope takes them
     trusted: list[tuple[str, int]]  # the hosts and ports that seeds name
@@ -33,21 +52,6 @@ class Plan(msgspec.Struct):
     chains: dict[str, list[str]]  # the names of each chain's processors
     plugin_digest: str  # of their source
     seed_sites: str  # a digest of the sites, before any redirect added one
-
-    def compile(self) -> list[Template]:
-        models = {model["name"]: ModelType.from_json(model) for model in self.models}
-        catalog = Catalog(models, lookups=self.lookups)
-        return [compile_template(body, catalog, revision) for body, revision in self.templates]
-
-
-def used_catalog(
-    templates: Iterable[Template], catalog: Catalog
-) -> tuple[list[ModelType], dict[str, dict[str, str]]]:
-    """The models and lookup tables that these templates name."""
-    templates = list(templates)
-    models = {model.name: model for template in templates if (model := template.finisher.model)}
-    lookups = {name: dict(catalog.lookups[name]) for t in templates for name in sorted(t.facts.lookups)}
-    return list(models.values()), lookups
 
 
 def signature(*parts: Any) -> bytes:
@@ -112,7 +116,7 @@ class Signatures:
     """They tell whether what an earlier pass made of a page is what this one would make of it."""
 
     def __init__(self, plan: Plan, scope: Scope, settings: Settings) -> None:
-        self._shared = signature(plan.models, plan.lookups, plan.params).hex()
+        self._shared = signature(plan.bundle.models, plan.bundle.lookups, plan.params, settings.archive).hex()
         self._bodies = {template.name: signature(template.body).hex() for template in scope.templates}
         link_rules = (settings.nofollow, settings.dropped_parameters)
         self.of_crawl = signature(self._shared, self._bodies, link_rules, plan.seed_sites, plan.plugin_digest)

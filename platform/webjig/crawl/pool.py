@@ -80,10 +80,15 @@ class WorkerProcess:
         self.pulse.close()
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def start_workers(workers: list[WorkerProcess], settings: Settings) -> None:
     """Fills the list up. Call it in a thread that outlives them: Linux ends a worker with that thread."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    while len(workers) < (settings.workers or min(cores, MOST_DEFAULT_WORKERS, settings.concurrency)):
+    while len(workers) < (
+        settings.workers or min(usable_cores(), MOST_DEFAULT_WORKERS, settings.concurrency)
+    ):
         workers.append(WorkerProcess())
 
 

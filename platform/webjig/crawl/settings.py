@@ -21,10 +21,10 @@ from webjig.language.shape import Shape
 from webjig.page.urls import absolute, fetchable, host_of
 
 FILE = "webjig.toml"
-_PATHS = ("db", "ca_file", "downloads", "log")
+_PATHS = ("db", "ca_file", "downloads", "archive_folder", "log")
 _OF_THE_CRAWL = (
     *("delay", "per_host", "timeout", "retries", "max_chain", "user_agent", "robots", "nofollow"),
-    *("drop_params", "allow_addresses", "queue", "sites"),
+    *("drop_params", "allow_addresses", "queue", "sites", "archive"),
 )
 
 
@@ -100,6 +100,9 @@ class Settings(_Common):
     browser: str | None = Field(None, description="The path of Chromium or Chrome.")
     browser_pages: int = Field(4, ge=1, description="The most pages open in each worker's browser.")
     downloads: str | None = Field(None, description="A folder. By default `downloads`, beside a SQLite file.")
+    archive: bool = Field(False, description="Whether pages are kept as WARC files, for `replay`.")
+    archive_folder: str | None = Field(None, description="By default `archive`, beside a SQLite file.")
+    webhook: str | None = Field(None, description="A URL that is sent the alarms of a run's health, as JSON.")
     solr: list[str] = Field([], description="Cores or collections that get the records.")
     activemq: list[str] = Field([], description="Queues or topics that get the records.")
     log: str | None = Field(None, description="A file that gets a JSON line for each page.")
@@ -121,6 +124,13 @@ class Settings(_Common):
     def _check_frontier(cls, value: str) -> str:
         if not re.fullmatch(r"sql|memory|rediss?://.+|stomp(\+ssl)?://.+/queue/.+", value):
             raise ValueError("must be sql, memory, redis://HOST:6379 or stomp://HOST:61613/queue/NAME")
+        return value
+
+    @field_validator("webhook")
+    @classmethod
+    def _check_webhook(cls, value: str | None) -> str | None:
+        if value and not fetchable(absolute(value)):
+            raise ValueError("must be an http or https URL")
         return value
 
     @field_validator("node")

@@ -73,7 +73,7 @@ class Sitting:
             finally:
                 end_workers(self.workers)  # they remember which links they have told of
             if stopped_by is None:
-                close_run(ledger, settings.keep_runs)
+                close_run(ledger, opening.scope.templates, settings)
         if stopped_by:
             with self.database.write() as connection:
                 if not nodes.any_at_work(connection, run.id):

@@ -9,6 +9,7 @@ from webjig.errors import LimitError
 from webjig.fetch.static import StaticTab
 from webjig.fetch.tabs import browser_options
 from webjig.language.output import Output
+from webjig.language.recording import RecordingTab
 from webjig.page.page import Page
 from webjig.page.sitemaps import listed_by
 from webjig.page.urls import fetchable
@@ -71,11 +72,10 @@ async def run_templates(job: Job, page: Page, output: Output) -> None:
                 await _open_tab(job)
             tab = job.tab
         else:
-            unrendered = (
-                page if page.snapshot is None else Page(page.url, page.content, page.headers, page.status)
-            )
-            tab = StaticTab(unrendered, shop.http, job.gate, template.keys.encoding)
-        found = await template.run(tab, job.request, job.depth, job.params)
+            tab = StaticTab(page.unrendered(), shop.http, job.gate, template.keys.encoding)
+        found = await template.run(
+            RecordingTab(tab, job.recording) if job.recording else tab, job.request, job.depth, job.params
+        )
         output.records += found.records
         output.links += found.links
         output.problems += found.problems
@@ -83,6 +83,14 @@ async def run_templates(job: Job, page: Page, output: Output) -> None:
             job.is_self_contained = False
             if tab is job.tab:  # what "load more" has added
                 output.found += shop.link_finder.find(tab.page) if tab.page.kind == "html" else []
+
+
+@chains.write.add("archive")
+def pack_for_archive(job: Job, page: Page, output: Output) -> None:
+    if job.recording:
+        from webjig.store.warc import to_warc
+
+        job.warc = to_warc(job.recording, job.shop.session.secret_names)
 
 
 @chains.post.add("clean-urls")

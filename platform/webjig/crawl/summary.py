@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, func, select
 
 from webjig.crawl.admission import CHAIN_TOO_LONG, TOO_DEEP
+from webjig.crawl.health.alarms import Alarm
+from webjig.crawl.health.verdict import BROKEN, verdicts
 from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, REDIRECTED, SKIPPED, UNCHANGED, WAITING
 from webjig.sinks.delivery import SinkReport
 from webjig.store import nodes, runs
+from webjig.store.authoring_tables import health
 from webjig.store.tables import problems
 
 _MOST_SHOWN = 8
@@ -66,6 +69,7 @@ class Summary:
     templates: dict[str, dict[str, int]] = field(default_factory=dict)
     problems: list[ProblemGroup] = field(default_factory=list)
     sinks: list[SinkReport] = field(default_factory=list)
+    alarms: list[Alarm] = field(default_factory=list)
     nodes: list[NodeReport] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # templates that have matched no page
 
@@ -94,6 +98,7 @@ class Summary:
         for group in self.problems[:_MOST_SHOWN]:
             cause = ": ".join(filter(None, (group.template, group.field, group.reason.partition("\n")[0])))
             lines.append(f"  {group.kind:7}  {group.count:,} x {cause} (as on {group.url})")
+        lines += [f"  warning  {alarm}" for alarm in self.alarms[:_MOST_SHOWN]]
         if len(self.nodes) > 1 or self.state in ("running", "paused"):
             lines += [f"  node     {node}" for node in self.nodes]
         return "\n".join([*lines, *self._sink_lines(), *self._advice()])
@@ -120,6 +125,10 @@ class Summary:
             advice.append("No seed could be fetched.")
         elif self.state == runs.FINISHED:
             advice += [f"Template {name} matched no page: check its url_pattern." for name in self.unmatched]
+        if self.alarms:
+            advice.append("A site may have changed: see `webjig health`, and `webjig template repair NAME`.")
+        elif self.records["held"] and self.state == runs.UNFINISHED:
+            advice.append("Changes that empty a field are held until the run has finished.")
         if self.records["rejected"]:
             advice.append("`webjig rejects` lists the rejected records.")
         if self.failures:
@@ -157,7 +166,7 @@ def summarise(connection: Connection, run: runs.Run) -> Summary:
             group.count for group in groups if group.kind == kind and template in (None, group.template)
         )
 
-    seen = {name: saved[name] for name in ("new", "changed", "unchanged")}
+    seen = {name: saved[name] for name in ("new", "changed", "unchanged", "held")}
     return Summary(
         run.id,
         run.name,
@@ -188,6 +197,11 @@ def summarise(connection: Connection, run: runs.Run) -> Summary:
             for name in run.templates
         },
         problems=groups[:100],
+        alarms=[
+            alarm
+            for verdict in verdicts(connection, health.c.run == run.id, health.c.state == BROKEN)
+            for alarm in verdict.alarms
+        ],
         nodes=_node_reports(connection, run),
         unmatched=[
             name

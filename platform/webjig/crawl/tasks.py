@@ -20,12 +20,15 @@ from webjig.fetch.contract import FetchError, Refused
 from webjig.fetch.status import http_time
 from webjig.fetch.tabs import sign_in
 from webjig.fetch.unpacking import too_large
+from webjig.frontier.contract import pack_request
 from webjig.language.compiler import located
 from webjig.language.output import Link, Output, Problem
+from webjig.language.recording import Recording
 from webjig.language.request import Request, url_key
 from webjig.language.secrets import conceal
 from webjig.language.values import json_text, storable
 from webjig.page.page import Page
+from webjig.store.fetched import Fetched
 
 
 def failure_of(error: Exception, secrets: set[str]) -> Failure:
@@ -93,6 +96,14 @@ async def fetch_page(task: PageTask, shop: Workshop, gate: WorkerGate) -> Result
         templates=[template.name for template in job.templates],
         records=output.records,
         problems=problems,
+        archived=_fetched_for_archive(job, asked, page) if job.warc else None,
+    )
+
+
+def _fetched_for_archive(job: Job, asked: Request, page: Page) -> Fetched:
+    request, address = job.request, replace(asked, carried=None).key
+    return Fetched(
+        request.key, address, page.url, pack_request(request), bool(request.carried), job.depth, job.warc
     )
 
 
@@ -145,6 +156,7 @@ async def _extracted(job: Job, page: Page) -> Output:
     output, carried = Output(), job.request.carried
     if page.kind != "other" and page.status not in (204, 205):
         job.templates = job.shop.scope.matching(page.url)
+        job.recording = Recording([page]) if job.shop.settings.archive else None
     if carried and not job.templates:
         reason = "no template runs on the page that it was carried to"
         output.problems.append(

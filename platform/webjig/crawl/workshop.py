@@ -22,7 +22,7 @@ class Workshop:
     def __init__(self, plan: Plan, send: Callable[[Message], None]) -> None:
         self.plan, self._send = plan, send
         self.settings = Settings.read(plan.settings, "$")
-        self.scope = Scope(plan.compile(), plan.sites, self.settings.dropped_parameters)
+        self.scope = Scope(plan.bundle.compile(), plan.sites, self.settings.dropped_parameters)
         self.session = new_session(self.settings, self.scope, plan.params, plan.trusted)
         self.http = HttpClient(self.session)
         self.link_finder = LinkFinder(self.scope, self.settings.nofollow)

@@ -101,6 +101,9 @@ class TemplateShape(Shape):
     processors: list[Any] = Field(
         [], description="Record processors, which run on each record after the script."
     )
+    samples: list[Any] = Field(
+        [], description="Saved pages with their records, as `template export` writes them."
+    )
 
     @classmethod
     def nested_shapes(cls) -> dict[str, type[Shape] | str]:

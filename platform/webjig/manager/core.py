@@ -1,17 +1,15 @@
 """ScraperManager. Its parts are imported as they are used, since most commands need few of them."""
 
-import asyncio
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from webjig.crawl.order import Order
 from webjig.crawl.settings import Settings
-from webjig.errors import UsageError
+from webjig.errors import UsageError, WebjigError
 from webjig.language.lint import warnings_of
 from webjig.language.models import Catalog
 from webjig.language.registry import load_plugins
@@ -19,15 +17,20 @@ from webjig.language.template import Template
 from webjig.manager.sources import Source, compile_all, is_json, objects_in
 
 if TYPE_CHECKING:
+    from webjig.authoring.learn import Learned
+    from webjig.authoring.repair import Repair
+    from webjig.authoring.replay import ReplayReport
     from webjig.authoring.trying import Trial
     from webjig.crawl.control import Progress
     from webjig.crawl.summary import Summary
     from webjig.manager.catalog import Lookups, Models
     from webjig.manager.handle import CrawlHandle
+    from webjig.manager.health import Health
     from webjig.manager.records import Records
     from webjig.manager.runs import Runs
     from webjig.manager.sinks import Sinks
     from webjig.manager.templates import Templates
+    from webjig.store.changes import Change
     from webjig.store.database import Database
 
 
@@ -97,6 +100,12 @@ class ScraperManager:
         return Records(self._database())
 
     @cached_property
+    def health(self) -> "Health":
+        from webjig.manager.health import Health
+
+        return Health(self._database())
+
+    @cached_property
     def sinks(self) -> "Sinks":
         from webjig.manager.sinks import Sinks
 
@@ -151,21 +160,80 @@ class ScraperManager:
         *,
         url: str | None = None,
         params: Mapping[str, object] | None = None,
+        save: bool = False,
     ) -> "Trial":
         """Runs a template (or a stored one's name) on a URL or a saved file, whatever its pattern.
 
-        `url` is where a saved file came from. Nothing is stored.
+        `url` is where a saved file came from. Nothing is stored, unless `save` keeps the page as a sample.
         """
+        from webjig.authoring.offline import complete
         from webjig.authoring.trying import try_template
 
         found = self._compiled([template])
         if len(found) != 1:
             raise UsageError(f"{len(found)} templates are given, and one can be tried at a time")
-        trial = try_template(found[0], os.fspath(page), self._settings, _as_text(params), url)
-        if not _is_in_event_loop():
-            return asyncio.run(trial)
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, trial).result()
+        trial, recording = complete(
+            try_template(found[0], os.fspath(page), self._settings, _as_text(params), url)
+        )
+        if save:
+            if trial.errors:
+                raise WebjigError(f"no sample is saved, since a step failed: {trial.errors[0]}")
+            self.templates._keep_sample(found[0], recording, _as_text(params), os.fspath(page))
+        return trial
+
+    def learn_template(
+        self,
+        *pages: str | os.PathLike[str],
+        examples: Mapping[str, Any] | None = None,
+        name: str | None = None,
+        url: str | None = None,
+        rows: bool | None = None,
+    ) -> "Learned":
+        """A template that gives those values on the first page (a URL or a file), and their like on the others.
+
+        `rows` says whether they are those of one of several items. With no examples, it takes structured data.
+        """
+        from webjig.authoring.learn import learn
+        from webjig.authoring.offline import complete
+
+        if not pages:
+            raise UsageError("give at least one page")
+        return complete(
+            learn([os.fspath(page) for page in pages], examples or {}, self._settings, name, url, rows)
+        )
+
+    def import_template(self, source: Source, *, url: str | None = None) -> "Learned":
+        """A template from a Web Scraper sitemap or a crawl4ai schema. Stores nothing."""
+        from webjig.authoring.importing import import_template
+
+        (place, data), *more = objects_in(source)
+        try:
+            if more:
+                raise UsageError("it holds several, and one can be imported at a time")
+            return import_template(data, url)
+        except UsageError as error:
+            raise UsageError(f"{place}: {error}".removeprefix(": ")) from None
+
+    def repair_template(self, name: str) -> "Repair":
+        """Looks on the site for the values that its pages gave before, and proposes a revision. Stores nothing."""
+        from webjig.authoring.offline import complete
+        from webjig.authoring.repair import history_of, repair
+        from webjig.crawl.selection import compile_stored
+        from webjig.store.catalog import read_catalog
+
+        catalog = read_catalog(self._database())
+        template = compile_stored(self.templates.get(name), catalog)
+        with self._database().read() as connection:
+            history = history_of(connection, name)
+        return complete(repair(template, catalog, history, self._settings))
+
+    def replay(
+        self, *names: str, dry_run: bool = False, on_change: Callable[["Change"], None] | None = None
+    ) -> "ReplayReport":
+        """Runs those sets and templates, or all, over the archived pages, with no request."""
+        from webjig.authoring.replay import Replay
+
+        return Replay(self._database(), self._settings, names, dry_run, on_change).run()
 
     def _compiled(self, sources: Sequence[Source]) -> list[Template]:
         names = [s for s in sources if isinstance(s, str) and not (is_json(s) or _is_file(s))]
@@ -194,10 +262,3 @@ def _names_a_catalog_entry(source: Source) -> bool:
 
 def _as_text(params: Mapping[str, object] | None) -> dict[str, str]:
     return {name: str(value) for name, value in (params or {}).items()}
-
-
-def _is_in_event_loop() -> bool:
-    try:
-        return bool(asyncio.get_running_loop())
-    except RuntimeError:
-        return False

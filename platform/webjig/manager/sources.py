@@ -37,15 +37,20 @@ def objects_in(source: Source) -> Iterator[tuple[str, Any]]:
         yield from read_objects(read_text(str(source)), str(source))
 
 
-def compile_all(sources: Sequence[Source], catalog: Catalog) -> list[Template]:
-    """Raises one TemplateError with the faults of all."""
+def compile_all(
+    sources: Sequence[Source], catalog: Catalog, samples: dict[str, Any] | None = None
+) -> list[Template]:
+    """Raises one TemplateError with the faults of all. Their samples are put into `samples`, by name."""
     compiled: dict[str, Template] = {}
     faults = []
     for source in sources:
         try:
             for place, data in objects_in(source):
                 try:
+                    own_samples = data.pop("samples", None)
                     template = compile_template(data, catalog)
+                    if samples is not None and own_samples:
+                        samples[template.name] = own_samples
                     if compiled.setdefault(template.name, template).body != template.body:
                         raise TemplateError(
                             f"$.name: another of these templates is called {template.name!r} too"

@@ -2,17 +2,24 @@
 
 import builtins
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from webjig.crawl.selection import compile_stored, select_templates, sets_of
-from webjig.errors import TemplateError
+from webjig.errors import SamplesChanged, TemplateError
 from webjig.language.lint import warnings_of
 from webjig.language.template import Template
 from webjig.manager.sources import Source, compile_all
 from webjig.store import templates
 from webjig.store.catalog import read_catalog
 from webjig.store.database import Database
+from webjig.store.samples import Sample, forget_samples, samples_of, save_samples
 from webjig.store.templates import Revision
+
+if TYPE_CHECKING:
+    from webjig.authoring.samples import SampleResult
+    from webjig.language.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -37,17 +44,74 @@ class Templates:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, *sources: Source) -> builtins.list[Added]:
-        """Checks and stores templates: files, folders, JSON text or objects. If one is wrong, none is stored."""
-        return self._save(compile_all(sources, read_catalog(self._database)))
+    def add(self, *sources: Source, accept: bool = False) -> builtins.list[Added]:
+        """Checks and stores templates: files, folders, JSON text or objects. If one is wrong, none is stored.
 
-    def _save(self, compiled: builtins.list[Template]) -> builtins.list[Added]:
+        One that changes the records of its samples raises SamplesChanged, unless you `accept` that.
+        """
+        given: dict[str, Any] = {}
+        return self._save(compile_all(sources, read_catalog(self._database), given), given, accept)
+
+    def _save(
+        self, compiled: builtins.list[Template], given: dict[str, Any], accept: bool
+    ) -> builtins.list[Added]:
+        kept = {
+            template.name: self._samples_after(template, given.get(template.name)) for template in compiled
+        }
+        changes = [str(result) for own in kept.values() for result, _ in own if result.differences]
+        if changes and not accept:
+            raise SamplesChanged("\n".join(["nothing is stored, since samples would change:", *changes]))
         added = []
         with self._database.write() as connection:
             for template in compiled:
                 revision, is_new = templates.save(connection, template.name, template.body)
+                save_samples(connection, template.name, [sample for _, sample in kept[template.name]])
                 added.append(Added(template.name, revision.revision, is_new, warnings_of(template)))
         return added
+
+    def _samples_after(
+        self, template: Template, given: Any = None
+    ) -> builtins.list[tuple["SampleResult", Sample]]:
+        """The stored samples and the given ones, each as the template would leave it."""
+        if not (stored := self.samples(template.name)) and not given:
+            return []
+        from webjig.authoring.samples import check_sample, imported
+
+        try:
+            by_url = {sample.url: sample for sample in (*stored, *imported(given or []))}
+        except TemplateError as error:
+            raise error.within(f"template {template.name}") from None
+        return [check_sample(template, sample) for sample in by_url.values()]
+
+    def _keep_sample(
+        self, template: Template, recording: "Recording", params: dict[str, str], page: str
+    ) -> None:
+        """With the template, if none of its name is stored yet."""
+        from webjig.authoring.samples import new_sample
+
+        sample = new_sample(template, recording, params, page)
+        with self._database.write() as connection:
+            if template.name not in templates.present(connection):
+                templates.save(connection, template.name, template.body)
+            save_samples(connection, template.name, [sample])
+
+    def samples(self, name: str) -> builtins.list[Sample]:
+        """Each has its `url`, and the `records` and `follows` that are expected there."""
+        with self._database.read() as connection:
+            return samples_of(connection, name)
+
+    def test(self, *names: str) -> builtins.list["SampleResult"]:
+        """Runs the templates of those names and sets, or all, on their samples, with no request."""
+        catalog = read_catalog(self._database)
+        with self._database.read() as connection:
+            chosen = select_templates(connection, names)
+        compiled = (compile_stored(stored, catalog) for stored in chosen if self.samples(stored.name))
+        return [result for template in compiled for result, _ in self._samples_after(template)]
+
+    def forget_samples(self, name: str, url: str | None = None) -> int:
+        """That of one URL, or all. Tells how many there were."""
+        with self._database.write() as connection:
+            return forget_samples(connection, name, url)
 
     def list(self) -> builtins.list[Listed]:
         catalog = read_catalog(self._database)
@@ -79,24 +143,27 @@ class Templates:
         with self._database.read() as connection:
             return templates.history(connection, name)
 
-    def rollback(self, name: str, revision: int) -> Added:
+    def rollback(self, name: str, revision: int, *, accept: bool = False) -> Added:
         """Stores that revision again as the newest. It also brings back a removed template."""
-        return self._save([compile_stored(self.get(name, revision), read_catalog(self._database))])[0]
+        return self._save(
+            [compile_stored(self.get(name, revision), read_catalog(self._database))], {}, accept
+        )[0]
 
     def remove(self, *names: str) -> None:
-        """Their revisions and records stay."""
+        """Their revisions, samples and records stay."""
         with self._database.write() as connection:
             for name in names:
                 templates.remove(connection, name)
 
     def export(self, *names: str) -> builtins.list[Any]:
-        """The templates of those names and sets, or all, as objects that `add` takes."""
+        """The templates of those names and sets, or all, with their samples, as objects that `add` takes."""
         with self._database.read() as connection:
             chosen = select_templates(connection, names) if names else templates.present(connection).values()
         exported = []
         for stored in chosen:
             try:
-                exported.append(stored.data())
+                data, samples = stored.data(), msgspec.to_builtins(self.samples(stored.name))
+                exported.append(data | {"samples": samples} if samples and isinstance(data, dict) else data)
             except TemplateError as error:
                 raise error.within(f"template {stored.name}") from None
         return exported

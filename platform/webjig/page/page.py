@@ -39,6 +39,7 @@ class Page:
     forced_encoding: str | None = None
     # A browser's page: its present tree, and the replies to its scripts' own requests, oldest first.
     snapshot: Document | None = None
+    snapshot_source: tuple[str, str] | None = None  # what `snapshot_tree` builds it from
     responses: "list[Page]" = field(default_factory=list)
 
     def in_encoding(self, encoding: str | None) -> "Page":
@@ -46,6 +47,12 @@ class Page:
         return (
             replace(self, forced_encoding=encoding) if encoding not in (None, self.forced_encoding) else self
         )
+
+    def unrendered(self) -> "Page":
+        """The reply as static mode sees it."""
+        if self.snapshot is None:
+            return self
+        return Page(self.url, self.content, self.headers, self.status, self.fetched_at)
 
     @cached_property
     def kind(self) -> encodings.Kind:

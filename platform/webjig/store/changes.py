@@ -37,7 +37,7 @@ def stream_changes(database: Database) -> Iterator[Change]:
         for record, old in _differing(database, last.id, previous):
             if old is None:
                 yield Change("new", last.name, {}, record)
-            elif fields := _changed_fields(old, record):
+            elif fields := changed_fields(old, record):
                 yield Change("changed", last.name, fields, record)
         for record, later in _differing(database, previous, last.id):
             if later is None:
@@ -64,7 +64,7 @@ def _differing(
         after = numbers[-1]
 
 
-def _changed_fields(old: dict[str, Any], new: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def changed_fields(old: dict[str, Any], new: dict[str, Any]) -> dict[str, dict[str, Any]]:
     def exactly(value: Any) -> bytes:
         return msgspec.json.encode(value, order="sorted")  # to Python, 1 and true are equal
 

@@ -111,6 +111,10 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
+    def folder(self, chosen: str | None, name: str) -> Path:
+        """The chosen folder; else that of this name beside a SQLite file, or in the present folder."""
+        return Path(chosen or (Path(self.name).parent if self.is_sqlite else Path()) / name).absolute()
+
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A connection for queries. Keep it short: an open SQLite reader lets the WAL grow."""

@@ -1,7 +1,7 @@
 """Storing records: their versions, and which of two pages with one key wins."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +9,9 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, literal, select, update
 
 from webjig.language.output import Record
+from webjig.language.values import is_empty
 from webjig.store import tables
+from webjig.store.authoring_tables import held
 from webjig.store.bulk import chunks, execute_many
 from webjig.store.database import insert
 from webjig.store.outbox import enqueue
@@ -25,8 +27,8 @@ _PRESENT = select(*(_records.c[name] for name in Record.__struct_fields__), _rec
 
 @dataclass
 class Saved:
-    """How many of the records that a run sees for the first time are "new", "changed" and "unchanged",
-    and how many "clashes" there were."""
+    """How many of the records that a run sees for the first time are "new", "changed", "unchanged" and
+    "held", and how many "clashes" there were."""
 
     counts: Counter[str] = field(default_factory=Counter)
     by_template: Counter[str] = field(default_factory=Counter)
@@ -37,6 +39,7 @@ class _Stored:
     record: Record
     version: int
     seen: bool  # by this run
+    is_held: bool  # a change of it waits for a verdict
 
 
 def _rank(record: Record) -> tuple[Any, ...]:
@@ -44,7 +47,8 @@ def _rank(record: Record) -> tuple[Any, ...]:
     return -record.fullness, record.url, record.page
 
 
-def save_records(connection: Connection, run: int, records: Sequence[Record]) -> Saved:
+def save_records(connection: Connection, run: int, records: Sequence[Record], holds: bool = True) -> Saved:
+    """A change that empties a filled field is held; without `holds`, only in the place of a held one."""
     saved = Saved()
     best: dict[str, Record] = {}
     losers = []
@@ -60,7 +64,7 @@ def save_records(connection: Connection, run: int, records: Sequence[Record]) ->
     for chunk in chunks(
         best.values() if connection.dialect.name == "sqlite" else map(best.get, sorted(best))
     ):
-        losers += _save(connection, run, [record for record in chunk if record], saved, settling=False)
+        losers += _save(connection, run, [record for record in chunk if record], saved, False, holds)
     if losers:
         rows = [{"run": run, "record": msgspec.msgpack.encode(loser)} for loser in losers]
         connection.execute(tables.contenders.insert(), rows)
@@ -69,17 +73,24 @@ def save_records(connection: Connection, run: int, records: Sequence[Record]) ->
 
 def _stored(connection: Connection, run: int, ids: list[str]) -> dict[str, _Stored]:
     seen = select(_sightings.c.run).where(_sightings.c.run == run, _sightings.c.record == _records.c.number)
-    query = _PRESENT.add_columns(seen.exists()).where(_records.c.id.in_(ids)).order_by(_records.c.id)
+    is_held = select(held.c.id).where(held.c.id == _records.c.id)
+    query = (
+        _PRESENT.add_columns(seen.exists(), is_held.exists())
+        .where(_records.c.id.in_(ids))
+        .order_by(_records.c.id)
+    )
     rows = connection.execute(query.with_for_update(of=_records))
-    return {row[0]: _Stored(Record(*row[:-2]), row[-2], row[-1]) for row in rows}
+    return {row[0]: _Stored(Record(*row[:-3]), *row[-3:]) for row in rows}
 
 
 def _save(
-    connection: Connection, run: int, records: list[Record], saved: Saved, settling: bool
+    connection: Connection, run: int, records: list[Record], saved: Saved, settling: bool, holds: bool = True
 ) -> list[Record]:
     """Stores records with distinct ids. Gives those that lost, be they new or stored."""
     stored = _stored(connection, run, [record.id for record in records])
-    new, changed, moved, losers, sighted = [], [], [], [], []
+    new, changed, moved, losers = (list[Record]() for _ in range(4))
+    sighted = []
+    waiting: list[dict[str, Any]] = []
     for record in records:
         old = stored.get(record.id)
         is_rival = old is not None and old.record.page != record.page
@@ -91,16 +102,25 @@ def _save(
         if old and is_rival and old.seen:
             losers.append(old.record)
             saved.counts["clashes"] += settling
-        if old is None:
-            new.append(record)
-        elif old.record.digest != record.digest:
-            changed.append(record)
+        fate = "new" if old is None else "changed" if old.record.digest != record.digest else "unchanged"
+        may_wait = old and fate == "changed" and (holds or old.is_held) and (settling or not is_rival)
+        if old and may_wait and (emptied := _emptied(old.record, record)):
+            fate, packed = "held", msgspec.msgpack.encode(record)
+            waiting.append(
+                {
+                    "id": record.id,
+                    "run": run,
+                    "template": record.template,
+                    "emptied": emptied,
+                    "record": packed,
+                }
+            )
+        elif fate != "unchanged":
+            (changed if old else new).append(record)
         elif is_rival:
             moved.append(record)
         if old is None or not old.seen:
-            saved.counts[
-                "new" if old is None else "changed" if old.record.digest != record.digest else "unchanged"
-            ] += 1
+            saved.counts[fate] += 1
             saved.by_template[record.template] += 1
         sighted.append(record.id)
     execute_many(connection, _INSERT, [msgspec.structs.astuple(record) for record in new])
@@ -109,9 +129,48 @@ def _save(
     if moved:  # the same values from another page are no new version, but that page now answers for them
         statement = update(_records).where(_records.c.id == bindparam("_id"))
         connection.execute(statement, [{"_id": record.id, "page": record.page} for record in moved])
+    if outdated := [key for key in sighted if key in stored and stored[key].is_held]:
+        connection.execute(delete(held).where(held.c.id.in_(outdated)))
+    if waiting:
+        connection.execute(held.insert(), waiting)
     enqueue(connection, [record.id for record in new + changed])
     _sight(connection, run, _records.c.id.in_(sighted))
     return losers
+
+
+def _emptied(old: Record, new: Record) -> str | None:
+    """The fields that were filled and are empty, as JSON."""
+    before, after = msgspec.json.decode(old.fields), msgspec.json.decode(new.fields)
+    names = [name for name, value in before.items() if not is_empty(value) and is_empty(after.get(name))]
+    return msgspec.json.encode(names).decode() if names else None
+
+
+def release_held(connection: Connection, run: int, template: str, but_for: Collection[str] = ()) -> int:
+    """Stores the held changes of what the run saw, unless they empty those fields. Counts the run's own."""
+    seen = select(_sightings.c.run).join(_records, _records.c.number == _sightings.c.record)
+    seen = seen.where(_sightings.c.run == run, _records.c.id == held.c.id)
+    query = select(held).where(held.c.template == template, seen.exists()).order_by(held.c.id).limit(2000)
+    count, after = 0, ""
+    while rows := connection.execute(query.where(held.c.id > after)).all():
+        after = rows[-1].id
+        if free := [
+            row for row in rows if not any(name in but_for for name in msgspec.json.decode(row.emptied))
+        ]:
+            ids = [row.id for row in free]
+            _replace(connection, [msgspec.msgpack.decode(row.record, type=Record) for row in free])
+            connection.execute(delete(held).where(held.c.id.in_(ids)))
+            enqueue(connection, ids)
+            _sight(connection, run, _records.c.id.in_(ids))
+            count += sum(row.run == run for row in free)
+    return count
+
+
+def stored_records(connection: Connection, ids: Sequence[str]) -> dict[str, tuple[Record, int]]:
+    """Each with its version."""
+    found = (
+        row for chunk in chunks(ids) for row in connection.execute(_PRESENT.where(_records.c.id.in_(chunk)))
+    )
+    return {row[0]: (Record(*row[:-1]), row[-1]) for row in found}
 
 
 def _replace(connection: Connection, records: list[Record]) -> None:

@@ -70,6 +70,7 @@ class RoutedLedger(Ledger):
         return node != self._me
 
     def close(self) -> None:
+        super().close()
         self._postman.stop()
 
     def settle(self) -> None:

@@ -62,6 +62,7 @@ class SharedLedger(Ledger):
         return frontier
 
     def close(self) -> None:
+        super().close()
         self._member.leave()
         if self._redis:
             if self._is_settled or self.run.state == runs.ABANDONED:

@@ -10,7 +10,7 @@ from turbohtml import Element
 from webjig.errors import StepError
 from webjig.fetch.browser.actions import Action, perform
 from webjig.fetch.browser.cookie_sync import CookieSync
-from webjig.fetch.browser.snapshot import Place, RenderedPage, place_of
+from webjig.fetch.browser.snapshot import RenderedPage
 from webjig.fetch.browser.view import View
 from webjig.fetch.browser.visit import Visit
 from webjig.fetch.browser.window import Window
@@ -21,6 +21,7 @@ from webjig.fetch.status import with_retries
 from webjig.language import secrets
 from webjig.language.request import Request
 from webjig.page.page import Page
+from webjig.page.snapshots import Place, place_of
 
 
 @dataclass
@@ -275,6 +276,7 @@ class LiveTab:
             reply.fetched_at,
             reply.forced_encoding,
             snapshot=snapshot.tree,
+            snapshot_source=snapshot.source,
             responses=list(self._window.traffic.responses),
             controls={
                 control: secrets.conceal(value, names) if isinstance(value, str) else value

@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from webjig.errors import StepError
-from webjig.fetch.browser.snapshot import Place, Snapshot
+from webjig.fetch.browser.snapshot import Snapshot
 from webjig.fetch.browser.window import AGENT, Window
 from webjig.fetch.browser.wire import Json, Rejected, timed_out
+from webjig.page.snapshots import Place
 
 SETTLE_SECONDS = 10.0
 _OBJECTS = "webjig"  # the protocol's group of the handles that are held here

@@ -1,0 +1,75 @@
+"""crawl4ai's schemas for JsonCssExtractionStrategy and JsonXPathExtractionStrategy."""
+
+import re
+from typing import Any
+
+from webjig.page.selectors import selector
+
+_TRANSFORMS = {"lowercase": "value.lower()", "uppercase": "value.upper()", "strip": "value.strip()"}
+_KEYS = {
+    "name",
+    "selector",
+    "type",
+    "attribute",
+    "pattern",
+    "group",
+    "fields",
+    "default",
+    "transform",
+    "description",
+}
+
+
+def from_crawl4ai(schema: dict[str, Any], notes: list[str]) -> dict[str, Any]:
+    base = schema["baseSelector"]
+    language = "xpath" if re.match(r"\(*\.?/", base) else "css"
+    fields = _fields([*schema.get("baseFields", ()), *schema["fields"]], language, notes)
+    notes += [
+        f"{key} has no equivalent" for key in schema.keys() - {"name", "baseSelector", "baseFields", "fields"}
+    ]
+    loop = {"do": "loop", language: base, "steps": [{"do": "extract", "fields": fields}, {"do": "emit"}]}
+    return {"name": schema.get("name", "imported"), "url_pattern": ".", "seeds": [], "script": [loop]}
+
+
+def _fields(fields: list[dict[str, Any]], language: str, notes: list[str]) -> dict[str, Any]:
+    converted = {}
+    for field in fields:
+        name = field["name"]
+        notes += [f"{name}: {key} has no equivalent" for key in field.keys() - _KEYS]
+        try:
+            converted[name] = _field(field, language, notes)
+        except ValueError as error:
+            notes.append(f"{name} is left out: {error}")
+    return converted
+
+
+def _field(field: dict[str, Any], language: str, notes: list[str]) -> dict[str, Any]:
+    kinds = field.get("type", "text")
+    kinds, query = [kinds] if isinstance(kinds, str) else kinds, field.get("selector")
+    if unknown := set(kinds) - {"text", "attribute", "html", "regex", "nested", "list", "nested_list"}:
+        raise ValueError(f"the type {unknown.pop()} has no equivalent; a field's expr or then may do it")
+    if not query:
+        language, query = "xpath", "."
+    elif language == "xpath" and query.startswith("/"):
+        query = f".{query}"  # crawl4ai starts every path at the item
+    elif language == "xpath" and not query.startswith((".", "(")):
+        language = "css"
+    if "attribute" in kinds:
+        query += f"::attr({field['attribute']})" if language == "css" else f"/@{field['attribute']}"
+    selector(language, query)
+    spec: dict[str, Any] = {language: query}
+    if {"list", "nested_list"} & set(kinds):
+        spec["all"] = True
+    if field.get("fields"):
+        spec["fields"] = _fields(field["fields"], "xpath" if language == "xpath" else "css", notes)
+    if "html" in kinds:
+        spec["format"] = "html"
+    if "regex" in kinds:
+        spec["regex"] = field["pattern"]
+        if field.get("group", 1) != 1:
+            notes.append(f"{field['name']}: group has no equivalent, so the first group is taken")
+    if (transform := field.get("transform")) in _TRANSFORMS:
+        spec["then"] = _TRANSFORMS[transform]
+    elif transform:
+        notes.append(f"{field['name']}: the transform {transform} has no equivalent")
+    return spec | ({"default": field["default"]} if field.get("default") is not None else {})

@@ -1,0 +1,1 @@
+"""Working out selectors from the values that they should give."""

@@ -1,0 +1,45 @@
+"""Running a template on a recording, and any coroutine from plain code."""
+
+import asyncio
+from collections.abc import Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from webjig.errors import WebjigError
+from webjig.language.output import Output
+from webjig.language.recording import Recording, ReplayTab
+from webjig.language.request import Request
+from webjig.language.template import Template
+
+T = TypeVar("T")
+
+
+class NotRecorded(WebjigError):
+    """The script asks for more than was kept of the page."""
+
+
+async def run_offline(
+    template: Template,
+    recording: Recording,
+    params: Mapping[str, str],
+    request: Request | None = None,
+    depth: int = 0,
+    explain: bool = False,
+) -> Output:
+    tab = ReplayTab(recording, template.in_browser, template.keys.encoding)
+    output = Output() if tab.missing else await template.run(tab, request, depth, params, explain)
+    if tab.missing:
+        raise NotRecorded(f"{template.name} needs {tab.missing}, which was not kept")
+    return output
+
+
+def complete(work: Coroutine[Any, Any, T]) -> T:
+    """As `asyncio.run`, but inside a running event loop too."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)

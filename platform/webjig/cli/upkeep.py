@@ -1,0 +1,105 @@
+"""The `health` and `replay` commands."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from webjig.cli.common import (
+    AsJson,
+    Db,
+    Names,
+    Plugins,
+    open_manager,
+    print_json,
+    print_table,
+    printable,
+    say,
+)
+
+if TYPE_CHECKING:
+    from webjig.manager.health import TemplateHealth
+    from webjig.store.changes import Change
+
+commands = typer.Typer()
+
+
+@commands.command()
+def health(
+    names: Names = None,
+    accept: Annotated[
+        bool, Option("--accept", help="Take the last pass as right, and store what it held.")
+    ] = False,
+    webhook: Annotated[str | None, Option(metavar="URL", help="Is sent any alarms, as JSON.")] = None,
+    as_json: AsJson = False,
+    db: Db = None,
+) -> None:
+    """Compare each template's last whole pass with the one before, and name the fields that broke."""
+    with open_manager(db, webhook=webhook) as manager:
+        for name in manager.health.accept(*names or ()) if accept else ():
+            say(f"accepted the last pass of {name}")
+        reports = manager.health.list(*names or ())
+    for report in reports:
+        if as_json:
+            print_json(asdict(report))
+        else:
+            _print_health(report)
+    alarms = [alarm for report in reports if report.state == "broken" for alarm in report.alarms]
+    if alarms and webhook:
+        from webjig.crawl.health.webhook import call_webhook
+
+        call_webhook(webhook, alarms)
+    if alarms:
+        say(
+            "`webjig template repair NAME` proposes a mend; `webjig health --accept NAME` takes the site as it is"
+        )
+    elif not reports:
+        say("no whole pass has run yet")
+    raise typer.Exit(1 if alarms else 0)
+
+
+def _print_health(report: "TemplateHealth") -> None:
+    counts = f"{report.pages:,} pages, {report.records:,} records, {report.rejects:,} rejects"
+    held = f", {report.held:,} changes held" * bool(report.held)
+    print(printable(f"{report.template}: {report.state} in run {report.run}: {counts}{held}"))
+    for alarm in report.alarms if report.state == "broken" else ():
+        print(
+            printable("\n    ".join([f"  BROKEN {alarm.field or alarm.kind}: {alarm.message}", *alarm.urls]))
+        )
+    if report.fields and report.state != "broken":
+        print_table(
+            ["field", "filled", "kind"],
+            [[name, f"{own.fill_rate:.0%}", own.kind] for name, own in report.fields.items()],
+        )
+    print()
+
+
+@commands.command()
+def replay(
+    names: Names = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print what would change, and store nothing.")] = False,
+    workers: Annotated[int | None, Option(metavar="N", help="Processes (one a core).")] = None,
+    archive_folder: Annotated[Path | None, Option(metavar="FOLDER")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print each change as a JSON line.")] = False,
+    plugin: Plugins = None,
+    db: Db = None,
+) -> None:
+    """Run today's templates over the archived pages, with no request."""
+    from webjig.language.values import json_text
+
+    def show(change: "Change") -> None:
+        if as_json:
+            print_json(vars(change))
+            return
+        shown = (
+            f"{name}: {json_text(own['old']):.80} -> {json_text(own['new']):.80}"
+            for name, own in change.fields.items()
+        )
+        print(printable(f"{change.change} {change.record['_url']} {'; '.join(shown)}".rstrip()))
+
+    with open_manager(db, plugin, workers=workers, archive_folder=archive_folder) as manager:
+        report = manager.replay(*names or (), dry_run=dry_run, on_change=show if dry_run or as_json else None)
+    say(str(report))
+    raise typer.Exit(0 if report.ok else 1)

@@ -1,0 +1,108 @@
+"""The archive: WARC files in a folder, and the table that says where each page is in them."""
+
+import fcntl
+import os
+import secrets
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+from sqlalchemy import Connection, Select, func, select
+
+from webjig.errors import WebjigError
+from webjig.store.authoring_tables import archived
+from webjig.store.fetched import Archived, Fetched
+
+FILE_BYTES = 1_000_000_000
+
+
+class ArchiveWriter:
+    """Each writer has files of its own, which it holds locked."""
+
+    def __init__(self, folder: Path, run: int, crawl: int) -> None:
+        self._folder, self._run, self._crawl = folder, run, crawl
+        self._file: BinaryIO | None = None
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file = None
+
+    def save(self, connection: Connection, pages: Sequence[Fetched]) -> None:
+        """The bytes are on the disk before any row points to them."""
+        if not pages:
+            return
+        rows = []
+        try:
+            file = self._open(connection)
+            start = file.tell()
+            try:
+                unwritten = memoryview(b"".join(page.warc for page in pages))
+                while unwritten:
+                    unwritten = unwritten[file.write(unwritten) :]
+                os.fsync(file.fileno())
+            except OSError:
+                file.truncate(start)
+                raise
+        except OSError as error:
+            raise WebjigError(
+                f"can't write the archive in {self._folder}: {error.strerror}; the run can be resumed"
+            ) from None
+        for page in pages:
+            row = msgspec.structs.asdict(page)
+            length = len(row.pop("warc"))
+            rows.append(
+                row | {"crawl": self._crawl, "file": Path(file.name).name, "start": start, "length": length}
+            )
+            start += length
+        connection.execute(archived.insert(), rows)
+
+    def _open(self, connection: Connection) -> BinaryIO:
+        from webjig.store.warc import warc_info
+
+        if self._file and self._file.tell() < FILE_BYTES:
+            return self._file
+        self.close()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._trim_torn_files(connection)
+        name = f"run{self._run}-{time.strftime('%Y%m%d%H%M%S', time.gmtime())}-{secrets.token_hex(4)}.warc.gz"
+        self._file = (self._folder / name).open("xb", buffering=0)
+        fcntl.flock(self._file, fcntl.LOCK_EX)
+        self._file.write(warc_info(name, f"webjig/{version('webjig')}"))
+        folder = os.open(self._folder, os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)
+        return self._file
+
+    def _trim_torn_files(self, connection: Connection) -> None:
+        """A kill may have cut a write short. What was not committed is fetched again."""
+        for path in self._folder.glob(f"run{self._run}-*.warc.gz"):
+            with suppress(BlockingIOError), path.open("r+b") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                end = connection.scalar(
+                    select(func.max(archived.c.start + archived.c.length)).where(archived.c.file == path.name)
+                )
+                if end and end < path.stat().st_size:
+                    file.truncate(end)
+
+
+def _rows(*conditions: Any) -> Select[*tuple[Any, ...]]:
+    return select(*(archived.c[name] for name in Archived.__struct_fields__)).where(*conditions)
+
+
+def latest_fetches(connection: Connection, carried: bool, after: int, limit: int) -> list[Archived]:
+    """Of each request, in the order of their ids."""
+    other = archived.alias()
+    is_outdated = select(other.c.id).where(other.c.key == archived.c.key, other.c.id > archived.c.id).exists()
+    query = _rows(archived.c.id > after, archived.c.is_carried == carried, ~is_outdated)
+    return [Archived(*row) for row in connection.execute(query.order_by(archived.c.id).limit(limit))]
+
+
+def latest_fetch(connection: Connection, column: str, key: bytes) -> Archived | None:
+    """By its "key" or its "address"."""
+    row = connection.execute(_rows(archived.c[column] == key).order_by(archived.c.id.desc()).limit(1)).first()
+    return Archived(*row) if row else None

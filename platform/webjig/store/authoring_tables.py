@@ -1,0 +1,59 @@
+"""The tables of the archive, of samples and of health."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
+
+from webjig.store.tables import Serial, metadata
+
+# Where each fetch is in the WARC files. The rows outlive their runs.
+archived = Table(
+    "archived",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("crawl", BigInteger, nullable=False),
+    Column("key", LargeBinary, nullable=False),  # of the request after redirects
+    Column(
+        "address", LargeBinary, nullable=False, index=True
+    ),  # the key before them, less any carried record
+    Column("url", Text, nullable=False),
+    Column("request", LargeBinary),  # null for a plain GET
+    Column("is_carried", Boolean, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("file", Text, nullable=False, index=True),  # its name in the archive's folder
+    Column("start", BigInteger, nullable=False),
+    Column("length", BigInteger, nullable=False),
+)
+Index("archived_key_ix", archived.c.key, archived.c.id)
+
+samples = Table(
+    "samples",
+    metadata,
+    Column("template", Text, primary_key=True),
+    Column("key", LargeBinary, primary_key=True),  # of the URL
+    Column("url", Text, nullable=False),
+    Column("expected", Text, nullable=False),  # JSON: params, records, follows and problems
+    Column("pages", LargeBinary, nullable=False),  # WARC
+)
+
+# Each whole pass's figures for each template. The rows outlive their runs.
+health = Table(
+    "health",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("template", Text, primary_key=True),
+    Column("crawl", BigInteger, nullable=False, index=True),
+    Column("ended_at", Double, nullable=False),
+    Column("state", Text, nullable=False),  # "healthy", "broken" or "accepted"
+    Column("profile", Text, nullable=False),
+    Column("alarms", Text, nullable=False),
+)
+
+# Changes that would empty a filled field, and wait for a verdict.
+held = Table(
+    "held",
+    metadata,
+    Column("id", Text, primary_key=True),  # the record's
+    Column("run", Integer, nullable=False),
+    Column("template", Text, nullable=False),
+    Column("emptied", Text, nullable=False),  # a JSON list of fields
+    Column("record", LargeBinary, nullable=False),
+)

@@ -1,0 +1,196 @@
+import json
+import re
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from support.crawling import webjig
+from support.loopback import Reply
+from webjig import WebjigError
+from webjig.authoring.learning.patterns import url_pattern
+from webjig.demo.goods import GOODS
+from webjig.demo.server import serving_demo
+
+PEOPLE = [
+    ("Ann Lee", 1299.5, "2024-03-05"),
+    ("Bo", 7.25, "2023-11-30"),
+    ("Cy D", 80.0, "2022-01-09"),
+    ("Dee", 3.1, "2021-07-14"),
+]
+
+
+def spelled(day):
+    return date.fromisoformat(day).strftime("%B %d, %Y")
+
+
+# Each is a page, the value to learn, and what its field must have in it.
+PAGES = {
+    "structured data first": (
+        lambda name, price, day: (
+            f'<script type="application/ld+json">{{"@type": "Product", "offers": {{"price": "{price}"}}}}</script><b>{price}</b>'
+        ),
+        lambda name, price, day: price,
+        "json_ld",
+    ),
+    "a label before a position": (
+        lambda name, price, day: (
+            f"<table>{'<tr><th>Size<td>L' * (len(name) % 3)}<tr><th>Maker<td>{name}</table>"
+        ),
+        lambda name, price, day: name,
+        "Maker",
+    ),
+    "a meaningful class before a generated one": (
+        lambda name, price, day: f'<p>x</p><p class="css-1x9z7q author mt-2">{name}</p>',
+        lambda name, price, day: name,
+        ".author",
+    ),
+    "an attribute": (
+        lambda name, price, day: f'<img src="/logo"><img class="photo" alt="{name}">',
+        lambda name, price, day: name,
+        "attr(alt)",
+    ),
+    "inside longer text": (
+        lambda name, price, day: f"<p id=by>Posted by {name} in News, {len(name)} comments</p>",
+        lambda name, price, day: name,
+        "regex",
+    ),
+    "a line after its label": (
+        lambda name, price, day: (
+            f"<div>Year: 19{len(name)}9<br>{'Cast: X<br>' * (len(name) % 2)}<b>Director:</b> {name}<br></div>"
+        ),
+        lambda name, price, day: name,
+        "Director",
+    ),
+    "a number": (
+        lambda name, price, day: f'<s>$9,999.00</s><span class="cost">${price:,.2f}</span>',
+        lambda name, price, day: price,
+        "number(value)",
+    ),
+    "a date": (
+        lambda name, price, day: f'<p class="meta">{spelled(day)}</p>',
+        lambda name, price, day: f"{day}T00:00:00Z",
+        "pubDate",
+    ),
+    "a list": (
+        lambda name, price, day: (
+            f'<ul><li>Home</ul><ul class="tags"><li>{name}<li>{day[:4]}x{"<li>z" * (price < 5)}</ul>'
+        ),
+        lambda name, price, day: [name, f"{day[:4]}x", *["z"] * (price < 5)],
+        '"all": true',
+    ),
+    "not the menu that happens to name it": (
+        lambda name, price, day: f'<a id="top">Ann Lee</a><div><div><i>{name}</i></div></div>',
+        lambda name, price, day: name,
+        "i",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", PAGES)
+def test_what_is_learnt_holds_on_an_unseen_page(jig, kind):
+    page, value, mark = PAGES[kind]
+    files = [Path(f"{number}.html") for number in range(4)]
+    for file, person in zip(files, PEOPLE, strict=True):
+        file.write_text(page(*person))
+    example = value(*PEOPLE[0])
+    learned = jig.learn_template(
+        *files[:3], examples={"x": example if isinstance(example, list) else str(example)}
+    )
+    assert mark in json.dumps(learned.template["script"][0]["fields"]["x"])
+    assert [record["x"] for record in jig.try_template(learned.template, files[3]).records] == [
+        value(*PEOPLE[3])
+    ]
+
+
+def crawl_learned(jig, *arguments):
+    Path("t.json").write_text(webjig("template", "learn", *arguments, "--delay", 0).stdout)
+    jig.templates.add("t.json")
+    jig.crawl()
+    return sorted(jig.records.iterate(), key=lambda record: record["title"])
+
+
+@pytest.mark.parametrize(
+    "pages", [["/product/P001", "/product/P002", "/product/P003"], ["/products"], ["/prices"]]
+)
+def test_a_learnt_template_crawls_the_whole_shop(jig, pages):
+    with serving_demo() as origin:
+        examples = ("--example", f"title={GOODS[0].title}", "--example", f"price={GOODS[0].price:.2f}")
+        records = crawl_learned(jig, *(origin + page for page in pages), *examples)
+    assert [(record["title"], record["price"]) for record in records] == sorted(
+        (good.title, good.price) for good in GOODS
+    )
+
+
+def test_a_value_that_a_script_makes_gives_a_browser_template(jig, serve):
+    site = serve({"/": "<h1></h1><script>document.querySelector('h1').textContent = 'Ket' + 'tle'</script>"})
+    assert [record["title"] for record in crawl_learned(jig, site.origin, "-e", "title=Kettle")] == ["Kettle"]
+    assert jig.templates.list()[0].fetch == "browser"
+
+
+def test_rows_of_pairs_a_numbered_pager_and_json(jig, serve):
+    def listing(request):
+        page = int(request.path[-1])
+        pairs = "".join(f"<dt>Tea {page}{n}</dt><dd><i>{page}.{n}5</i></dd>" for n in range(3))
+        return (
+            f"<dl>{pairs}</dl><div class=pager>"
+            + "".join(f'<a href="/list?p={n}">{n}</a>' for n in (1, 2, 3))
+            + "</div>"
+        )
+
+    data = {"data": {"items": [{"n": "A", "p": {"v": 1.5}}, {"n": "B", "p": {"v": 2}}]}}
+    site = serve({"/list": listing, "/api": Reply(json.dumps(data), type="application/json")})
+    records = crawl_learned(jig, f"{site.origin}/list?p=1", "-e", "title=Tea 11", "-e", "price=1.15")
+    assert (len(records), records[-1]["price"]) == (9, 3.25)
+    template = jig.learn_template(f"{site.origin}/api", examples={"name": "A", "price": 1.5}).template
+    assert [record["price"] for record in jig.try_template(template, f"{site.origin}/api").records] == [
+        1.5,
+        2,
+    ]
+
+
+def test_with_no_example_it_proposes_what_the_page_says_of_itself(jig):
+    Path("p.html").write_text(
+        '<meta property="og:image" content="http://a.example/i.png"><script type="application/ld+json">'
+        '{"@type": "Product", "name": "Pot", "brand": {"name": "Acme"}, "offers": [{"price": "9.50"}]}</script>'
+        '<div itemscope><time itemprop="datePublished" datetime="2024-03-05">then</time></div>'
+    )
+    (record,) = jig.try_template(jig.learn_template("p.html").template, "p.html").records
+    wanted = {
+        "name": "Pot",
+        "brand": "Acme",
+        "price": 9.5,
+        "date_published": "2024-03-05T00:00:00Z",
+        "image": "http://a.example/i.png",
+    }
+    assert {name: value for name, value in record.items() if name[0] != "_"} == wanted
+    Path("p.html").write_text("<h1>Pot</h1>")
+    with pytest.raises(WebjigError, match="--example"):
+        jig.learn_template("p.html")
+
+
+def test_a_missing_value_shows_the_nearest_text():
+    Path("p.html").write_text("<h1>Copper kettle</h1><p>In stock</p>")
+    assert (
+        "the nearest text is 'Copper kettle'"
+        in webjig("template", "learn", "p.html", "-e", "t=Coper ketle", status=1).stderr
+    )
+    assert "FIELD=VALUE" in webjig("template", "learn", "p.html", "-e", "title", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("given", "like", "unlike"),
+    [
+        (["/p/P01.html", "/p/P22.html"], "/p/P333.html", "/p/index.html"),
+        (["/sql-abort.html", "/sql-alterrole.html"], "/sql-vacuum.html", "/app-psql.html"),
+        (["/books/a-tale_10/index.html"], "/books/other_7/index.html", "/books/cat/x/index.html"),
+        (["/item.php?id=4&ref=a", "/item.php?id=5"], "/item.php?x=1&id=9", "/item.php"),
+    ],
+)
+def test_url_patterns(given, like, unlike):
+    pattern = url_pattern([f"https://www.a.example{path}" for path in given])
+    found = [
+        bool(re.search(pattern, url))
+        for url in (f"http://a.example{like}", f"http://a.example{unlike}", f"http://b.example{like}")
+    ]
+    assert found == [True, False, False]
