@@ -16,7 +16,8 @@ FIELDS = {
 def shop(count, price=lambda n: f"${n + 1}.50"):
     def product(n):
         facts = f"<table><tr><th>SKU<td>K{n}<tr><th>Colour<td>red</table>"
-        return f'<main><h1>Kettle {n}</h1><p class="price">{price(n)}</p>{facts}</main>'
+        offer = f'<p class="price">{price(n)}</p>' * bool(price(n))
+        return f"<main><h1>Kettle {n}</h1>{offer}{facts}</main>"
 
     pages = {f"/item/{n}": product(n) for n in range(count)}
     return {"/": f"<main>{links(*pages)}</main>", **pages}

@@ -22,7 +22,8 @@ def selector(name, kind, css, *parents, **keys):
 
 def test_a_web_scraper_sitemap(jig, serve):
     def listing(n):
-        return f'<div class=c><a href="/p/{n}">Tea {n}</a><i>${n}.50 each</i></div><a class=next href="/cat?page=2">next</a>'
+        card = f'<div class=c><a href="/p/{n}">Tea {n}</a><i>${n}.50 each</i></div>'
+        return card + '<a class=next href="/cat?page=2">next</a>'
 
     product = (
         "<img src=/i.png><ul><li>a<li>b</ul><table><tr><th>Size<th>Stock<tr><td>S<td>1<tr><td>L<td>2</table>"

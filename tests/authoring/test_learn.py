@@ -28,7 +28,8 @@ def spelled(day):
 PAGES = {
     "structured data first": (
         lambda name, price, day: (
-            f'<script type="application/ld+json">{{"@type": "Product", "offers": {{"price": "{price}"}}}}</script><b>{price}</b>'
+            f'<script type="application/ld+json">{{"@type": "Product", "offers": {{"price": "{price}"}}}}'
+            f"</script><b>{price}</b>"
         ),
         lambda name, price, day: price,
         "json_ld",

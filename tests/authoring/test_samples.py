@@ -39,7 +39,8 @@ def test_samples_guard_revisions_and_travel_with_the_template(serve):
 
 
 def test_a_sample_keeps_what_clicks_and_scripts_showed(jig, serve):
-    rows = "const t = document.body.appendChild(document.createElement('table')); t.appendChild(document.createElement('tr')).append(this.id)"
+    rows = "const t = document.body.appendChild(document.createElement('table'));"
+    rows += "t.appendChild(document.createElement('tr')).append(this.id)"
     site = serve(
         {
             "/item": f'<button id=a onclick="{rows}">A</button><a href=/more>m</a><a href=/more?2>m</a>',

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import log2
 from typing import Any
 
 from webjig.authoring.learning.queries import queries_for, xpath_literal
@@ -27,6 +28,7 @@ class Choice:
     agreed: int = 0  # of the known values
     filled: int = 0  # of the other scenes
     varies: bool = False
+    rival: Spec | None = None  # nearly as good, but gives something else on the other pages
 
 
 def choose_field(
@@ -58,8 +60,14 @@ def choose_field(
         witnesses = min(2, len({id(choice.source) for choice in alike}) - 1)
         for choice in alike:
             choice.cost -= 0.7 * witnesses * bool(others)
-    fitting = (choice for alike in by_values.values() for choice in alike)
-    return min(fitting, key=lambda choice: (round(choice.cost, 2), len(str(choice.spec))), default=None)
+    best = sorted((min(alike, key=_rank) for alike in by_values.values()), key=_rank)
+    if len(best) > 1 and best[1].cost < best[0].cost + 1 and best[1].source is not best[0].source:
+        best[0].rival = best[1].spec
+    return best[0] if best else None
+
+
+def _rank(choice: Choice) -> tuple[float, int]:
+    return round(choice.cost, 2), len(str(choice.spec))
 
 
 def _candidates(
@@ -102,7 +110,9 @@ def _queries(
         own = scene.select(query)
         if own and (element in own if is_list else own[0] is element):
             counts = [len(own) if each is scene else len(each.select(query)) for each in scenes]
-            several = 0 if is_list else sum(count > 1 for count in counts) / len(counts)
+            several = (
+                0 if is_list else sum(1 + 0.2 * log2(count) for count in counts if count > 1) / len(counts)
+            )
             yield cost + 1.5 * several + counts.count(0) / len(counts), query, cost < 4.8 and len(own) == 1
 
 
@@ -121,7 +131,7 @@ def _fit(name: str, spec: Spec, wanted: Any) -> float:
     """What the field's name says for or against it."""
     source = str(spec.get("css") or spec.get("xpath") or spec.get("expr") or spec.get("jmespath")).lower()
     is_named = name.lower() != "title" and any(
-        len(word) > 2 and word in source for word in re.split(r"[\W_]+", name.lower())
+        len(word) > 2 and word[:4] in source for word in re.split(r"[\W_]+", name.lower())
     )
     is_mistyped = (
         spec.get("then") == NUMBER["then"] and isinstance(wanted, str) and bool(_NO_QUANTITY.search(name))

@@ -8,10 +8,11 @@ from typing import Any
 from webjig.authoring.learning.fields import Choice, choose_field
 from webjig.authoring.learning.patterns import url_pattern
 from webjig.authoring.learning.reading import Scene, Spec, agrees, read
-from webjig.authoring.learning.rows import find_rows, follow_next, next_link
+from webjig.authoring.learning.rows import Rows, find_rows, follow_next, next_link
 from webjig.authoring.learning.spots import nearest_text
 from webjig.authoring.learning.structured import jmespath_of, leaves, proposed_fields
 from webjig.errors import WebjigError
+from webjig.language.layout import one_line
 from webjig.page.page import Page
 from webjig.page.urls import fetchable, host_of
 
@@ -52,7 +53,7 @@ def learn_script(pages: Sequence[Page], examples: Mapping[str, Any], rows: bool 
     found = (
         None if rows is False or pages[0].kind == "json" else find_rows(scenes, examples, forced=bool(rows))
     )
-    if found and not rows and 2 * sum(alone[name].is_singular for name in found.fields) >= len(found.fields):
+    if found and not rows and _is_one_record(found, alone):
         found = None
     if found is None and rows:
         raise NotFound("the values are on the page, but not within one of several like items")
@@ -62,12 +63,23 @@ def learn_script(pages: Sequence[Page], examples: Mapping[str, Any], rows: bool 
     loop = {"do": "loop", **found.loop, "steps": [_extract(found.fields), EMIT]}
     script = Script([*[_extract(outside)] * bool(outside), loop], list(examples), is_list=True)
     script.notes.append(
-        f"the values are one of {found.count} like items, and each gives a record; --no-rows gives one a page"
+        f"the values are one of {len(found.items)} like items, and each gives a record; --no-rows gives one a page"
     )
     if link := next_link(scenes[0]):
         script.steps.append({"do": "follow", **follow_next(link, scenes), "same_depth": True})
         script.next_url = fetchable(pages[0].resolve(link.attr("href") or ""))
     return script
+
+
+def _is_one_record(rows: Rows, alone: Mapping[str, Choice]) -> bool:
+    """Whether the page names the values by themselves too, as it would not those of any one row."""
+    around = set(rows.items[0].ancestors)
+
+    def is_named(choice: Choice) -> bool:
+        by_label = "xpath" in choice.spec and len(rows.fields) > 1  # a row's first value looks like a label
+        return choice.is_singular and not by_label and choice.source not in around
+
+    return 2 * sum(is_named(alone[name]) for name in rows.fields) >= len(rows.fields)
 
 
 def _on_the_page(
@@ -95,13 +107,17 @@ def _on_the_page(
 def _doubts(choices: Mapping[str, Choice], others: int) -> list[str]:
     if not others:
         return ["with one page, nothing checks the selectors; give two more of its kind"]
-    return [
-        f"{name}: it is empty on {others - choice.filled} of the {others} other pages"
-        if choice.filled < others
-        else f"{name}: it is the same on every page"
-        for name, choice in choices.items()
-        if choice.filled < others or not choice.varies
-    ]
+    doubts = []
+    for name, choice in choices.items():
+        if choice.filled < others:
+            doubts.append(f"{name}: it is empty on {others - choice.filled} of the {others} other pages")
+        elif not choice.varies:
+            doubts.append(f"{name}: it is the same on every page")
+        elif choice.rival:
+            doubts.append(
+                f"{name}: {one_line(choice.rival)} gives it too, and something else on the other pages"
+            )
+    return doubts
 
 
 def _proposed(scene: Scene) -> Script:

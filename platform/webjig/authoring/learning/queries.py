@@ -162,7 +162,7 @@ def _by_label(
             is_heading = label.tag in _HEADINGS
             fits = len(text) <= 40 and re.search(r"[^\W\d]", text) and (is_heading or not distance)
             if fits and (is_label or trusts_labels) and (literal := xpath_literal(text)):
-                cost = (1.1 if is_label else 2.4 if is_heading else 3.0) + 0.4 * depth + 0.5 * (position - 1)
+                cost = (1.1 if is_label else 2.4 if is_heading else 3.4) + 0.4 * depth + 0.5 * (position - 1)
                 start = f"{'.' * bool(item)}//{label.tag}[normalize-space()={literal}]"
                 start += f"/following-sibling::{holder.tag}[{position}]"
                 yield cost + 0.05, {"xpath": start + _xpath_down(below)}

@@ -26,7 +26,7 @@ _NEXT = re.compile(
 class Rows:
     loop: Spec
     fields: dict[str, Choice]
-    count: int  # on the first page
+    items: list[Element]  # on the first page
 
 
 def is_like(one: Element, other: Element) -> bool:
@@ -109,8 +109,9 @@ def find_rows(scenes: Sequence[Scene], examples: Mapping[str, Any], forced: bool
         }
         fields = {name: choice for name, choice in chosen.items() if choice}
         is_filled = sum(choice.filled for choice in fields.values()) >= 0.6 * len(others) * len(inside)
-        if is_filled and any(choice.varies for choice in fields.values()):
-            return Rows(loop_over(like, item, scenes), fields, len(like))
+        varying = sum(choice.varies for choice in fields.values())
+        if is_filled and varying and (forced or 2 * varying >= len(examples)):
+            return Rows(loop_over(like, item, scenes), fields, like)
     return None
 
 

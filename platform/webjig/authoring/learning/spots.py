@@ -124,7 +124,8 @@ def _add_cuts(spot: Spot, text: str, wanted: Any, scene: Scene) -> None:
     if match is None or not match[0]:
         return
     before, value, after = text[: match.start()], match[0], text[match.end() :]
-    base = 2.5 + 0.3 * log2(len(text) / len(value))
+    is_in_child = any(value in child.text for child in spot.element.children if isinstance(child, Element))
+    base = 2.5 + 0.3 * log2(len(text) / len(value)) + 2.5 * (is_in_child and spot.attribute is None)
     shapes = (
         [(0.0, r"\d[\d.,]*")] if then else [(0.0, ".+?"), (0.4, r"\S+"), (0.5, r"[\w.-]+"), (0.6, r"\w+")]
     )
