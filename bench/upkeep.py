@@ -1,6 +1,7 @@
 """Health and repair over generated redesigns of the shop and of the PostgreSQL manual, by real crawls."""
 
 import json
+import logging
 import random
 import shutil
 import sys
@@ -82,6 +83,7 @@ def lost_fields(before: dict[str, list], now: dict[str, list], share: float) -> 
 
 
 def measure() -> Iterator[tuple[str, str]]:
+    logging.getLogger("webjig").setLevel(logging.ERROR)
     counts: Counter[str] = Counter()
     designs = [changes for size in (0, 1, 2, 4) for changes in combinations(CHANGES, size)]
     with tempfile.TemporaryDirectory() as folder:

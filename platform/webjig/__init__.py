@@ -3,12 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from webjig.errors import BusyError, SamplesChanged, TemplateError, UsageError, WebjigError
+from webjig.errors import BusyError, ConflictError, SamplesChanged, TemplateError, UsageError, WebjigError
 
 if TYPE_CHECKING:
     from webjig.manager.core import ScraperManager
 
-__all__ = ["BusyError", "SamplesChanged", "ScraperManager", "TemplateError", "UsageError", "WebjigError"]
+__all__ = [
+    "BusyError",
+    "ConflictError",
+    "SamplesChanged",
+    "ScraperManager",
+    "TemplateError",
+    "UsageError",
+    "WebjigError",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -25,6 +25,10 @@ class SamplesChanged(WebjigError):
     """A revision gives other records on its template's samples. The text shows the difference."""
 
 
+class ConflictError(WebjigError):
+    """Someone else has changed it meanwhile."""
+
+
 class BusyError(WebjigError):
     """Another process is doing this already."""
 

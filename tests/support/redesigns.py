@@ -27,7 +27,7 @@ def add_wrappers(tree, seed):
 
 def move_blocks(tree, seed):
     """Rows of a table, and the blocks of the page's main part, trade places."""
-    main = tree.select_one("main, .refentry")
+    main = tree.select_one("main, body > div:has(h2)")
     for parent in (main, *tree.select("main tbody")):
         blocks = [child for child in parent.children if isinstance(child, Element)]
         if blocks and not parent.select_one(":scope > article"):

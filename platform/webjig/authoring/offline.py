@@ -1,11 +1,12 @@
 """Running a template on a recording, and any coroutine from plain code."""
 
 import asyncio
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from webjig.errors import WebjigError
+from webjig.language.context import Context
 from webjig.language.output import Output
 from webjig.language.recording import Recording, ReplayTab
 from webjig.language.request import Request
@@ -24,10 +25,13 @@ async def run_offline(
     params: Mapping[str, str],
     request: Request | None = None,
     depth: int = 0,
-    explain: bool = False,
+    on_step: Callable[[str, Context], None] | None = None,
 ) -> Output:
+    """With `on_step`, it also notes the selectors that matched nothing."""
     tab = ReplayTab(recording, template.in_browser, template.keys.encoding)
-    output = Output() if tab.missing else await template.run(tab, request, depth, params, explain)
+    output = (
+        Output() if tab.missing else await template.run(tab, request, depth, params, bool(on_step), on_step)
+    )
     if tab.missing:
         raise NotRecorded(f"{template.name} needs {tab.missing}, which was not kept")
     return output

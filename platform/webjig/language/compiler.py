@@ -178,6 +178,8 @@ class Compiler:
                         await action(context)
                     except Exception as error:
                         raise located(error, path) from error.__cause__
+                    if context.on_step:
+                        context.on_step(path, context)
             finally:
                 context.scopes.pop()
 

@@ -83,6 +83,7 @@ class Context:
     passes: int = 0
     explain: bool = False
     matched: set[str] = field(default_factory=set)
+    on_step: "Callable[[str, Context], None] | None" = None  # is told each step's path, once it has run
 
     @property
     def page(self) -> Page:

@@ -144,6 +144,10 @@ class ReplayTab(_KeyedTab):
         if in_browser and self.page.snapshot is None and self.page.kind == "html":
             self.missing = "the page as a browser shows it"
 
+    @property
+    def page_number(self) -> int:
+        return next(number for number, page in self._shown.items() if page is self.page)
+
     def _page(self, number: int) -> Page:
         if number not in self._shown:
             page = self._recording.pages[number]

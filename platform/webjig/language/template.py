@@ -1,7 +1,7 @@
 """A compiled template, and running it on a page. Neither needs a database."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any
@@ -71,12 +71,13 @@ class Template:
         depth: int = 0,
         params: Mapping[str, str] | None = None,
         explain: bool = False,
+        on_step: Callable[[str, Context], None] | None = None,
     ) -> Output:
         """Runs the script on the tab's page. `request` is the one that gave that page, after redirects."""
         page = tab.page
         request = request or Request(page.url)
         context = self.context(tab, depth, params)
-        context.explain = explain
+        context.explain, context.on_step = explain, on_step
         if request.carried:
             context.record = copy_record(request.carried)
         try:

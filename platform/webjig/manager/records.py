@@ -21,7 +21,7 @@ from webjig.sinks.words import as_time, time_text
 from webjig.store.bulk import chunks
 from webjig.store.changes import Change, stream_changes
 from webjig.store.database import Database, database_url
-from webjig.store.reading import CHUNK, Selection, field_types, stream_records
+from webjig.store.reading import CHUNK, Selection, field_types, stream_records, versions_of
 from webjig.store.tables import model_types, models, records, revisions
 
 _FORMATS = (*FILE_FORMATS, "sql")
@@ -94,6 +94,14 @@ class Records:
         self._check_name("template", template)
         selection = Selection(model, template, history, current, None if since is None else _moment(since))
         return stream_records(self._database, selection)
+
+    def history(self, record_id: str) -> list[dict[str, Any]]:
+        """Every version of the record with that `_id`, oldest first."""
+        with self._database.read() as connection:
+            versions = versions_of(connection, record_id)
+        if not versions:
+            raise UsageError(f"there is no record {record_id!r}")
+        return versions
 
     def export(
         self,

@@ -104,6 +104,18 @@ class Runs:
                     )
                 last = rows[-1].id
 
+    def failures(self, *names: str | int, limit: int = 100) -> builtins.list[Fate]:
+        """The first pages that failed, each with its reason."""
+        pages, fates = tables.pages.c, []
+        for run in self._chosen(names):
+            with self._database.read() as connection:
+                failed = select(pages.url).where(pages.run == run.id, pages.state == FAILED).limit(limit)
+                urls = dict.fromkeys(connection.scalars(failed)) if run.counts["pages"][FAILED] else {}
+                fates += [
+                    fate for url in urls for fate in fates_in(connection, run, url) if fate.state == FAILED
+                ]
+        return fates[:limit]
+
     def pause(self, *names: str | int) -> builtins.list[int]:
         """Gives the numbers of the runs that were told, as `resume` and `stop` do."""
         return self._tell(names, "pause")

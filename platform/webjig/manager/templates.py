@@ -1,6 +1,7 @@
 """Stored templates and their revisions."""
 
 import builtins
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -44,16 +45,21 @@ class Templates:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, *sources: Source, accept: bool = False) -> builtins.list[Added]:
+    def add(
+        self, *sources: Source, accept: bool = False, over: Mapping[str, int] | None = None
+    ) -> builtins.list[Added]:
         """Checks and stores templates: files, folders, JSON text or objects. If one is wrong, none is stored.
 
         One that changes the records of its samples raises SamplesChanged, unless you `accept` that.
+        `over` has the revisions that you began from, or 0 for a new name; any other raises ConflictError.
         """
         given: dict[str, Any] = {}
-        return self._save(compile_all(sources, read_catalog(self._database), given), given, accept)
+        return self._save(
+            compile_all(sources, read_catalog(self._database), given), given, accept, over or {}
+        )
 
     def _save(
-        self, compiled: builtins.list[Template], given: dict[str, Any], accept: bool
+        self, compiled: builtins.list[Template], given: dict[str, Any], accept: bool, over: Mapping[str, int]
     ) -> builtins.list[Added]:
         kept = {
             template.name: self._samples_after(template, given.get(template.name)) for template in compiled
@@ -64,7 +70,9 @@ class Templates:
         added = []
         with self._database.write() as connection:
             for template in compiled:
-                revision, is_new = templates.save(connection, template.name, template.body)
+                revision, is_new = templates.save(
+                    connection, template.name, template.body, over.get(template.name)
+                )
                 save_samples(connection, template.name, [sample for _, sample in kept[template.name]])
                 added.append(Added(template.name, revision.revision, is_new, warnings_of(template)))
         return added
@@ -146,7 +154,7 @@ class Templates:
     def rollback(self, name: str, revision: int, *, accept: bool = False) -> Added:
         """Stores that revision again as the newest. It also brings back a removed template."""
         return self._save(
-            [compile_stored(self.get(name, revision), read_catalog(self._database))], {}, accept
+            [compile_stored(self.get(name, revision), read_catalog(self._database))], {}, accept, {}
         )[0]
 
     def remove(self, *names: str) -> None:
@@ -167,3 +175,21 @@ class Templates:
             except TemplateError as error:
                 raise error.within(f"template {stored.name}") from None
         return exported
+
+    def sets(self) -> dict[str, builtins.list[str]]:
+        """The templates of each."""
+        found: dict[str, builtins.list[str]] = {}
+        for template in self.list():
+            for name in template.sets:
+                found.setdefault(name, []).append(template.name)
+        return dict(sorted(found.items()))
+
+    def define_set(self, name: str, members: Sequence[str]) -> builtins.list[Added]:
+        """Makes just those templates the set's. Each that joins or leaves gets a revision."""
+        changed = [self.get(own) for own in sorted({*members} ^ {*self.sets().get(name, ())})]
+        catalog, bodies = read_catalog(self._database), []
+        for stored in changed:
+            template = compile_stored(stored, catalog)
+            others = [own for own in template.keys.sets if own != name]
+            bodies.append(template.body | {"sets": others + [name] * (stored.name in members)})
+        return self.add(*bodies, over={stored.name: stored.revision for stored in changed})

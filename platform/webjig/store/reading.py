@@ -77,6 +77,17 @@ def records_by_number(database: Database, numbers: Sequence[int]) -> Iterator[di
         yield from (_record(by_number[number]) for number in chunk if number in by_number)
 
 
+def versions_of(connection: Connection, record_id: str) -> list[dict[str, Any]]:
+    """The oldest first."""
+    earlier = select(records.c.id, *(earlier_versions.c[name] for name in _SHOWN))
+    earlier = earlier.join_from(earlier_versions, records, records.c.number == earlier_versions.c.record)
+    present = select(records.c.id, *(records.c[name] for name in _SHOWN))
+    rows = connection.execute(
+        union_all(*(part.where(records.c.id == record_id) for part in (earlier, present)))
+    )
+    return sorted(map(_record, rows), key=lambda record: record["_version"])
+
+
 def seen_by(connection: Connection, run: int, numbers: list[int]) -> dict[int, dict[str, Any]]:
     """Those of the records that the run saw, at the version that it saw, by number."""
     parts = []

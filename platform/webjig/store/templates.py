@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, select
 
-from webjig.errors import UsageError, suggestion
+from webjig.errors import ConflictError, UsageError, suggestion
 from webjig.language.files import decode_text, parse_json
 from webjig.store.database import insert
 from webjig.store.tables import revisions, templates
@@ -70,10 +70,14 @@ def unknown_template(connection: Connection, name: str) -> UsageError:
     return UsageError(f"there is no template {name!r}{suggestion(name, present(connection))}")
 
 
-def save(connection: Connection, name: str, data: Any) -> tuple[Revision, bool]:
-    """The template's latest revision, and whether this made it. A change of layout alone makes none."""
+def save(connection: Connection, name: str, data: Any, over: int | None = None) -> tuple[Revision, bool]:
+    """The template's latest revision, and whether this made it. A change of layout alone makes none.
+
+    `over` is the revision that it must have, or 0 if it must be new.
+    """
     body = json.dumps(data, ensure_ascii=False, indent=2)
     stored = connection.scalar(select(templates.c.body).where(templates.c.name == name).with_for_update())
+    latest = connection.scalar(select(func.max(revisions.c.revision)).where(revisions.c.name == name)) or 0
     try:
         is_same = stored is not None and json.dumps(parse_json(body_text(stored))) == json.dumps(data)
     except UsageError:
@@ -81,7 +85,18 @@ def save(connection: Connection, name: str, data: Any) -> tuple[Revision, bool]:
     if not is_same:
         statement = insert(connection, templates).values(name=name, body=body)
         connection.execute(statement.on_conflict_do_update(index_elements=["name"], set_={"body": body}))
-    return history(connection, name)[-1], not is_same
+    saved = history(connection, name)[-1]
+    # The second test finds two that are both new, which no row's lock keeps apart.
+    if (
+        over is not None
+        and not is_same
+        and (over != (0 if stored is None else latest) or saved.revision != latest + 1)
+    ):
+        now = "has been removed" if stored is None and over else f"is at revision {saved.revision - 1}"
+        raise ConflictError(
+            f"{name} {now}, and this was " + (f"made from revision {over}" if over else "to be new")
+        )
+    return saved, not is_same
 
 
 def remove(connection: Connection, name: str) -> None:

@@ -83,6 +83,7 @@ def _candidates(
         spots = [] if scene.page.kind == "json" else spots_of(scene, first)
     for spot in spots[:MOST_SPOTS]:
         aside = 2.0 * bool(spot.element.closest("nav, footer, aside") and not scene.item)
+        aside -= 1.0 * bool(spot.element.closest("h1, h2") and not spot.attribute)
         queries = sorted(_queries(spot, scene, scenes, is_list), key=lambda query: query[0])[:QUERIES_A_SPOT]
         for cost, query, is_singular in queries:
             source = _with_attribute(query, spot.attribute)
@@ -111,7 +112,9 @@ def _queries(
         if own and (element in own if is_list else own[0] is element):
             counts = [len(own) if each is scene else len(each.select(query)) for each in scenes]
             several = (
-                0 if is_list else sum(1 + 0.2 * log2(count) for count in counts if count > 1) / len(counts)
+                log2(len(own))
+                if is_list
+                else sum(1 + 0.2 * log2(count) for count in counts if count > 1) / len(counts)
             )
             yield cost + 1.5 * several + counts.count(0) / len(counts), query, cost < 4.8 and len(own) == 1
 
@@ -143,7 +146,7 @@ def _judge(choice: Choice, first: Any, elsewhere: list[Any], known: Known) -> No
     wanted = known[0][1]
     choice.cost += 20 * (1 - choice.agreed / len(known))
     if isinstance(wanted, list) and isinstance(first, list) and first:
-        choice.cost += 3 * max(0.0, 1 - len(wanted) / len(first))
+        choice.cost += 3 * log2(max(1.0, len(first) / len(wanted)))
     if not elsewhere:
         return
     filled = [value for value in elsewhere if not is_empty(value)]

@@ -165,8 +165,9 @@ def _by_label(
                 cost = (1.1 if is_label else 2.4 if is_heading else 3.4) + 0.4 * depth + 0.5 * (position - 1)
                 start = f"{'.' * bool(item)}//{label.tag}[normalize-space()={literal}]"
                 start += f"/following-sibling::{holder.tag}[{position}]"
-                yield cost + 0.05, {"xpath": start + _xpath_down(below)}
-                yield from [(cost, {"xpath": f"{start}//{element.tag}"})] * bool(below)
+                yield cost + 0.05 + 2 * bool(below and is_heading), {"xpath": start + _xpath_down(below)}
+                in_prose = 2 * (len(holder.text) > 3 * len(element.text) + 20)
+                yield from [(cost + in_prose, {"xpath": f"{start}//{element.tag}"})] * bool(below)
             position += label.tag == holder.tag
 
 

@@ -14,7 +14,7 @@ from webjig.authoring.learning.reading import Scene, Spec
 from webjig.authoring.learning.spots import Spot, spots_of
 from webjig.page.text import text_of
 
-_NEVER_ITEMS = ("html", "body", "head", "meta", "td", "th", "dd", "tbody")
+NEVER_ITEMS = ("html", "body", "head", "meta", "td", "th", "dd", "tbody")
 _NAMED_AS_ITEM = re.compile(r"item|card|result|product|post|entry|quote|listing|row|tile")
 _NEXT = re.compile(
     r"(?i)\W*(?:next(?: page)?|older(?: posts| entries)?|more results|weiter|nächste(?: seite)?|suivante?|page suivante"
@@ -77,7 +77,7 @@ def find_rows(scenes: Sequence[Scene], examples: Mapping[str, Any], forced: bool
     )
     ranked = []
     for item in dict.fromkeys(
-        each for lineage in lineages for each in lineage if each.tag not in _NEVER_ITEMS
+        each for lineage in lineages for each in lineage if each.tag not in NEVER_ITEMS
     ):
         like = items_like(item)
         if sum(each.parent is item.parent for each in like) < 2:
@@ -153,6 +153,7 @@ def loop_over(items: Sequence[Element], model: Element, scenes: Sequence[Scene])
 
 
 def next_link(scene: Scene) -> Element | None:
+    """One that says "next", or else a numbered one."""
     links = [
         link
         for link in scene.page.tree.select("a[href], link[rel~='next'][href]")

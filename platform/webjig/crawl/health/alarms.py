@@ -91,7 +91,7 @@ def _faults(
     ):
         yield (
             "replaced",
-            f"{new.replaced / new.compared:.0%} of its values have nothing in common with those before",
+            f"{new.replaced / new.compared:.0%} of its values have little in common with those before",
             "replaced",
         )
 

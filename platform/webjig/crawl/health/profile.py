@@ -37,7 +37,7 @@ class FieldProfile(msgspec.Struct):
     length: float = 0  # the median, of texts
     distinct: int = 0
     compared: int = 0  # texts that the record had in the last healthy pass too
-    replaced: int = 0  # those of them that have no word in common with that one
+    replaced: int = 0  # those of them that have few words in common with that one
 
 
 class Profile(msgspec.Struct):
@@ -109,6 +109,11 @@ def _as_found(connection: Connection, numbers: list[int]) -> Iterator[tuple[int,
         )
 
 
+def _have_little_in_common(one: str, other: str) -> bool:
+    own, theirs = set(_WORD.findall(one)), set(_WORD.findall(other))
+    return len(own & theirs) < 0.45 * len(own | theirs)
+
+
 class _Tally:
     def __init__(self, profile: Profile, volatile: frozenset[str]) -> None:
         self._profile, self._volatile = profile, volatile
@@ -139,7 +144,7 @@ class _Tally:
                 and name not in self._volatile
             ):
                 field.compared += 1
-                if old != value and set(_WORD.findall(old)).isdisjoint(_WORD.findall(value)):
+                if old != value and _have_little_in_common(old, value):
                     field.replaced += 1
                     self._note(name, "replaced", url)
 

@@ -1,0 +1,294 @@
+"""Turning a click on a page into a change of a template."""
+
+import copy
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from turbohtml import Element
+
+from webjig.authoring.learning.fields import choose_field
+from webjig.authoring.learning.learner import EMIT, written
+from webjig.authoring.learning.patterns import url_pattern
+from webjig.authoring.learning.queries import elements_above, hooks_of
+from webjig.authoring.learning.reading import Scene, Spec, read
+from webjig.authoring.learning.rows import (
+    NEVER_ITEMS,
+    extent_of,
+    follow_next,
+    is_like,
+    items_like,
+    loop_over,
+    next_link,
+)
+from webjig.authoring.learning.spots import DATE, NUMBER, URL, Spot
+from webjig.errors import UsageError
+from webjig.language.values import is_empty
+from webjig.page.text import text_of
+from webjig.page.urls import fetchable
+
+Intent = Literal["auto", "value", "next", "details"]
+Step = dict[str, Any]
+_PRICE = re.compile(r"(?:[$€£¥₹₽]|[A-Z]{3} )\s?\d[\d\s.,]*|\d[\d\s.,]*(?:[$€£¥₹₽元]|[A-Z]{3}|руб\.?|zł|kr)")
+_NAME_OF_TAG = {
+    "img": "image",
+    "time": "date",
+    "a": "title",
+    "h1": "title",
+    "h2": "title",
+    "h3": "title",
+    "h4": "title",
+}
+_PAST_THE_ELEMENT = re.compile(r"::(?:attr\([^)]*\)|text)|/(?:@[\w:-]+|text\(\).*)$")
+
+
+@dataclass
+class Picked:
+    template: dict[str, Any]
+    message: str
+    field: str | None = None
+    details: dict[str, Any] | None = None  # a new template, for the pages that the items link to
+
+
+def elements_for(source: Any, scene: Scene) -> list[Element]:
+    """Those that a field or a step reads."""
+    spec = {"xpath": source} if isinstance(source, str) else source
+    language = next((key for key in ("css", "xpath") if isinstance(spec.get(key), str)), None)
+    found = scene.select({language: _PAST_THE_ELEMENT.sub("", spec[language])}) if language else []
+    elements = [each for each in found if isinstance(each, Element)]
+    return elements if spec.get("all") or "do" in spec else elements[:1]
+
+
+class Picker:
+    """`others` are pages like the one that is clicked on."""
+
+    def __init__(self, body: dict[str, Any], scene: Scene, others: Sequence[Scene]) -> None:
+        self._body, self._scene, self._others = copy.deepcopy(body), scene, others
+        self._script: list[Step] = self._body["script"]
+        self._loop = next(
+            (s for s in self._script if s["do"] == "loop" and {"css", "xpath"} & s.keys()), None
+        )
+
+    def pick(self, element: Element | None, intent: Intent) -> Picked:
+        if intent == "details":
+            return self._follow_details(element)
+        if element is None:
+            raise UsageError("say which element was clicked")
+        link = element.closest("a[href]")
+        if intent == "next" or (intent == "auto" and link and self._leads_on(link)):
+            return self._follow_next(link)
+        items = elements_for(self._loop, self._scene) if self._loop else []
+        if self._loop and (item := _item_of(element, items)):
+            return self._add(element, self._loop["steps"], item, items)
+        if intent == "auto" and not self._loop and (picked := self._make_loop(element)):
+            return picked
+        return self._add(element, self._script, None, [])
+
+    def _leads_on(self, link: Element) -> bool:
+        found = next_link(self._scene)
+        return found is not None and found.attr("href") == link.attr("href")
+
+    def _follow_next(self, link: Element | None) -> Picked:
+        page = self._scene.page
+        if link is None or not (url := fetchable(page.resolve(link.attr("href") or ""))) or url == page.url:
+            raise UsageError("that is no link to another page")
+        self._script[:] = [
+            step for step in self._script if not (step["do"] == "follow" and step.get("same_depth"))
+        ]
+        self._script.append({"do": "follow", **follow_next(link, [self._scene]), "same_depth": True})
+        self._body["url_pattern"] = url_pattern([page.url, url], is_list=True)
+        self._body.pop("links", None)
+        return Picked(self._body, "The crawl will follow this link from page to page.")
+
+    def _add(self, element: Element, steps: list[Step], item: Element | None, items: list[Element]) -> Picked:
+        scene = self._scene._replace(item=item)
+        for name, source in _fields_in(steps):
+            if element in elements_for(source, scene):
+                return Picked(self._body, f"That is the field {name} already.", name)
+        name = self._new_name(element)
+        extract = next((step for step in steps if step["do"] == "extract"), None)
+        if extract is None:
+            first_use = next(
+                (n for n, step in enumerate(steps) if step["do"] in ("loop", "emit", "follow")), len(steps)
+            )
+            steps.insert(first_use, extract := {"do": "extract", "fields": {}})
+        if steps is self._script and not self._loop and EMIT not in steps:
+            steps.insert(steps.index(extract) + 1, EMIT)
+        extract["fields"][name] = written(self._spec_for(name, element, scene, items))
+        hint = " Click the same thing in another item to take them all." * (
+            not self._loop and not self._others
+        )
+        return Picked(self._body, f"Added the field {name}.{hint}", name)
+
+    def _spec_for(self, name: str, element: Element, scene: Scene, items: list[Element]) -> Spec:
+        attribute, finish = _reading_of(element)
+        own = {"xpath": f"./@{attribute}" if attribute else ".", **finish}
+        wanted = read(own, [scene._replace(item=element)])[0]
+        others = [scene._replace(item=item) for item in items[:9] if item is not scene.item] or self._others
+        choice = (
+            None
+            if is_empty(wanted)
+            else choose_field(name, [(scene, wanted)], others, [Spot(element, attribute, [(0, finish)])])
+        )
+        if choice is None:
+            raise UsageError("that has no text or picture to take")
+        return choice.spec
+
+    def _new_name(self, element: Element) -> str:
+        taken = {
+            name
+            for steps in (self._script, self._loop["steps"] if self._loop else [])
+            for name, _ in _fields_in(steps)
+        }
+        guess = re.sub(r"\W+", "_", _name_for(element).lower()).strip("_")[:30] or "value"
+        return next(name for n in range(1, 1000) if (name := guess + f"_{n}" * (n > 1)) not in taken)
+
+    def _make_loop(self, element: Element) -> Picked | None:
+        own = {
+            name: found[0]
+            for name, source in _fields_in(self._script)
+            if (found := elements_for(source, self._scene))
+        }
+        item = next(filter(None, (_common_item(earlier, element) for earlier in own.values())), None)
+        if item is None:
+            return None
+        items, fields = items_like(item), {}
+        for step in [step for step in self._script if step["do"] == "extract"]:
+            for name in [name for name in step["fields"] if name in own]:
+                if home := _item_of(own[name], items):
+                    fields[name] = written(
+                        self._spec_for(name, own[name], self._scene._replace(item=home), items)
+                    )
+                    del step["fields"][name]
+        loop = {
+            "do": "loop",
+            **loop_over(items, item, [self._scene]),
+            "steps": [{"do": "extract", "fields": fields}, EMIT],
+        }
+        kept = [step for step in self._script if step != EMIT and step.get("fields") != {}]
+        place = next((n for n, step in enumerate(kept) if step["do"] == "follow"), len(kept))
+        self._script[:] = [*kept[:place], loop, *kept[place:]]
+        if place == len(kept):
+            self._body |= {
+                "url_pattern": url_pattern([self._scene.page.url], is_list=True),
+                "links": "matching",
+            }
+        return Picked(
+            self._body,
+            f"Found {len(items)} like items, and each gives a record. Click more values in any of them.",
+        )
+
+    def _follow_details(self, element: Element | None) -> Picked:
+        items = elements_for(self._loop, self._scene) if self._loop else []
+        if not self._loop or not items:
+            raise UsageError("first click a value in two of the items")
+        link = (
+            element.closest("a[href]") or element.select_one("a[href]")
+            if element
+            else self._likeliest_link(items[0])
+        )
+        if link is None or not (item := _item_of(link, items)):
+            raise UsageError("click a link within one of the items")
+        scenes = [
+            self._scene._replace(item=each) for each in (item, *(each for each in items if each is not item))
+        ]
+        url = self._scene.page.resolve(link.attr("href") or "")
+        choice = choose_field("link", [(scenes[0], url)], scenes[1:9], [Spot(link, "href", [(0, URL)])])
+        urls = [own for found in (read(choice.spec, scenes) if choice else ()) if (own := fetchable(found))]
+        if not choice or not urls:
+            raise UsageError("that is no link to another page")
+        source: Spec = {
+            key: _PAST_THE_ELEMENT.sub("", choice.spec[key]) for key in ("css", "xpath") if key in choice.spec
+        }
+        steps = self._loop["steps"]
+        steps[:] = [step for step in steps if step["do"] not in ("emit", "follow")] + [
+            {"do": "follow", **source, "carry": True}
+        ]
+        self._body.pop("links", None)
+        pattern, sets = url_pattern(urls), self._body.setdefault("sets", [self._body["name"]])
+        if re.search(pattern, self._scene.page.url):
+            pattern = f"^(?!{self._body['url_pattern'].removeprefix('^')}){pattern.removeprefix('^')}"
+        details = {"name": f"{self._body['name']}-details", "sets": sets, "url_pattern": pattern}
+        details |= {
+            key: self._body[key] for key in ("fetch", "locale", "timezone", "encoding") if key in self._body
+        }
+        return Picked(
+            self._body,
+            "Each item's own page completes its record. Click the values to add.",
+            None,
+            details | {"script": [EMIT]},
+        )
+
+    def _likeliest_link(self, item: Element) -> Element | None:
+        scene = self._scene._replace(item=item)
+        read_now = (
+            each
+            for _, source in _fields_in(self._loop["steps"] if self._loop else [])
+            for each in elements_for(source, scene)
+        )
+        links = (each.closest("a[href]") or each.select_one("a[href]") for each in (*read_now, item))
+        return next(filter(None, links), None)
+
+
+def _fields_in(steps: list[Step]) -> Iterator[tuple[str, Any]]:
+    return (pair for step in steps if step["do"] == "extract" for pair in step["fields"].items())
+
+
+def _item_of(element: Element, items: Sequence[Element]) -> Element | None:
+    lineage = {element, *element.ancestors}
+    return next((item for item in items if not lineage.isdisjoint(extent_of(item, items))), None)
+
+
+def _common_item(one: Element, other: Element) -> Element | None:
+    """The item around the first, if the two are the same part of two like items."""
+    lineages = [[each, *elements_above(each)] for each in (one, other)]
+    apart = [(own, theirs) for own, theirs in zip(*lineages, strict=False) if own is not theirs]
+    if (
+        one is other
+        or len(lineages[0]) != len(lineages[1])
+        or not all(is_like(own, theirs) for own, theirs in apart)
+    ):
+        return None
+    if (label := _label_of(one)) and label != _label_of(other):  # two rows of a table of facts
+        return None
+    candidates = [own for own, theirs in apart if own.tag not in NEVER_ITEMS and theirs in items_like(own)]
+    repeated = [
+        each for each in candidates if sum(like.parent is each.parent for like in items_like(each)) > 1
+    ]
+    return max(repeated, key=lambda each: len(items_like(each)), default=None)
+
+
+def _label_of(element: Element) -> str | None:
+    for holder in (element, *elements_above(element)[:1]):
+        before = next((node for node in holder.previous_siblings if isinstance(node, Element)), None)
+        if (
+            before
+            and (before.tag in ("th", "dt", "label") or before.text.strip().endswith(":"))
+            and len(before.text) < 40
+        ):
+            return text_of(before)
+    return None
+
+
+def _reading_of(element: Element) -> tuple[str | None, Spec]:
+    """The attribute that has the value, if one does, and how it is converted."""
+    if element.tag == "img":
+        return "data-src" if element.attr("data-src") else "src", URL
+    if element.tag == "time" and element.attr("datetime"):
+        return "datetime", DATE
+    return None, NUMBER if _PRICE.fullmatch(text_of(element)) else {}
+
+
+def _name_for(element: Element) -> str:
+    if _reading_of(element)[1] == NUMBER:
+        return "price"
+    if name := element.attr("itemprop") or _label_of(element) or _NAME_OF_TAG.get(element.tag):
+        return name
+    named = (
+        css[1:]
+        for each in (element, *elements_above(element)[:1])
+        for cost, css in hooks_of(each)
+        if cost <= 2 and css[0] in "#."
+    )
+    return next(named, "text")

@@ -1,0 +1,117 @@
+"""The application, and serving it."""
+
+import re
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from webjig.errors import BusyError, ConflictError, SamplesChanged, UsageError, WebjigError, without_passwords
+from webjig.language.values import well_formed
+from webjig.manager.core import ScraperManager
+from webjig.store.database import DatabaseError
+from webjig.studio.context import Studio
+from webjig.studio.guard import Guard, is_loopback
+from webjig.studio.routes import authoring, records, runs, templates
+
+PAGES = Path(__file__).with_name("pages")
+_ANSWERS = (
+    (ConflictError, 409, "conflict"),
+    (SamplesChanged, 409, "samples"),
+    (BusyError, 409, "busy"),
+    (UsageError, 400, "wrong"),
+    (DatabaseError, 503, "failed"),
+    (WebjigError, 424, "failed"),
+)
+_STATUSES = {
+    400: "The call, a name or a template is wrong.",
+    401: "The token is missing or wrong.",
+    403: "The Host or the Origin is another site's.",
+    404: "There is no such route.",
+    409: "Someone else has changed it, samples would change, or it is running.",
+    422: "A parameter is missing or has the wrong type.",
+    424: "The work failed, as when a site can't be reached.",
+    503: "The database can't be reached.",
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    error: str
+    kind: str  # "wrong", "conflict", "samples", "busy", "failed" or "refused"
+
+
+def _answer(request: Request, error: Exception) -> JSONResponse:
+    headers = None
+    if isinstance(error, RequestValidationError):
+        status, kind = 422, "wrong"
+        text = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+    elif isinstance(error, HTTPException):
+        status, kind, text, headers = error.status_code, "wrong", error.detail, error.headers
+    else:
+        status, kind = next(answer[1:] for answer in _ANSWERS if isinstance(error, answer[0]))
+        text = without_passwords(str(error))
+    return JSONResponse({"error": well_formed(text), "kind": kind}, status, headers)
+
+
+def create_app(manager: ScraperManager, token: str | None = None) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        app.state.studio.close()
+
+    # FastAPI's own pages of documentation load their scripts from other sites.
+    app = FastAPI(
+        title="webjig",
+        version=version("webjig"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        redirect_slashes=False,
+    )
+    app.state.studio = Studio(manager)
+    app.middleware("http")(Guard(token))
+    for kind in (WebjigError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _answer)
+    failures: dict[int | str, dict[str, Any]] = {
+        status: {"model": Failure, "description": text} for status, text in _STATUSES.items()
+    }
+    for part in (templates, authoring, runs, records):
+        app.include_router(part.router, prefix="/api", responses=failures)
+    app.get("/", include_in_schema=False)(lambda: FileResponse(PAGES / "index.html"))
+    app.mount("/pages", StaticFiles(directory=PAGES))
+    return app
+
+
+def serve(
+    manager: ScraperManager, host: str, port: int, token: str | None, announce: Callable[[str], None]
+) -> None:
+    """Until Ctrl-C. Port 0 is any free one."""
+    if not token and not is_loopback(host):
+        raise UsageError(
+            f"anyone who reaches {host} could run templates from this machine: set WEBJIG_TOKEN, or give --token"
+        )
+    if token and not re.fullmatch(r"[\w.~-]{8,}", token, re.ASCII):
+        raise UsageError("the token must be at least 8 letters, digits or marks of . _ ~ -")
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise UsageError(f"can't listen on {host} port {port}: {error.strerror}") from None
+    with listener:
+        config = uvicorn.Config(
+            create_app(manager, token), log_level="warning", server_header=False, timeout_graceful_shutdown=2
+        )
+        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,155 @@
+"""Searching and exporting records, and the health of their fields."""
+
+import html
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query
+from fastapi.responses import FileResponse
+from sqlalchemy import select
+from starlette.background import BackgroundTask
+
+from webjig.authoring.repair import Repair
+from webjig.errors import UsageError
+from webjig.manager.health import TemplateHealth
+from webjig.store import archive, outbox, tables
+from webjig.store.fetched import Archived
+from webjig.studio.context import Done, Here, Name, Number, Studio, Text
+from webjig.studio.views import View
+
+router = APIRouter(tags=["records"])
+Texts = Annotated[list[Text], Query(default_factory=list, max_length=20)]
+
+
+@dataclass(frozen=True)
+class Found:
+    total: int
+    records: list[dict[str, Any]]
+    facets: dict[str, list[tuple[Any, int]]]
+    highlights: dict[
+        str, dict[str, list[str]]
+    ]  # by `_id` and field: pieces of text, every second one a match
+
+
+@dataclass(frozen=True)
+class RecordHistory:
+    versions: list[dict[str, Any]]  # the oldest first
+    is_archived: bool
+
+
+@dataclass(frozen=True)
+class ArchivedView:
+    id: str
+    url: str
+
+
+@router.get("/records")
+def search(
+    studio: Here,
+    filter: Texts,
+    facet: Texts,
+    sort: Texts,
+    q: Text = "*:*",
+    sink: Annotated[
+        int | None, Query(description="The number of a Solr sink to search. Else the embedded index.")
+    ] = None,
+    limit: Annotated[int, Query(ge=0, le=1000)] = 25,
+    offset: Number = 0,
+) -> Found:
+    solr = None
+    if sink:
+        with studio.database.read() as connection:
+            solr = next((own.url for own in outbox.registered(connection) if own.number == sink), "")
+        if not solr.startswith("http"):
+            raise UsageError(f"sink {sink} is no Solr core")
+    options: dict[str, Any] = {
+        "filters": filter,
+        "sort": sort,
+        "facets": facet,
+        "limit": limit,
+        "offset": offset,
+    }
+    hits = studio.manager.records.search(q.strip() or "*:*", solr=solr, highlight=True, **options)
+    pieces = {
+        record: {
+            name: [html.unescape(piece) for piece in re.split("</?em>", marked)]
+            for name, marked in own.items()
+        }
+        for record, own in hits.highlights.items()
+    }
+    return Found(
+        hits.total, list(hits), {name: list(counts.items()) for name, counts in hits.facets.items()}, pieces
+    )
+
+
+@router.get("/records/{record}")
+def get_record(studio: Here, record: Name) -> RecordHistory:
+    return RecordHistory(studio.manager.records.history(record), _archived(studio, record) is not None)
+
+
+@router.post("/records/{record}/view")
+def open_archived_page(studio: Here, record: Name) -> ArchivedView:
+    """A view of the page that the record came from, as it was last archived."""
+    if (page := _archived(studio, record)) is None:
+        raise UsageError("its page is not archived; crawl with the archive on")
+    warc = page.read(studio.database.folder(studio.settings.archive_folder, "archive"))
+    return ArchivedView(studio.views.add(View(page.url, [warc])).id, page.url)
+
+
+def _archived(studio: Studio, record: str) -> Archived | None:
+    with studio.database.read() as connection:
+        key = connection.scalar(select(tables.records.c.page).where(tables.records.c.id == record))
+        return archive.latest_fetch(connection, "key", key) if key else None
+
+
+@router.get(
+    "/export", response_class=FileResponse, responses={200: {"content": {"application/octet-stream": {}}}}
+)
+def export(
+    studio: Here,
+    format: Literal["csv", "xlsx", "jsonl", "parquet"] = "csv",
+    template: Text | None = None,
+    model: Text | None = None,
+    current: bool = False,
+    history: bool = False,
+) -> FileResponse:
+    file = Path(tempfile.mkdtemp(prefix="webjig-export-"), f"records.{format}")
+    try:
+        studio.manager.records.export(file, template=template, model=model, current=current, history=history)
+    except BaseException:
+        shutil.rmtree(file.parent)
+        raise
+    removal = BackgroundTask(shutil.rmtree, file.parent)
+    return FileResponse(file, media_type="application/octet-stream", filename=file.name, background=removal)
+
+
+@router.get("/health")
+def list_health(studio: Here) -> list[TemplateHealth]:
+    """As of each crawl's last whole pass."""
+    return studio.manager.health.list()
+
+
+@router.get("/health/{name:path}")
+def health_history(studio: Here, name: Name) -> list[TemplateHealth]:
+    """The latest first."""
+    return studio.manager.health.history(name)
+
+
+@router.post("/health/{name:path}")
+def accept_health(studio: Here, name: Name) -> Done:
+    """Takes the last pass as right, and stores the changes that it held."""
+    return Done(
+        f"Accepted the last pass of {name}."
+        if studio.manager.health.accept(name)
+        else f"{name} is not broken."
+    )
+
+
+@router.post("/repairs/{name:path}")
+def propose_repair(studio: Here, name: Name) -> Repair:
+    """Stores nothing. To accept the proposal, save its template over its revision."""
+    return studio.manager.repair_template(name)

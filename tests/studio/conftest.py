@@ -1,0 +1,71 @@
+import re
+import subprocess
+from contextlib import ExitStack, suppress
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from support.crawling import WEBJIG
+from support.loopback import Site
+from webjig import ScraperManager, WebjigError
+from webjig.fetch.browser.install import find_browser
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def stack(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WEBJIG_WORKERS", "1")
+    with ExitStack() as opened:
+        yield opened
+
+
+@pytest.fixture
+def jig(stack):
+    with ScraperManager(delay=0) as manager:
+        yield manager
+        with suppress(WebjigError):
+            manager.runs.stop()
+
+
+@pytest.fixture
+def serve(stack):
+    return lambda pages, host="127.0.0.1": stack.enter_context(Site(pages, host))
+
+
+@pytest.fixture
+def start_studio(stack, jig):
+    def start(*flags):
+        """The process, with its address as `origin`."""
+        server = subprocess.Popen([WEBJIG, "serve", "--port", "0", *flags], stderr=subprocess.PIPE, text=True)
+        stack.callback(lambda: (server.terminate(), assert_quiet(server.communicate()[1])))
+        server.origin = re.search(r"http://[^/]+", server.stderr.readline())[0]
+        return server
+
+    def assert_quiet(said):
+        assert "Traceback" not in said, said
+
+    return start
+
+
+@pytest.fixture
+def studio(start_studio):
+    return start_studio().origin
+
+
+@pytest.fixture
+def page(studio):
+    """The studio in Chromium. Its scripts must raise nothing, and it must ask no other site for anything."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_browser(None))
+        tab, faults = browser.new_page(viewport={"width": 1360, "height": 820}), []
+        tab.set_default_timeout(60_000)
+        tab.on("pageerror", lambda error: faults.append(str(error)))
+        tab.on(
+            "requestfinished", lambda request: request.url.startswith(studio) or faults.append(request.url)
+        )
+        tab.goto(studio)
+        yield tab
+        browser.close()
+    assert faults == []
