@@ -131,10 +131,12 @@ def test_a_scraped_page_runs_nothing_and_its_values_stay_text(page, jig, serve, 
     other = serve({"*": "x"}, "127.0.0.2")
     markup = "<img src=x onerror=alert(1)>"
     hostile = (
-        f'<h1>{markup.replace("<", "&lt;")}</h1><script>top.document.title = "ran"</script><link rel=stylesheet href=/own.css>'
+        f'<h1>{markup.replace("<", "&lt;")}</h1><script>top.document.title = "ran"</script>'
+        "<link rel=stylesheet href=/own.css>"
         f'<img src="{studio}/api/export"><img src="{other.origin}/a.png" onerror="top.document.title = `ran`">'
         f'<meta http-equiv=refresh content="9; url={other.origin}"><iframe src="{other.origin}"></iframe>'
-        f'<a href="javascript:top.document.title = `ran`">go</a><div style="background: image-set(\'{other.origin}/b\' 1x)">b</div>'
+        f'<a href="javascript:top.document.title = `ran`">go</a>'
+        f"<div style=\"background: image-set('{other.origin}/b' 1x)\">b</div>"
     )
     site = serve({"/item": hostile, "/own.css": Reply("h1 { color: rgb(1, 2, 3) }", type="text/css")})
     shown = open_page(page, f"{site.origin}/item")

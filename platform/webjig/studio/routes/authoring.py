@@ -133,7 +133,9 @@ def keep_sample(studio: Here, view: Name, name: Name) -> Done:
     return Done(f"Kept this page as a sample of {name}.")
 
 
-@router.get("/views/{view}/pages/{number}", response_class=HTMLResponse)
+@router.get(
+    "/views/{view}/pages/{number}", response_class=Response, responses={200: {"content": {"text/html": {}}}}
+)
 def show_page(studio: Here, request: Request, view: Name, number: Number) -> HTMLResponse:
     """The page with nothing in it that runs. Its policy lets it ask for its own files, and for nothing else."""
     kept = studio.views.get(view)
