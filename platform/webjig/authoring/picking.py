@@ -40,6 +40,8 @@ _NAME_OF_TAG = {
     "h3": "title",
     "h4": "title",
 }
+# With no key, a record would be another one whenever a carried value changed.
+_OWN_URL = {"do": "extract", "fields": {"url": {"expr": "url"}}}
 _PAST_THE_ELEMENT = re.compile(r"::(?:attr\([^)]*\)|text)|/(?:@[\w:-]+|text\(\).*)$")
 
 
@@ -217,7 +219,7 @@ class Picker:
             self._body,
             "Each item's own page completes its record. Click the values to add.",
             None,
-            details | {"script": [EMIT]},
+            details | {"key": ["url"], "script": [_OWN_URL, EMIT]},
         )
 
     def _likeliest_link(self, item: Element) -> Element | None:

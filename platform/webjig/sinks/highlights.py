@@ -39,7 +39,7 @@ def _spans(text: str, terms: Sequence[Term]) -> list[tuple[int, int]]:
 
 
 def _snippet(text: str, spans: Sequence[tuple[int, int]]) -> str:
-    position = max(0, spans[0][0] - BEFORE)
+    position = max(0, min(spans[0][0] - BEFORE, len(text) - LENGTH))
     stop = position + LENGTH
     pieces = ["…" if position else ""]
     for start, end in spans:

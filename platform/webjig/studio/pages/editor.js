@@ -67,7 +67,7 @@ export function jsonEditor(label, schema, onChange) {
     setError(message) {
       wrongLine = message ? lineOf(area.value, message) : 0;
       area.ariaInvalid = String(Boolean(message));
-      fill(fault, message && [h("b", {}, `Line ${wrongLine}  `), message]);
+      fill(fault, message && [h("b", {}, `Line ${wrongLine}  `), message.replace(/^line \d+, /, "")]);
       drawLines();
     },
   });

@@ -2,6 +2,13 @@
 
 import { button, fieldsOf, h, notice, shown, some, table } from "./dom.js";
 
+const HOW_TO = [
+  "Click a value on the page, to make a field.",
+  "In a list, click the same value in a second item.",
+  "Click the link to the next page.",
+  "Save and crawl.",
+];
+
 export function fieldsPane(draft, chosenField, actions) {
   const { preview } = draft;
   const records = preview ? [...preview.trial.records, ...preview.carried.map(({ record }) => record)] : [];
@@ -18,7 +25,7 @@ export function fieldsPane(draft, chosenField, actions) {
   const leads = preview?.trial.follows ?? [];
   return [
     problems(draft, actions),
-    fields.length ? h("ul.fields", { "aria-label": "Fields" }, fields.map(row)) : howTo(draft),
+    fields.length ? h("ul.fields", { "aria-label": "Fields" }, fields.map(row)) : h("ol.how", {}, HOW_TO.map((text) => h("li", {}, text))),
     h("div.row.pad", {}, actions.suggestions),
     leads.length > 0 && h("p.pad.quiet", {}, "Next: ", h("span.url", {}, leads[0]), leads.length > 1 && ` and ${leads.length - 1} more`),
     names.length > 0 && [
@@ -26,13 +33,6 @@ export function fieldsPane(draft, chosenField, actions) {
       table(names, records.map((record) => names.map((name) => shown(record[name])))),
     ],
   ];
-}
-
-function howTo(draft) {
-  const steps = draft.list
-    ? ["Click each value to add from this page.", "Save and crawl."]
-    : ["Click a value on the page, to make a field.", "In a list, click the same value in a second item.", "Click the link to the next page.", "Save and crawl."];
-  return h("ol.how", {}, steps.map((text) => h("li", {}, text)));
 }
 
 function problems(draft, actions) {
@@ -59,7 +59,7 @@ export function stepsPane(draft, chosenStep, actions) {
   const onchange = ({ target }) => actions.step(target.selectedIndex);
   const options = steps.map((step, n) => h("option", { selected: n === chosenStep }, described(step)));
   const state = steps[chosenStep];
-  const pairs = (title, values) => table([title, "value"], Object.entries(values));
+  const pairs = (title, values) => Object.keys(values).length > 0 && table([title, "value"], Object.entries(values));
   return [
     problems(draft, actions),
     h("div.pad", {}, h("select.steps", { size: 8, "aria-label": "Steps, in the order in which they ran", onchange }, options)),

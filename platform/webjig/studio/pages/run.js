@@ -6,6 +6,7 @@ import { address, badge, button, card, count, fill, h, heading, link, notice, po
 import { sinkTable, why } from "./runs.js";
 
 const ACTIONS = { running: ["pause", "stop"], paused: ["resume", "stop"], unfinished: ["resume"] };
+const POLLS_APART = { Templates: 1, Nodes: 1, Hosts: 30 }; // counting by host reads every page
 const MOST_POINTS = 300;
 const histories = new Map(); // by run, for as long as this tab is open
 
@@ -25,12 +26,13 @@ export async function runScreen(number) {
     const counts = { pages: ended, left: run.pages.left, records: run.records.total, failed: run.pages.failed, rejected: run.records.rejected };
     fill(figures, Object.entries(counts).map(([name, value]) => h("div.card", {}, h("b", {}, count(value)), name)));
     fill(charts, points.length > 0 && chartsOf(points));
-    const look = JSON.stringify([run.state, run.pages.failed > 0, run.records.total > 0, run.alarms]);
+    const look = JSON.stringify([run.state, run.pages.failed > 0, Object.values(run.templates).map((own) => own.records > 0), run.alarms]);
     if (look !== drawn) {
       fill(top, header(run));
       fill(notices, noticesOf(run));
     }
-    if ((look !== drawn || (isLive && points.length % 5 === 0)) && !details.contains(document.activeElement)) details.choose(details.chosen);
+    const isDue = look !== drawn || (isLive && points.length % (POLLS_APART[details.chosen] ?? 3) === 0);
+    if (isDue && details.chosen !== "Why this URL?" && !details.lastChild.contains(document.activeElement)) details.choose(details.chosen);
     drawn = look;
   });
   return screen;
@@ -39,7 +41,7 @@ export async function runScreen(number) {
 function header(run) {
   const steer = (action, text) => button(text, async () => toast((await post(["runs", run.run, action])).message));
   const canRetry = run.pages.failed > 0 && ["finished", "failed"].includes(run.state);
-  const filters = new URLSearchParams({ filter: Object.keys(run.templates).map((name) => `_template:${JSON.stringify(name)}`).join(" OR ") });
+  const filters = new URLSearchParams({ filter: Object.keys(run.templates).filter((name) => run.templates[name].records).map((name) => `_template:${JSON.stringify(name)}`).join(" OR ") });
   return heading(
     [`${run.name} #${run.run} `, badge(run.state)],
     (ACTIONS[run.state] ?? []).map((action) => steer(action, action[0].toUpperCase() + action.slice(1))),
@@ -64,7 +66,7 @@ function chartsOf(points) {
     return n ? Math.round((10 * (point.ended - before.ended)) / (point.at - before.at)) / 10 : 0;
   });
   const drawn = (title, values) => card([title, h("span.quiet", {}, `now ${count(values.at(-1))} · most ${count(Math.max(...values))}`)], chart(title, values));
-  return [drawn("Pages a second", rates), drawn("Pages queued", points.map((point) => point.left))];
+  return [drawn("Pages a second", rates.length > 1 ? rates.slice(1) : rates), drawn("Pages queued", points.map((point) => point.left))];
 }
 
 function panes(number, run) {

@@ -43,7 +43,7 @@ function starter(templates, sets) {
   const group = (label, names) => names.length > 0 && h("optgroup", { label }, names.map((name) => option(name)));
   const chosen = h("select", {}, option("", "all templates"), group("Sets", Object.keys(sets)), group("Templates", templates.map((own) => own.name)));
   const delay = h("input.short", { type: "number", min: 0, step: "any", placeholder: "0.5" });
-  const params = h("input", { placeholder: "name=value name=value" });
+  const params = h("input", { placeholder: "name=value" });
   const [archive, fresh] = [true, false].map((checked) => h("input", { type: "checkbox", checked }));
   const start = () =>
     startCrawl({
