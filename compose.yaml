@@ -1,4 +1,4 @@
-# Solr, ActiveMQ and PostgreSQL for webjig, on loopback. UNTRIED: the tests start these servers without Docker.
+# Solr, ActiveMQ, PostgreSQL and Redis for webjig, on loopback. UNTRIED: the tests start these servers without Docker.
 #
 #   docker compose up -d
 #   export WEBJIG_DB=postgresql://webjig:webjig@127.0.0.1:5432/webjig
@@ -18,7 +18,13 @@ services:
     environment: {POSTGRES_USER: webjig, POSTGRES_PASSWORD: webjig}
     ports: ["127.0.0.1:5432:5432"]
     volumes: ["postgres:/var/lib/postgresql/data"]
+  redis:
+    image: redis:7
+    command: redis-server --appendonly yes --maxmemory-policy noeviction
+    ports: ["127.0.0.1:6379:6379"]
+    volumes: ["redis:/data"]
 volumes:
+  redis:
   solr:
   activemq:
   postgres:

@@ -18,6 +18,7 @@ PARTS = (
     "cluster",
     "learning",
     "upkeep",
+    "studio",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

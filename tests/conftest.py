@@ -1,11 +1,14 @@
-"""Servers that all tests share. Each starts when a test first asks for it."""
+"""What tests of all kinds share. A server starts when a test first asks for it."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from support.loopback import Site
 from support.services import ActiveMQ, Postgres, Redis, Solr
+from webjig import ScraperManager
 
 
 @pytest.fixture(scope="session")
@@ -38,3 +41,22 @@ def database_url(request: pytest.FixtureRequest, tmp_path: Path) -> str:
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'webjig.db'}"
     return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture(autouse=True)
+def stack(tmp_path, monkeypatch):
+    """Closes what is put on it. Each test runs in a folder of its own."""
+    monkeypatch.chdir(tmp_path)
+    with ExitStack() as opened:
+        yield opened
+
+
+@pytest.fixture
+def jig(stack):
+    """A manager of the database that the `webjig` command uses in this test."""
+    return stack.enter_context(ScraperManager(delay=0, workers=1))
+
+
+@pytest.fixture
+def serve(stack):
+    return lambda pages, host="127.0.0.1": stack.enter_context(Site(pages, host))

@@ -73,6 +73,25 @@ PAGES = {
         lambda name, price, day: f"{day}T00:00:00Z",
         "pubDate",
     ),
+    "a date with the day first": (
+        lambda name, price, day: f"<p id=by>By {name} | {day[8:]}/{day[5:7]}/{day[:4]}</p>",
+        lambda name, price, day: f"{day}T00:00:00Z",
+        "en-GB",
+    ),
+    "not a struck-out price": (
+        lambda name, price, day: (
+            "<del><b class=sum>$99</b></del>" * (price < 10) + f"<b class=sum>${price}</b>"
+        ),
+        lambda name, price, day: price,
+        "del",
+    ),
+    "not after a menu": (
+        lambda name, price, day: (
+            f"<header><a>Home{' Cart' * (price < 5)}</a></header><div><u>{name}</u></div>"
+        ),
+        lambda name, price, day: name,
+        "u",
+    ),
     "a list": (
         lambda name, price, day: (
             f'<ul><li>Home</ul><ul class="tags"><li>{name}<li>{day[:4]}x{"<li>z" * (price < 5)}</ul>'
@@ -195,3 +214,21 @@ def test_url_patterns(given, like, unlike):
         for url in (f"http://a.example{like}", f"http://a.example{unlike}", f"http://b.example{like}")
     ]
     assert found == [True, False, False]
+
+
+def test_items_of_several_rows_and_a_first_page_with_two_addresses(jig, serve):
+    def listing(request):
+        page = 2 if request.path.endswith("2") else 1
+        rows = "".join(
+            f"<tr class=thing><td>{n}.<td><td class=title>Story {page}{n}"
+            f"<tr><td><td><i class=score>{page}{n}7 points</i><tr class=gap>"
+            for n in range(4)
+        )
+        return f'<table>{rows}</table><a href="/list?p={3 - page}">More</a>'
+
+    records = crawl_learned(
+        jig, f"{serve({'/list': listing}).origin}/list", "-e", "title=Story 11", "-e", "points=117"
+    )
+    assert [(own["title"], own["points"]) for own in records] == [
+        (f"Story {p}{n}", int(f"{p}{n}7")) for p in (1, 2) for n in range(4)
+    ]

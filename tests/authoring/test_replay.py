@@ -78,6 +78,22 @@ def test_an_old_page_never_overwrites_a_newer_record(jig, serve):
     assert sorted(record["title"] for record in jig.records.iterate()) == ["1", "newer"]
 
 
+def test_an_outdated_page_only_fills_empty_fields(jig, serve):
+    site = serve({"/item": "<h1>Kettle</h1><b>Acme</b>"})
+
+    def use(**own):
+        jig.templates.add(template(f"{site.origin}/item", script=[extract(**own), EMIT]))
+
+    use(title="//h1")
+    jig.crawl(archive=True)
+    site.pages["/item"] = "<h2>Kettle</h2><b>Acme</b>"
+    use(title="//h2")
+    jig.crawl()
+    assert jig.replay().counts == {"older": 1}
+    use(title="//h1 | //h2", maker="//b")
+    assert jig.replay().counts == {"changed": 1}
+
+
 def test_browser_pages_are_replayed_and_a_new_action_is_reported(jig, serve):
     site = serve(
         {
@@ -112,7 +128,7 @@ def test_replaced_rows_are_not_current_and_a_lost_file_is_named(jig, serve):
     assert "crawl --archive" in webjig("replay", status=1).stderr
     jig.crawl(archive=True)
     use(text=".", bold="./b")
-    jig.replay()
+    assert "2 earlier records stay" in str(jig.replay())
     assert [record["bold"] for record in jig.records.iterate(current=True)] == ["1", "2"]
     next(Path("archive").iterdir()).unlink()
     assert "No such file" in str(jig.replay())

@@ -2,7 +2,7 @@ import itertools
 import random
 import signal
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from os import kill
 
 import pytest
@@ -98,13 +98,6 @@ class Cluster:
                 kill(pid, number)
         if number == signal.SIGSTOP:
             time.sleep(0.1)
-
-
-@pytest.fixture
-def stack(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with ExitStack() as opened:
-        yield opened
 
 
 @pytest.fixture

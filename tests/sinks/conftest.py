@@ -58,7 +58,7 @@ class Store:
             records.append(
                 Record(key, written, digest, len(fields), model, template, 1, url, at, key.encode())
             )
-        save_records(connection, run, records)
+        save_records(connection, run, records, holds=False)
         return run
 
     def save_many(self, count: int, **fields: Any) -> set[str]:

@@ -1,41 +1,21 @@
 import re
 import subprocess
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support.crawling import WEBJIG
-from support.loopback import Site
-from webjig import ScraperManager, WebjigError
+from webjig import WebjigError
 from webjig.fetch.browser.install import find_browser
 
 expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
-def stack(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def start_studio(stack, jig, monkeypatch):
     monkeypatch.setenv("WEBJIG_WORKERS", "1")
-    with ExitStack() as opened:
-        yield opened
 
-
-@pytest.fixture
-def jig(stack):
-    with ScraperManager(delay=0) as manager:
-        yield manager
-        with suppress(WebjigError):
-            manager.runs.stop()
-
-
-@pytest.fixture
-def serve(stack):
-    return lambda pages, host="127.0.0.1": stack.enter_context(Site(pages, host))
-
-
-@pytest.fixture
-def start_studio(stack, jig):
     def start(*flags):
         """The process, with its address as `origin`."""
         server = subprocess.Popen([WEBJIG, "serve", "--port", "0", *flags], stderr=subprocess.PIPE, text=True)
@@ -46,7 +26,9 @@ def start_studio(stack, jig):
     def assert_quiet(said):
         assert "Traceback" not in said, said
 
-    return start
+    yield start
+    with suppress(WebjigError):
+        jig.runs.stop()
 
 
 @pytest.fixture

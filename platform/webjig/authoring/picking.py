@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ from webjig.authoring.learning.queries import elements_above, hooks_of
 from webjig.authoring.learning.reading import Scene, Spec, read
 from webjig.authoring.learning.rows import (
     NEVER_ITEMS,
+    against_repeats,
     extent_of,
     follow_next,
     is_like,
@@ -28,7 +29,7 @@ from webjig.language.values import is_empty
 from webjig.page.text import text_of
 from webjig.page.urls import fetchable
 
-Intent = Literal["auto", "value", "next", "details"]
+Intent = Literal["auto", "value", "list", "next", "details"]
 Step = dict[str, Any]
 _PRICE = re.compile(r"(?:[$€£¥₹₽]|[A-Z]{3} )\s?\d[\d\s.,]*|\d[\d\s.,]*(?:[$€£¥₹₽元]|[A-Z]{3}|руб\.?|zł|kr)")
 _NAME_OF_TAG = {
@@ -63,10 +64,13 @@ def elements_for(source: Any, scene: Scene) -> list[Element]:
 
 
 class Picker:
-    """`others` are pages like the one that is clicked on."""
+    """`others` are pages like the one that is clicked on, and `carried` the fields that it starts with."""
 
-    def __init__(self, body: dict[str, Any], scene: Scene, others: Sequence[Scene]) -> None:
+    def __init__(
+        self, body: dict[str, Any], scene: Scene, others: Sequence[Scene], carried: Collection[str]
+    ) -> None:
         self._body, self._scene, self._others = copy.deepcopy(body), scene, others
+        self._carried = carried
         self._script: list[Step] = self._body["script"]
         self._loop = next(
             (s for s in self._script if s["do"] == "loop" and {"css", "xpath"} & s.keys()), None
@@ -81,11 +85,26 @@ class Picker:
         if intent == "next" or (intent == "auto" and link and self._leads_on(link)):
             return self._follow_next(link)
         items = elements_for(self._loop, self._scene) if self._loop else []
-        if self._loop and (item := _item_of(element, items)):
-            return self._add(element, self._loop["steps"], item, items)
-        if intent == "auto" and not self._loop and (picked := self._make_loop(element)):
-            return picked
-        return self._add(element, self._script, None, [])
+        item = _item_of(element, items)
+        steps = self._loop["steps"] if self._loop and item else self._script
+        # Within an item, and on a page that is one record, like values are a list.
+        may_loop = intent == "auto" and not (self._loop or self._carried or self._body.get("key"))
+        picked = self._make_loop(element) if may_loop else None
+        if not picked and intent != "value":
+            picked = self._make_list(element, steps, item, items)
+        return picked or self._add(element, steps, item, items, as_list=intent == "list")
+
+    def _make_list(
+        self, element: Element, steps: list[Step], item: Element | None, items: list[Element]
+    ) -> Picked | None:
+        scene = self._scene._replace(item=item)
+        for fields in (step["fields"] for step in steps if step["do"] == "extract"):
+            for name, source in fields.items():
+                found = elements_for(source, scene)
+                if len(found) == 1 and (part := _common_item(found[0], element)) and part not in items:
+                    fields[name] = written(self._spec_for(name, [found[0], element], scene, items))
+                    return Picked(self._body, f"The field {name} is now a list of all such values.", name)
+        return None
 
     def _leads_on(self, link: Element) -> bool:
         found = next_link(self._scene)
@@ -100,10 +119,13 @@ class Picker:
         ]
         self._script.append({"do": "follow", **follow_next(link, [self._scene]), "same_depth": True})
         self._body["url_pattern"] = url_pattern([page.url, url], is_list=True)
+        self._body |= {} if "deny" in self._body else against_repeats(page.url, url)
         self._body.pop("links", None)
         return Picked(self._body, "The crawl will follow this link from page to page.")
 
-    def _add(self, element: Element, steps: list[Step], item: Element | None, items: list[Element]) -> Picked:
+    def _add(
+        self, element: Element, steps: list[Step], item: Element | None, items: list[Element], as_list: bool
+    ) -> Picked:
         scene = self._scene._replace(item=item)
         for name, source in _fields_in(steps):
             if element in elements_for(source, scene):
@@ -117,20 +139,26 @@ class Picker:
             steps.insert(first_use, extract := {"do": "extract", "fields": {}})
         if steps is self._script and not self._loop and EMIT not in steps:
             steps.insert(steps.index(extract) + 1, EMIT)
-        extract["fields"][name] = written(self._spec_for(name, element, scene, items))
+        extract["fields"][name] = written(
+            self._spec_for(name, [element] if as_list else element, scene, items)
+        )
         hint = " Click the same thing in another item to take them all." * (
             not self._loop and not self._others
         )
         return Picked(self._body, f"Added the field {name}.{hint}", name)
 
-    def _spec_for(self, name: str, element: Element, scene: Scene, items: list[Element]) -> Spec:
-        attribute, finish = _reading_of(element)
+    def _spec_for(
+        self, name: str, clicked: Element | list[Element], scene: Scene, items: list[Element]
+    ) -> Spec:
+        elements = clicked if isinstance(clicked, list) else [clicked]
+        element, (attribute, finish) = elements[0], _reading_of(elements[0])
         own = {"xpath": f"./@{attribute}" if attribute else ".", **finish}
-        wanted = read(own, [scene._replace(item=element)])[0]
+        values = read(own, [scene._replace(item=each) for each in elements])
+        wanted = values if isinstance(clicked, list) else values[0]
         others = [scene._replace(item=item) for item in items[:9] if item is not scene.item] or self._others
         choice = (
             None
-            if is_empty(wanted)
+            if is_empty(values[0])
             else choose_field(name, [(scene, wanted)], others, [Spot(element, attribute, [(0, finish)])])
         )
         if choice is None:
@@ -143,8 +171,9 @@ class Picker:
             for steps in (self._script, self._loop["steps"] if self._loop else [])
             for name, _ in _fields_in(steps)
         }
-        guess = re.sub(r"\W+", "_", _name_for(element).lower()).strip("_")[:30] or "value"
-        return next(name for n in range(1, 1000) if (name := guess + f"_{n}" * (n > 1)) not in taken)
+        guesses = [re.sub(r"\W+", "_", name.lower()).strip("_")[:30] for name in _names_for(element)]
+        numbered = (guess + f"_{n}" * (n > 1) for n in range(1, 1000) for guess in guesses if guess)
+        return next(name for name in numbered if name not in taken and name not in self._carried)
 
     def _make_loop(self, element: Element) -> Picked | None:
         own = {
@@ -282,15 +311,12 @@ def _reading_of(element: Element) -> tuple[str | None, Spec]:
     return None, NUMBER if _PRICE.fullmatch(text_of(element)) else {}
 
 
-def _name_for(element: Element) -> str:
-    if _reading_of(element)[1] == NUMBER:
-        return "price"
-    if name := element.attr("itemprop") or _label_of(element) or _NAME_OF_TAG.get(element.tag):
-        return name
-    named = (
-        css[1:]
-        for each in (element, *elements_above(element)[:1])
-        for cost, css in hooks_of(each)
-        if cost <= 2 and css[0] in "#."
-    )
-    return next(named, "text")
+def _names_for(element: Element) -> list[str]:
+    """The likeliest first."""
+    names = ["price" * (_reading_of(element)[1] == NUMBER), element.attr("itemprop"), _label_of(element)]
+    hooks = (hook for each in (element, *elements_above(element)[:1]) for hook in hooks_of(each))
+    names += [
+        _NAME_OF_TAG.get(element.tag),
+        *(css[1:] for cost, css in hooks if cost <= 2 and css[0] in "#."),
+    ]
+    return [*filter(None, names), "text"]

@@ -24,6 +24,7 @@ from webjig.errors import WebjigError
 from webjig.frontier.contract import Entry
 from webjig.language.output import Record, record_json
 from webjig.language.request import Request
+from webjig.language.values import is_empty
 from webjig.sinks.delivery import Delivery, SinkReport
 from webjig.store import archive, runs, tables
 from webjig.store.bulk import chunks
@@ -63,7 +64,13 @@ class ReplayReport:
         lines.append(
             "  records  " + ", ".join(f"{counts[name]:,} {name}" for name in ("new", "changed", "unchanged"))
         )
-        lines += [f"  {counts['older']:,} are older than the stored ones, which stay"] * bool(counts["older"])
+        if counts["older"]:
+            lines.append(f"  {counts['older']:,} are left out, since their pages have been fetched again")
+        if counts["replaced"]:
+            lines.append(
+                f"  {counts['replaced']:,} earlier records stay beside the new ones, and `export --current` leaves"
+                ' them out; with a "key" in the template they would have got new versions'
+            )
         lines += [f"  {text}" for text in self.problems[:10]]
         more = counts["rejected"] + counts["errors"] + counts["skipped"] - 10
         lines += [f"  and {more:,} more such problems"] * (more > 0)
@@ -174,7 +181,13 @@ class Replay:
                 report.note("rejected" if problem.kind == "reject" else "errors", text)
             for request in outcome.carried:
                 self._carry(connection, request, rerun.params)
-            fresh = [record for record in outcome.records if self._is_fresh(record, stored.get(record.id))]
+            keys = [rerun.page.key, rerun.request.key]
+            is_outdated = runs.fetched_after(connection, rerun.page.run, list(self._params), keys)
+            fresh = [
+                record
+                for record in outcome.records
+                if self._is_fresh(record, stored.get(record.id), is_outdated)
+            ]
             if fresh and not report.is_dry_run:
                 by_run[self._run_of(connection, rerun.page)] += fresh
                 self._yielded.update(record.id for record in outcome.records)
@@ -195,16 +208,19 @@ class Replay:
             self._reached.add(replace(landed, carried=None).key)
             self._carried.append(Rerun(page, landed, params))
 
-    def _is_fresh(self, record: Record, stored: tuple[Record, int] | None) -> bool:
-        """Counts it, and tells whether it is to be stored."""
+    def _is_fresh(self, record: Record, stored: tuple[Record, int] | None, is_outdated: bool) -> bool:
+        """Counts it, and tells whether it is to be stored. A page that was fetched again may only add fields."""
         old, version = stored or (None, 0)
         fate = "new" if old is None else "unchanged" if old.digest == record.digest else "changed"
-        if old and fate == "changed" and old.fetched_at > record.fetched_at:
+        fields = json.loads(record.fields)
+        differences = changed_fields(json.loads(old.fields), fields) if old else {}
+        overwrites = old is None or any(not is_empty(change["old"]) for change in differences.values())
+        if fate != "unchanged" and (
+            (is_outdated and overwrites) or (old and old.fetched_at > record.fetched_at)
+        ):
             fate = "older"
         self._report.counts[fate] += 1
         if self._on_change and fate in ("new", "changed"):
-            fields = json.loads(record.fields)
-            differences = changed_fields(json.loads(old.fields), fields) if old else {}
             self._on_change(Change(fate, "replay", differences, record_json(fields, record, version + 1)))
         return fate != "older"
 
@@ -239,5 +255,6 @@ class Replay:
         replaced = [
             row[0] for row in rows if (row[2], row[3]) in self._renewed and row[1] not in self._yielded
         ]
+        self._report.counts.update(["replaced"] * len(replaced))
         for numbers in chunks(replaced):
             connection.execute(delete(tables.sightings).where(seen.run == run, seen.record.in_(numbers)))

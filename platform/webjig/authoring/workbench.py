@@ -140,7 +140,9 @@ def _match(steps: list[Any], path: str, scenes: list[Scene], matches: dict[str, 
             _match(step.get(key, []), f"{path}[{number}].{key}", inner, matches)
 
 
-def pick(bundle: Bundle, warcs: Sequence[bytes], shown: int, number: int | None, intent: Intent) -> Picked:
+def pick(
+    bundle: Bundle, warcs: Sequence[bytes], shown: int, number: int | None, intent: Intent, carried: list[str]
+) -> Picked:
     (template,) = bundle.compile()
     scene, others = (
         _scene(template, from_warc(warcs[0]), shown),
@@ -149,6 +151,6 @@ def pick(bundle: Bundle, warcs: Sequence[bytes], shown: int, number: int | None,
     elements = elements_of(scene.page) if scene.page.kind == "html" else []
     if not elements or not 0 <= (number or 0) < len(elements):
         raise UsageError("only an element of an HTML page can be picked; for other pages, edit the JSON")
-    return Picker(template.body, scene, [] if shown else others).pick(
+    return Picker(template.body, scene, [] if shown else others, carried).pick(
         None if number is None else elements[number], intent
     )

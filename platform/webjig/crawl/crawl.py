@@ -96,7 +96,9 @@ class Crawl:
             if not attempt:
                 log.info("waiting for a crawl of %s to begin", order.title)
             self._control.stopping.wait(WATCH_SECONDS / 5)
-        raise WebjigError(f"no crawl of {order.title} began within {JOIN_SECONDS} s; --watch waits for ever")
+        raise WebjigError(
+            f"no crawl of {order.title} began within {JOIN_SECONDS} s on {self._database.name}; --watch waits for ever"
+        )
 
     def _join_each(self, opening: Opening) -> Summary:
         summary = self._pass(opening)

@@ -221,7 +221,7 @@ class Dispatcher:
         elif type(message) is Result:
             self._end_task(task, message)
         elif type(message) is Sent:
-            self._turns.started(task)
+            self._turns.started(task, message.at)
         elif message.unless_known is None:
             self._asking.add(task, message.url)
         else:

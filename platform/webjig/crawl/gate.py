@@ -125,11 +125,12 @@ class _Turn:
             self._timer = asyncio.get_running_loop().call_later(_ARRIVAL_SECONDS, self._tell_sent)
 
     def _tell_sent(self) -> None:
-        self._gate.shop.send(Sent(self._gate.task))
+        self._gate.shop.send(Sent(self._gate.task, time.monotonic()))
 
     def answered(self, status: int, headers: Mapping[str, str]) -> None:
         self._ended.status = status
         if self._sent_at is not None:
-            self._ended.latency = time.monotonic() - self._sent_at
+            self._ended.answered_at = time.monotonic()
+            self._ended.latency = self._ended.answered_at - self._sent_at
         if status in (429, 503):
             self._ended.retry_after = retry_after(headers)

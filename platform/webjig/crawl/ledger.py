@@ -93,7 +93,7 @@ class Ledger:
         return SqlFrontier(self.run.id, lambda: self._connection, self.run.counts["pages"])
 
     def _least_buffer(self, queue: str) -> int:
-        return 3 * min(self._settings.manners(policy_name(queue)).per_host, self._settings.concurrency) + 2
+        return 3 * min(self._settings.manners(policy_name(queue)).per_host, self._settings.concurrency) + 14
 
     def _read_cookies(self, after: int = -1) -> list[Cookie]:
         packed = runs.read_cookies(self._connection, self.run.id, after)

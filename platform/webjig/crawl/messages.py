@@ -76,6 +76,7 @@ class AskTurn(Message):
 
 class Sent(Message):
     task: int
+    at: float  # by when the server has had it, on the machine's monotonic clock
 
 
 class TurnEnded(Message):
@@ -83,6 +84,7 @@ class TurnEnded(Message):
     status: int | None = None
     latency: float | None = None
     retry_after: float | None = None
+    answered_at: float | None = None  # on that clock
 
 
 class Failure(msgspec.Struct, array_like=True):

@@ -50,17 +50,17 @@ class Turns:
             lane.begin()
         return any(lane.delay for lane in lanes)
 
-    def started(self, taker: Turn) -> None:
+    def started(self, taker: Turn, at: float | None = None) -> None:
         if taker.has_turn and not taker.has_started:
             taker.has_started = True
             for lane in taker.lanes:
-                lane.started(self._clock())
+                lane.started(at or self._clock())
                 self._scheduler.clear(lane)
 
     def end(self, taker: Turn, ended: TurnEnded | None = None) -> None:
         if not taker.has_turn:
             return
-        self.started(taker)
+        self.started(taker, ended.answered_at if ended else None)
         taker.has_turn = False
         self.open -= 1
         status, latency = (ended.status, ended.latency) if ended else (None, None)

@@ -64,7 +64,7 @@ class Lane:
     def started(self, now: float) -> None:
         """The delay counts from when a request has left, since a worker may be slow to send it."""
         self._starting -= 1
-        self._last_start = now
+        self._last_start = max(self._last_start, now)
 
     def end(self, status: int | None, latency: float | None) -> None:
         self.open -= 1

@@ -10,6 +10,7 @@ from webjig.frontier.kept import Kept
 from webjig.store.bulk import chunks, execute_many
 from webjig.store.tables import pages
 
+_FEW = 32
 _COLUMNS = (
     "key",
     "url",
@@ -33,12 +34,12 @@ _KNOWN = select(pages.c.key, *(pages.c[name] for name in Known._fields)).where(
 )
 # Written out, since a partial index is used only for a literal.
 _IS_QUEUED, _IS_WAITING = text(f"state = '{QUEUED}'"), text(f"state = '{WAITING}'")
-_FIRST_IDS = (
-    select(pages.c.id)
-    .where(pages.c.run == bindparam("run"), pages.c.queue == bindparam("queue"), _IS_QUEUED)
+_FIRST = (
+    _ENTRIES.where(pages.c.run == bindparam("run"), pages.c.queue == bindparam("queue"), _IS_QUEUED)
     .order_by(pages.c.priority.desc(), pages.c.id)
     .limit(bindparam("limit"))
 )
+_FIRST_IDS = _FIRST.with_only_columns(pages.c.id)
 # It hops from queue to queue in the index, where GROUP BY would read every entry.
 _OWN = f"FROM pages WHERE run = :run AND state = '{QUEUED}'"
 _QUEUES = text(
@@ -122,11 +123,18 @@ class SqlFrontier(Frontier):
         execute_many(self._connection(), f"UPDATE pages SET priority = ?{_ONE}", priorities)
 
     def _queued(self, queue: str, limit: int, taken: dict[bytes, Entry]) -> list[Entry]:
-        connection, taken_ids = self._connection(), {entry.id for entry in taken.values()}
-        first = connection.scalars(
-            _FIRST_IDS, {"run": self._run, "queue": queue, "limit": limit + len(taken)}
+        connection, which = (
+            self._connection(),
+            {"run": self._run, "queue": queue, "limit": limit + len(taken)},
         )
-        ids = [number for number in first.all() if number not in taken_ids][:limit]
+        if len(taken) < _FEW:  # reading them again costs less than a second query
+            return [Entry(*row) for row in connection.execute(_FIRST, which).all() if row[0] not in taken][
+                :limit
+            ]
+        taken_ids = {entry.id for entry in taken.values()}
+        ids = [number for number in connection.scalars(_FIRST_IDS, which).all() if number not in taken_ids][
+            :limit
+        ]
         entries = [
             Entry(*row) for chunk in chunks(ids) for row in connection.execute(_BY_ID, {"ids": chunk}).all()
         ]

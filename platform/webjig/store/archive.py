@@ -56,7 +56,14 @@ class ArchiveWriter:
             row = msgspec.structs.asdict(page)
             length = len(row.pop("warc"))
             rows.append(
-                row | {"crawl": self._crawl, "file": Path(file.name).name, "start": start, "length": length}
+                row
+                | {
+                    "crawl": self._crawl,
+                    "run": self._run,
+                    "file": Path(file.name).name,
+                    "start": start,
+                    "length": length,
+                }
             )
             start += length
         connection.execute(archived.insert(), rows)

@@ -10,6 +10,7 @@ archived = Table(
     metadata,
     Column("id", Serial, primary_key=True),
     Column("crawl", BigInteger, nullable=False),
+    Column("run", Integer, nullable=False),
     Column("key", LargeBinary, nullable=False),  # of the request after redirects
     Column(
         "address", LargeBinary, nullable=False, index=True

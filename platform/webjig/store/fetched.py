@@ -24,6 +24,7 @@ class Archived(msgspec.Struct):
 
     id: int
     crawl: int
+    run: int
     key: bytes
     url: str
     request: bytes | None

@@ -138,6 +138,13 @@ def read_visits(connection: Connection, crawl: int, keys: Iterable[bytes]) -> di
     }
 
 
+def fetched_after(connection: Connection, run: int, crawls: Iterable[int], keys: Iterable[bytes]) -> bool:
+    """Whether a later run has had the whole page, for one of those requests."""
+    visits = tables.visits.c
+    later = select(visits.run).where(visits.crawl.in_(crawls), visits.key.in_(keys), visits.run > run)
+    return bool(connection.scalar(select(later.exists())))
+
+
 def has_visits(connection: Connection, crawl: int) -> bool:
     return bool(
         connection.scalar(select(select(tables.visits.c.run).where(tables.visits.c.crawl == crawl).exists()))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import log2
 from typing import Any
 
-from webjig.authoring.learning.queries import queries_for, xpath_literal
+from webjig.authoring.learning.queries import STRUCK_OUT, queries_for, unless_struck_out, xpath_literal
 from webjig.authoring.learning.reading import Scene, Spec, agrees, as_number, read
 from webjig.authoring.learning.spots import NUMBER, OWN_TEXT, Spot, spots_of
 from webjig.authoring.learning.structured import structured_queries
@@ -107,16 +107,22 @@ def _queries(
     if spot.label and (label := xpath_literal(spot.label)):
         holds = f"{element.tag}[contains(., {label})]"
         found.append((1.5, {"xpath": f"{'.' * bool(scene.item)}//{holds}[not(.//{holds})]"}))
+    if not element.closest(STRUCK_OUT) and any(each.page.tree.select_one(STRUCK_OUT) for each in scenes):
+        found += unless_struck_out(element, scene.item)
     for cost, query in found:
         own = scene.select(query)
         if own and (element in own if is_list else own[0] is element):
-            counts = [len(own) if each is scene else len(each.select(query)) for each in scenes]
-            several = (
-                log2(len(own))
-                if is_list
-                else sum(1 + 0.2 * log2(count) for count in counts if count > 1) / len(counts)
+            matches = [own if each is scene else each.select(query) for each in scenes]
+            several = sum(1 + 0.2 * log2(len(each)) for each in matches if len(each) > 1) / len(scenes)
+            is_ever_struck = any(
+                each[0].closest(STRUCK_OUT) for each in matches if each
+            ) and not element.closest(STRUCK_OUT)
+            doubt = (
+                1.5 * (log2(len(own)) if is_list else several)
+                + matches.count([]) / len(scenes)
+                + 8 * is_ever_struck
             )
-            yield cost + 1.5 * several + counts.count(0) / len(counts), query, cost < 4.8 and len(own) == 1
+            yield cost + doubt, query, cost < 4.8 and len(own) == 1
 
 
 def _with_attribute(query: Spec, attribute: str | None) -> Spec:

@@ -8,7 +8,7 @@ from typing import Any
 from webjig.authoring.learning.fields import Choice, choose_field
 from webjig.authoring.learning.patterns import url_pattern
 from webjig.authoring.learning.reading import Scene, Spec, agrees, read
-from webjig.authoring.learning.rows import Rows, find_rows, follow_next, next_link
+from webjig.authoring.learning.rows import Rows, against_repeats, find_rows, follow_next, next_link
 from webjig.authoring.learning.spots import nearest_text
 from webjig.authoring.learning.structured import jmespath_of, leaves, proposed_fields
 from webjig.errors import WebjigError
@@ -172,5 +172,6 @@ def template_of(
     template |= {"seeds": list(dict.fromkeys(urls))} if has_site else {}
     template |= {"fetch": "browser"} if in_browser else {}
     template |= {"links": "matching"} if script.is_list and not script.next_url else {}
+    template |= against_repeats(urls[0], script.next_url) if script.next_url else {}
     keys = [own for own in script.fields if own.lower() in _KEY_NAMES]
     return template | ({"key": keys[:1]} if keys else {}) | {"script": script.steps}

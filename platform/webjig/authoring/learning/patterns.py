@@ -25,6 +25,15 @@ def _escaped(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", text)
 
 
+def exactly(url: str) -> str:
+    return f"{_escaped(path_of(url))}$"
+
+
+def any_digits(text: str) -> str:
+    """A regex for the text, with any number in the place of each of its own."""
+    return re.sub(r"\d+", r"\\d+", _escaped(text))
+
+
 def _any_of(options: list[str]) -> str:
     return options[0] if len(options) == 1 else f"(?:{'|'.join(options)})"
 
@@ -41,7 +50,7 @@ def _path(group: list[list[str]], is_list: bool) -> str:
 
 
 def _segment(texts: list[str], is_open: bool) -> str:
-    shapes = list(dict.fromkeys(re.sub(r"\d+", r"\\d+", _escaped(text)) for text in texts))
+    shapes = list(dict.fromkeys(map(any_digits, texts)))
     if len(shapes) == 1 and (
         not is_open or re.fullmatch(r"[A-Za-z]{0,8}[-_]?\d+(?:\.\w+)?|.*\.(?:php|aspx?|jsp|cgi)", texts[0])
     ):

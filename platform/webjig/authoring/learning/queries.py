@@ -9,6 +9,7 @@ from turbohtml import Element
 from webjig.authoring.learning.reading import Spec
 
 Query = tuple[float, Spec]
+STRUCK_OUT = "del, s, strike"  # as a former price is
 BY_POSITION = 5.5  # the least that a query costs which counts elements
 
 _NAME = re.compile(r"-?[^\W\d][\w-]*")
@@ -46,6 +47,7 @@ _TAGS = {
     "h3": 3.5,
 }
 _LABEL_TAGS = ("th", "dt", "label", "b", "strong")
+_PLAIN_TAGS = ("td", "span", "div", "p", "i", "em", "small")
 _HEADINGS = ("h2", "h3", "h4", "h5", "h6", "caption", "legend", "summary")
 
 
@@ -55,6 +57,12 @@ def is_generated(name: str) -> bool:
 
 def classes_of(element: Element) -> list[str]:
     return [name for name in (element.attr("class") or "").split() if _NAME.fullmatch(name)]
+
+
+def telling_classes(element: Element) -> set[str]:
+    """Those that say what it is, or else any but those of its state."""
+    names = {name for name in classes_of(element) if not _OF_STATE.fullmatch(name)}
+    return {name for name in names if not is_generated(name)} or names
 
 
 def hooks_of(element: Element) -> list[tuple[float, str]]:
@@ -121,6 +129,14 @@ def queries_for(element: Element, item: Element | None, trusts_labels: bool) -> 
     yield from _by_label(element, above, item, trusts_labels)
 
 
+def unless_struck_out(element: Element, item: Element | None) -> Iterator[Query]:
+    by_class = [(cost, css[1:]) for cost, css in hooks_of(element) if css[0] == "."]
+    tests = [(cost, f"[contains(concat(' ', @class, ' '), ' {name} ')]") for cost, name in by_class]
+    for cost, test in [*tests, (_TAGS.get(element.tag, 4.5), "")]:
+        standing = "[not(ancestor-or-self::*[self::del or self::s or self::strike])]"
+        yield cost + 1, {"xpath": f"{'.' * bool(item)}//{element.tag}{test}{standing}"}
+
+
 def _position(element: Element) -> int:
     return 1 + sum(
         isinstance(node, Element) and node.tag == element.tag for node in element.previous_siblings
@@ -161,7 +177,14 @@ def _by_label(
             )
             is_heading = label.tag in _HEADINGS
             fits = len(text) <= 40 and re.search(r"[^\W\d]", text) and (is_heading or not distance)
-            if fits and (is_label or trusts_labels) and (literal := xpath_literal(text)):
+            # A menu is the same on every page too, until it gets another link.
+            is_trusted = is_label or (trusts_labels and (is_heading or label.tag in _PLAIN_TAGS))
+            if (
+                fits
+                and is_trusted
+                and (is_label or not label.select_one("a"))
+                and (literal := xpath_literal(text))
+            ):
                 cost = (1.1 if is_label else 2.4 if is_heading else 3.4) + 0.4 * depth + 0.5 * (position - 1)
                 start = f"{'.' * bool(item)}//{label.tag}[normalize-space()={literal}]"
                 start += f"/following-sibling::{holder.tag}[{position}]"

@@ -9,10 +9,18 @@ from typing import Any
 from turbohtml import Element
 
 from webjig.authoring.learning.fields import Choice, choose_field
-from webjig.authoring.learning.queries import classes_of, elements_above, hooks_of, queries_for, xpath_literal
+from webjig.authoring.learning.patterns import exactly
+from webjig.authoring.learning.queries import (
+    elements_above,
+    hooks_of,
+    queries_for,
+    telling_classes,
+    xpath_literal,
+)
 from webjig.authoring.learning.reading import Scene, Spec
 from webjig.authoring.learning.spots import Spot, spots_of
 from webjig.page.text import text_of
+from webjig.page.urls import path_of
 
 NEVER_ITEMS = ("html", "body", "head", "meta", "td", "th", "dd", "tbody")
 _NAMED_AS_ITEM = re.compile(r"item|card|result|product|post|entry|quote|listing|row|tile")
@@ -20,6 +28,8 @@ _NEXT = re.compile(
     r"(?i)\W*(?:next(?: page)?|older(?: posts| entries)?|more results|weiter|nächste(?: seite)?|suivante?|page suivante"
     r"|siguiente|próxim[oa]|successiv[oa]|volgende|następna|далее|следующая|впер[её]д|下一?[页頁]|次へ|次のページ|다음)\W*|[›»>→]"
 )
+
+_MORE = re.compile(r"(?i)\W*(?:(?:load |show |view )?more|mehr|plus|más|更多|加载更多)\W*")
 
 
 @dataclass
@@ -33,20 +43,15 @@ def is_like(one: Element, other: Element) -> bool:
     def overlap(own: set[str], theirs: set[str]) -> float:
         return len(own & theirs) / min(len(own), len(theirs)) if own and theirs else float(own == theirs)
 
-    def names(element: Element) -> set[str]:
-        lasting = {css for cost, css in hooks_of(element) if css[0] == "." and cost < 5}
-        return lasting or {
-            name
-            for name in classes_of(element)
-            if f".{name}" not in {c for k, c in hooks_of(element) if k == 8}
-        }
+    def children(element: Element) -> list[str]:
+        return [child.tag for child in element.children if isinstance(child, Element)]
 
-    def tags(element: Element) -> set[str]:
-        return {child.tag for child in element.children if isinstance(child, Element)}
-
-    own, theirs = names(one), names(other)
-    is_dressed_alike = overlap(own, theirs) >= 0.5 or (one.tag in ("tr", "li") and not (own and theirs))
-    return one.tag == other.tag and is_dressed_alike and overlap(tags(one), tags(other)) >= 0.5
+    if one.tag != other.tag or overlap(set(children(one)), set(children(other))) < 0.5:
+        return False
+    own, theirs = telling_classes(one), telling_classes(other)
+    # Every second row may have a class, but so may the first of a pair.
+    is_plain_row = one.tag == "li" or (one.tag == "tr" and len(children(one)) == len(children(other)))
+    return overlap(own, theirs) >= 0.5 or (is_plain_row and not (own and theirs))
 
 
 def items_like(item: Element) -> list[Element]:
@@ -161,24 +166,17 @@ def next_link(scene: Scene) -> Element | None:
     ]
 
     def rank(link: Element) -> int:
-        names = " ".join(
-            each.attr(name) or "" for each in (link, *elements_above(link)[:1]) for name in ("class", "id")
-        )
-        texts = (text_of(link), link.attr("title") or "", link.attr("aria-label") or "")
+        above, text = elements_above(link), text_of(link)
+        names = " ".join(each.attr(name) or "" for each in (link, *above[:1]) for name in ("class", "id"))
         if "next" in (link.attr("rel") or "").split():
-            return 4 + (link.tag == "a")
-        if any(_NEXT.fullmatch(text) for text in texts) or re.search(r"(?i)(?<![a-z])next(?![a-z])", names):
-            return 2 + (len(texts[0]) > 1)
-        neighbours = (
-            elements_above(link)[1].select("a[href]")
-            if texts[0] in ("2", "3") and len(elements_above(link)) > 1
-            else []
-        )
+            return 5 + (link.tag == "a")
+        says_next = any(map(_NEXT.fullmatch, (text, link.attr("title") or "", link.attr("aria-label") or "")))
+        if says_next or re.search(r"(?i)(?<![a-z])next(?![a-z])", names):
+            return 3 + (len(text) > 1)
+        if _MORE.fullmatch(text):  # unless each item has one
+            return 2 * (sum(text_of(each) == text for each in links) == 1)
         return int(
-            bool(neighbours)
-            and bool(
-                re.search(r"(?i)pag", " ".join(each.attr("class") or "" for each in elements_above(link)[:3]))
-            )
+            text in ("2", "3") and any("pag" in (each.attr("class") or "").lower() for each in above[:3])
         )
 
     best = max(links, key=rank, default=None)
@@ -208,3 +206,13 @@ def follow_next(link: Element, scenes: Sequence[Scene]) -> Spec:
         return query[0] + 20 * (link.attr("href") not in targets) + 4 * (len(targets) > 1)
 
     return min([*queries, (6.0, {"css": link.css_path()})], key=fault)[1]
+
+
+def against_repeats(url: str, next_url: str) -> Spec:
+    """A template's keys that keep the first page from being read again as "page 1"."""
+    first = re.sub(r"(?<!\d)2(?=\D*$)", "1", next_url)
+    return (
+        {}
+        if first in (url, next_url) or re.search(r"(?<!\d)1\D*$", path_of(url))
+        else {"deny": [exactly(first)]}
+    )

@@ -9,6 +9,7 @@ from typing import Any
 
 from turbohtml import Element, Text
 
+from webjig.authoring.learning.patterns import any_digits
 from webjig.authoring.learning.reading import Scene, Spec, agrees, as_number, folded, is_date, read
 from webjig.language.numbers import read_number
 from webjig.page.page import Page
@@ -19,8 +20,9 @@ NUMBER, DATE, URL = {"then": "number(value)"}, {"then": "pubDate(value)"}, {"the
 _UNREAD = ("script", "style", "template", "noscript")
 _NO_DATA = ("style", "srcset", "d", "points", "onclick")
 _AMOUNT = re.compile(r"-?\d(?:[\d.,\u00a0\u202f]*\d)?")
+_READABLE = (None, OWN_TEXT, "content", "datetime", "value", "title", "aria-label")
+_DAY_AND_MONTH = re.compile(r"(?<![\d/.-])(\d\d?)([/.-])\d\d?\2\d{2,4}")
 _TOKEN = re.compile(r"\w+|[^\w\s]")
-_SPECIAL = re.compile(r"[\\.^$*+?{}\[\]|()]")
 _LONGEST_AROUND = 2000  # characters of a text in which a value is looked for
 
 
@@ -72,39 +74,48 @@ def _texts(root: Element, wanted: Any) -> Iterator[tuple[Element, str | None, st
 
 
 def _spot(scene: Scene, element: Element, attribute: str | None, text: str, wanted: Any) -> Spot:
-    spot, number = Spot(element, attribute), as_number(wanted)
-    extra = {None: 0.0, "content": 0.0, "datetime": 0.0, "href": 0.0, "src": 0.0, OWN_TEXT: 1.5}.get(
-        attribute, 1.5
-    )
-    finishes = spot.finishes
-    if isinstance(wanted, str) and folded(text) == folded(wanted):
-        finishes.append((0.3 + (text != wanted) * 0.7, {}))
-    if (
-        attribute not in (None, OWN_TEXT)
-        and str(wanted).startswith(("http://", "https://"))
-        and scene.page.resolve(text) == wanted
-    ):
-        finishes.append((0.0, URL))
-    is_plain = attribute in (None, OWN_TEXT, "content", "value", "title", "aria-label") or "data-" in str(
-        attribute
-    )
-    if (
-        number is not None
-        and is_plain
-        and len(text) < 100
-        and read_number(text, scene.locale or scene.page.language) == number
-    ):
-        finishes.append(
-            (min(1.5, 0.1 * (len(text) - len(str(wanted)))) + 2 * (len(_AMOUNT.findall(text)) > 1), NUMBER)
-        )
-    may_be_date = is_date(wanted) and len(text) < 120 and (is_plain or attribute == "datetime")
-    if may_be_date and re.search(rf"(?<!\d)0?{int(wanted[8:10])}(?!\d)|{wanted[:4]}", text):
-        moment = read({"expr": f"pubDate({text!r})"}, [scene])[0]
-        finishes += [(0.0, DATE)] * agrees(moment, wanted)
-    if not any(cost < 1.6 for cost, _ in finishes):
+    spot = Spot(element, attribute, list(_whole_readings(scene, attribute, text, wanted)))
+    if not any(cost < 1.6 for cost, _ in spot.finishes):
         _add_cuts(spot, text, wanted, scene)
-    spot.finishes = [(cost + extra, keys) for cost, keys in finishes]
+    extra = 0.0 if attribute in (None, "content", "datetime", "href", "src") else 1.5
+    spot.finishes = [(cost + extra, keys) for cost, keys in spot.finishes]
     return spot
+
+
+def _whole_readings(
+    scene: Scene, attribute: str | None, text: str, wanted: Any
+) -> Iterator[tuple[float, Spec]]:
+    if isinstance(wanted, str) and folded(text) == folded(wanted):
+        yield 0.3 + (text != wanted) * 0.7, {}
+    is_link = attribute not in (None, OWN_TEXT) and str(wanted).startswith(("http://", "https://"))
+    if is_link and scene.page.resolve(text) == wanted:
+        yield 0.0, URL
+    if len(text) > 120 or not (attribute in _READABLE or str(attribute).startswith("data-")):
+        return
+    number = as_number(wanted)
+    if number is not None and read_number(text, scene.locale or scene.page.language) == number:
+        yield min(1.5, 0.1 * (len(text) - len(str(wanted)))) + 2 * (len(_AMOUNT.findall(text)) > 1), NUMBER
+    if is_date(wanted) and re.search(rf"(?<!\d)0?{int(wanted[8:10])}(?!\d)|{wanted[:4]}", text):
+        locale = _locale_shown(scene, text, wanted)
+        given = f", locale={locale!r}" * bool(locale)
+        if agrees(read({"expr": f"pubDate({text!r}{given})"}, [scene])[0], wanted):
+            yield 0.0, {"then": f"pubDate(value{given})"}
+
+
+def _locale_shown(scene: Scene, text: str, date: str) -> str | None:
+    """One with the order of day and month that the example proves, if the page's own has the other."""
+    written, month, day = _DAY_AND_MONTH.search(text), int(date[5:7]), int(date[8:10])
+    if written is None or day == month:
+        return None
+    is_day_first = int(written[1]) == day
+    usual = read({"expr": f"pubDate('01{written[2]}02{written[2]}2024')"}, [scene])[0]
+    return (
+        None
+        if str(usual).startswith("2024-02" if is_day_first else "2024-01")
+        else "en-GB"
+        if is_day_first
+        else "en-US"
+    )
 
 
 def _add_cuts(spot: Spot, text: str, wanted: Any, scene: Scene) -> None:
@@ -150,14 +161,10 @@ def _edges(text: str, at_start: bool) -> list[tuple[float, str]]:
     tokens, edges = list(_TOKEN.finditer(text)), [(1.0, "")]
     for count in range(1, min(len(tokens), 2) + 1):
         part = text[tokens[-count].start() :] if at_start else text[: tokens[count - 1].end()]
-        edges.append((0.1 * count + 0.3 * part.strip().isalnum(), _literal(part)))
+        edges.append((0.1 * count + 0.3 * part.strip().isalnum(), any_digits(part)))
     if 2 < len(tokens) <= 8:
-        edges.append((0.35, f"^{_literal(text)}" if at_start else f"{_literal(text)}$"))
+        edges.append((0.35, f"^{any_digits(text)}" if at_start else f"{any_digits(text)}$"))
     return edges
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"\d+", r"\\d+", _SPECIAL.sub(r"\\\g<0>", text))
 
 
 def nearest_text(page: Page, wanted: Any) -> str | None:

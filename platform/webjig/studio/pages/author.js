@@ -8,7 +8,7 @@ import { laidOut } from "./json.js";
 import { fieldsPane, stepsPane } from "./panes.js";
 import { pageViewer } from "./viewer.js";
 
-const INTENTS = { auto: "Guess", value: "One value", next: "The next page", details: "An item's own page" };
+const INTENTS = { auto: "Guess", value: "One value", list: "A list of values", next: "The next page", details: "An item's own page" };
 let drafts = []; // they last while other screens are looked at
 const hasUnsaved = () => drafts.some((draft) => draft.text !== draft.savedText && draft.fields().length);
 const mayDiscard = () => !hasUnsaved() || confirmed("Discard the unsaved template?", "Its latest changes are not saved.", "Discard");
@@ -125,7 +125,7 @@ function workbench(schema, restart) {
   }
 
   async function pick(element, wanted) {
-    const picked = await post(["views", draft.view.id, "picks"], { template: draft.text, page: draft.page, element, intent: wanted });
+    const picked = await post(["views", draft.view.id, "picks"], { ...draft.asAsked, element, intent: wanted });
     draft.set(picked.template);
     [chosenField, hint.textContent, intent.value] = [picked.field, picked.message, "auto"];
     if (picked.details) {

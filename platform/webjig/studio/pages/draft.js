@@ -19,6 +19,12 @@ export class Draft {
     return parsed(this.text) ?? {};
   }
 
+  get asAsked() {
+    const onward = this.list?.preview?.carried ?? [];
+    const carried = (onward.find(({ url }) => url === this.view?.url) ?? onward[0])?.record;
+    return { template: this.text, page: this.page, carried };
+  }
+
   get canUndo() {
     return this.#earlier.length > 0;
   }
@@ -62,11 +68,9 @@ export class Draft {
 
   async refresh() {
     const text = this.text;
-    const onward = this.list?.preview?.carried ?? [];
-    const carried = (onward.find(({ url }) => url === this.view?.url) ?? onward[0])?.record;
     let outcome;
     try {
-      const preview = this.view ? await post(["views", this.view.id, "preview"], { template: text, page: this.page, carried }) : null;
+      const preview = this.view ? await post(["views", this.view.id, "preview"], this.asAsked) : null;
       if (!this.view) await post("checks", { template: text });
       outcome = { preview, error: null };
     } catch (error) {

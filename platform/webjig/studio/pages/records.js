@@ -47,7 +47,7 @@ function facets(search, found, names, go) {
   const usual = found.total > MOST_FACETED ? [] : [...names.filter(isRepeating).slice(0, 2), "_template"];
   const facet = (name) => {
     const values = h("ul", { "aria-busy": "true" });
-    const choice = ([value, hits]) =>
+    const choice = ({ value, hits }) =>
       h("li", {}, button([h("span", {}, String(value)), h("span.quiet", {}, count(hits))], () => go({ filter: [...search.filter, `${name.replace(/\W/g, "\\$&")}:${JSON.stringify(value)}`] }), "bare"));
     async function ontoggle({ target }) {
       if (!target.open || values.children.length) return;

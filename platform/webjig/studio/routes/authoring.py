@@ -44,10 +44,7 @@ class Opened:
 class Draft(BaseModel):
     template: Body
     page: Number = Field(0, description="Which of the view's pages is shown.")
-
-
-class Trying(Draft):
-    carried: dict[str, Any] | None = None
+    carried: dict[str, Any] | None = Field(None, description="The record that the page is given.")
 
 
 class Click(Draft):
@@ -99,7 +96,7 @@ def check_template(studio: Here, draft: Draft) -> list[str]:
 
 
 @router.post("/views/{view}/preview")
-def preview(studio: Here, view: Name, trying: Trying) -> workbench.Preview:
+def preview(studio: Here, view: Name, trying: Draft) -> workbench.Preview:
     """Runs a template on the kept page, with no request."""
     kept, bundle = studio.views.get(view), studio.bundle(trying.template)
     return studio.aside(
@@ -118,7 +115,14 @@ def pick(studio: Here, view: Name, click: Click) -> Picked:
     """The template with a field, a loop or a link to follow for the element."""
     kept, bundle = studio.views.get(view), studio.bundle(click.template)
     return studio.aside(
-        2 * limits.STUCK_SECONDS, workbench.pick, bundle, kept.warcs, click.page, click.element, click.intent
+        2 * limits.STUCK_SECONDS,
+        workbench.pick,
+        bundle,
+        kept.warcs,
+        click.page,
+        click.element,
+        click.intent,
+        list(click.carried or ()),
     )
 
 

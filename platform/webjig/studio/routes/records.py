@@ -26,10 +26,16 @@ Texts = Annotated[list[Text], Query(default_factory=list, max_length=20)]
 
 
 @dataclass(frozen=True)
+class FacetValue:
+    value: Any
+    hits: int
+
+
+@dataclass(frozen=True)
 class Found:
     total: int
     records: list[dict[str, Any]]
-    facets: dict[str, list[tuple[Any, int]]]
+    facets: dict[str, list[FacetValue]]
     highlights: dict[
         str, dict[str, list[str]]
     ]  # by `_id` and field: pieces of text, every second one a match
@@ -82,7 +88,10 @@ def search(
         for record, own in hits.highlights.items()
     }
     return Found(
-        hits.total, list(hits), {name: list(counts.items()) for name, counts in hits.facets.items()}, pieces
+        hits.total,
+        list(hits),
+        {name: [FacetValue(*pair) for pair in counts.items()] for name, counts in hits.facets.items()},
+        pieces,
     )
 
 

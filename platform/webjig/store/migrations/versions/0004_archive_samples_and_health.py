@@ -12,6 +12,7 @@ def upgrade() -> None:
         "archived",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("crawl", sa.BigInteger(), nullable=False),
+        sa.Column("run", sa.Integer(), nullable=False),
         sa.Column("key", sa.LargeBinary(), nullable=False),
         sa.Column("address", sa.LargeBinary(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
