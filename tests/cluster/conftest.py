@@ -111,6 +111,8 @@ def cluster(stack, request, tmp_path):
         if kind == "activemq":
             queue = request.getfixturevalue("activemq").url(tmp_path.name)
             return Cluster(stack, [f"node{number}.db" for number in range(count)], queue)
+        if kind == "redis and a file":
+            return Cluster(stack, ["shared.db"], request.getfixturevalue("redis").url)
         database = request.getfixturevalue("postgres").new_database()
         if kind == "redis":
             return Cluster(stack, [database], (redis or request.getfixturevalue("redis")).url)

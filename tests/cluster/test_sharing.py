@@ -33,7 +33,7 @@ def test_nodes_share_one_host_within_its_limit(cluster, stack):
     assert sum(node.pages > 20 for node in three.nodes()) == 3
 
 
-@pytest.mark.parametrize("kind", ["postgres", "activemq"])
+@pytest.mark.parametrize("kind", ["postgres", "redis and a file", "activemq"])
 def test_requests_to_another_nodes_host_keep_its_delay_rules_and_cookies(kind, cluster, web):
     sites, two = web(6, 5), cluster(kind, 2)
     for site in sites.sites:

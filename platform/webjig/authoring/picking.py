@@ -9,38 +9,25 @@ from typing import Any, Literal
 from turbohtml import Element
 
 from webjig.authoring.learning.fields import choose_field
+from webjig.authoring.learning.guesses import common_item, names_for, reading_of
 from webjig.authoring.learning.learner import EMIT, written
 from webjig.authoring.learning.patterns import url_pattern
-from webjig.authoring.learning.queries import elements_above, hooks_of
 from webjig.authoring.learning.reading import Scene, Spec, read
 from webjig.authoring.learning.rows import (
-    NEVER_ITEMS,
     against_repeats,
     extent_of,
     follow_next,
-    is_like,
     items_like,
     loop_over,
     next_link,
 )
-from webjig.authoring.learning.spots import DATE, NUMBER, URL, Spot
+from webjig.authoring.learning.spots import URL, Spot
 from webjig.errors import UsageError
 from webjig.language.values import is_empty
-from webjig.page.text import text_of
 from webjig.page.urls import fetchable
 
 Intent = Literal["auto", "value", "list", "next", "details"]
 Step = dict[str, Any]
-_PRICE = re.compile(r"(?:[$€£¥₹₽]|[A-Z]{3} )\s?\d[\d\s.,]*|\d[\d\s.,]*(?:[$€£¥₹₽元]|[A-Z]{3}|руб\.?|zł|kr)")
-_NAME_OF_TAG = {
-    "img": "image",
-    "time": "date",
-    "a": "title",
-    "h1": "title",
-    "h2": "title",
-    "h3": "title",
-    "h4": "title",
-}
 # With no key, a record would be another one whenever a carried value changed.
 _OWN_URL = {"do": "extract", "fields": {"url": {"expr": "url"}}}
 _PAST_THE_ELEMENT = re.compile(r"::(?:attr\([^)]*\)|text)|/(?:@[\w:-]+|text\(\).*)$")
@@ -101,7 +88,7 @@ class Picker:
         for fields in (step["fields"] for step in steps if step["do"] == "extract"):
             for name, source in fields.items():
                 found = elements_for(source, scene)
-                if len(found) == 1 and (part := _common_item(found[0], element)) and part not in items:
+                if len(found) == 1 and (part := common_item(found[0], element)) and part not in items:
                     fields[name] = written(self._spec_for(name, [found[0], element], scene, items))
                     return Picked(self._body, f"The field {name} is now a list of all such values.", name)
         return None
@@ -151,7 +138,7 @@ class Picker:
         self, name: str, clicked: Element | list[Element], scene: Scene, items: list[Element]
     ) -> Spec:
         elements = clicked if isinstance(clicked, list) else [clicked]
-        element, (attribute, finish) = elements[0], _reading_of(elements[0])
+        element, (attribute, finish) = elements[0], reading_of(elements[0])
         own = {"xpath": f"./@{attribute}" if attribute else ".", **finish}
         values = read(own, [scene._replace(item=each) for each in elements])
         wanted = values if isinstance(clicked, list) else values[0]
@@ -171,7 +158,7 @@ class Picker:
             for steps in (self._script, self._loop["steps"] if self._loop else [])
             for name, _ in _fields_in(steps)
         }
-        guesses = [re.sub(r"\W+", "_", name.lower()).strip("_")[:30] for name in _names_for(element)]
+        guesses = [re.sub(r"\W+", "_", name.lower()).strip("_")[:30] for name in names_for(element)]
         numbered = (guess + f"_{n}" * (n > 1) for n in range(1, 1000) for guess in guesses if guess)
         return next(name for name in numbered if name not in taken and name not in self._carried)
 
@@ -181,7 +168,7 @@ class Picker:
             for name, source in _fields_in(self._script)
             if (found := elements_for(source, self._scene))
         }
-        item = next(filter(None, (_common_item(earlier, element) for earlier in own.values())), None)
+        item = next(filter(None, (common_item(earlier, element) for earlier in own.values())), None)
         if item is None:
             return None
         items, fields = items_like(item), {}
@@ -269,54 +256,3 @@ def _fields_in(steps: list[Step]) -> Iterator[tuple[str, Any]]:
 def _item_of(element: Element, items: Sequence[Element]) -> Element | None:
     lineage = {element, *element.ancestors}
     return next((item for item in items if not lineage.isdisjoint(extent_of(item, items))), None)
-
-
-def _common_item(one: Element, other: Element) -> Element | None:
-    """The item around the first, if the two are the same part of two like items."""
-    lineages = [[each, *elements_above(each)] for each in (one, other)]
-    apart = [(own, theirs) for own, theirs in zip(*lineages, strict=False) if own is not theirs]
-    if (
-        one is other
-        or len(lineages[0]) != len(lineages[1])
-        or not all(is_like(own, theirs) for own, theirs in apart)
-    ):
-        return None
-    if (label := _label_of(one)) and label != _label_of(other):  # two rows of a table of facts
-        return None
-    candidates = [own for own, theirs in apart if own.tag not in NEVER_ITEMS and theirs in items_like(own)]
-    repeated = [
-        each for each in candidates if sum(like.parent is each.parent for like in items_like(each)) > 1
-    ]
-    return max(repeated, key=lambda each: len(items_like(each)), default=None)
-
-
-def _label_of(element: Element) -> str | None:
-    for holder in (element, *elements_above(element)[:1]):
-        before = next((node for node in holder.previous_siblings if isinstance(node, Element)), None)
-        if (
-            before
-            and (before.tag in ("th", "dt", "label") or before.text.strip().endswith(":"))
-            and len(before.text) < 40
-        ):
-            return text_of(before)
-    return None
-
-
-def _reading_of(element: Element) -> tuple[str | None, Spec]:
-    """The attribute that has the value, if one does, and how it is converted."""
-    if element.tag == "img":
-        return "data-src" if element.attr("data-src") else "src", URL
-    if element.tag == "time" and element.attr("datetime"):
-        return "datetime", DATE
-    return None, NUMBER if _PRICE.fullmatch(text_of(element)) else {}
-
-
-def _names_for(element: Element) -> list[str]:
-    """The likeliest first."""
-    names = ["price" * (_reading_of(element)[1] == NUMBER), element.attr("itemprop"), _label_of(element)]
-    hooks = (hook for each in (element, *elements_above(element)[:1]) for hook in hooks_of(each))
-    names += [
-        _NAME_OF_TAG.get(element.tag),
-        *(css[1:] for cost, css in hooks if cost <= 2 and css[0] in "#."),
-    ]
-    return [*filter(None, names), "text"]

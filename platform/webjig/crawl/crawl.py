@@ -163,7 +163,7 @@ class Crawl:
 
     def _watch(self, opening: Opening) -> Summary:
         summary = self._pass(opening)
-        end_workers(self._workers)
+        end_workers(self._workers)  # if no seed was due, they are still there
         while summary.stopped_by is None:
             if summary.run is not None:
                 log.info("%s", summary)

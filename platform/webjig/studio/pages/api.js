@@ -32,6 +32,12 @@ export async function store(parts, body) {
     if (!(await confirmed("This changes its samples", difference, "Save, and expect this"))) return null;
     added = await post(parts, { ...body, accept: true });
   }
-  toast(added.map((each) => `${each.name} is ${each.is_new ? "saved as" : "unchanged at"} revision ${each.revision}.`).join(" "));
+  toast(
+    added
+      .map(
+        (each) => `${each.name} is ${each.is_new ? "saved as" : "unchanged at"} revision ${each.revision}.`,
+      )
+      .join(" "),
+  );
   return added;
 }

@@ -1,24 +1,49 @@
 // Writing a template by clicking on its page.
 
 import { get, post, put, store } from "./api.js";
-import { busy, button, confirmed, fill, form, h, labelled, link, notice, option, route, tabs, toast } from "./dom.js";
+import {
+  busy,
+  button,
+  confirmed,
+  fill,
+  form,
+  h,
+  labelled,
+  link,
+  notice,
+  option,
+  route,
+  tabs,
+  toast,
+} from "./dom.js";
 import { Draft } from "./draft.js";
 import { jsonEditor } from "./editor.js";
 import { laidOut } from "./json.js";
 import { fieldsPane, stepsPane } from "./panes.js";
 import { pageViewer } from "./viewer.js";
 
-const INTENTS = { auto: "Guess", value: "One value", list: "A list of values", next: "The next page", details: "An item's own page" };
+const INTENTS = {
+  auto: "Guess",
+  value: "One value",
+  list: "A list of values",
+  next: "The next page",
+  details: "An item's own page",
+};
 let drafts = []; // they last while other screens are looked at
 const hasUnsaved = () => drafts.some((draft) => draft.text !== draft.savedText && draft.fields().length);
-const mayDiscard = () => !hasUnsaved() || confirmed("Discard the unsaved template?", "Its latest changes are not saved.", "Discard");
+const mayDiscard = () =>
+  !hasUnsaved() || confirmed("Discard the unsaved template?", "Its latest changes are not saved.", "Discard");
 addEventListener("beforeunload", (event) => hasUnsaved() && event.preventDefault());
 
 export async function authorScreen(name) {
   const schema = await get("schema");
   const screen = h("div.author");
   const restart = () => fill(screen, drafts.length ? workbench(schema, restart) : welcome(restart));
-  if (typeof name === "string" && !drafts.some((draft) => draft.stored?.name === name && draft.text !== draft.savedText) && (await mayDiscard())) {
+  if (
+    typeof name === "string" &&
+    !drafts.some((draft) => draft.stored?.name === name && draft.text !== draft.savedText) &&
+    (await mayDiscard())
+  ) {
     const stored = await get(["templates", name]);
     drafts = [new Draft(stored.body, stored)];
     const { records } = await get("records", { filter: `_template:${JSON.stringify(name)}`, limit: 1 });
@@ -30,7 +55,12 @@ export async function authorScreen(name) {
 }
 
 function welcome(restart) {
-  const url = h("input.grow", { "aria-label": "Page address", placeholder: "https://shop.example/products", required: true, autofocus: true });
+  const url = h("input.grow", {
+    "aria-label": "Page address",
+    placeholder: "https://shop.example/products",
+    required: true,
+    autofocus: true,
+  });
   const browser = h("input", { type: "checkbox" });
   const failure = h("div");
   async function open() {
@@ -59,27 +89,46 @@ function workbench(schema, restart) {
   let draft = drafts[0];
   let [chosenField, chosenStep, typing] = [null, -1, null];
   let picks = Promise.resolve(); // one after another, as each builds on the last
-  const viewer = pageViewer((element) => (picks = picks.then(() => busy(stage, () => pick(element, intent.value)))));
+  const viewer = pageViewer(
+    (element) => (picks = picks.then(() => busy(stage, () => pick(element, intent.value)))),
+  );
   const editor = jsonEditor("Template JSON", schema, (text) => {
     draft.text = text;
     clearTimeout(typing);
     typing = setTimeout(refresh, 300);
   });
-  const url = h("input.grow", { "aria-label": "Page address", required: true, placeholder: "A page to try it on" });
-  const name = h("input", { "aria-label": "Template name", onchange: () => change(() => draft.set({ ...draft.body, name: name.value })) });
-  const intent = h("select", {}, Object.entries(INTENTS).map(([value, text]) => option(value, text)));
+  const url = h("input.grow", {
+    "aria-label": "Page address",
+    required: true,
+    placeholder: "A page to try it on",
+  });
+  const name = h("input", {
+    "aria-label": "Template name",
+    onchange: () => change(() => draft.set({ ...draft.body, name: name.value })),
+  });
+  const intent = h(
+    "select",
+    {},
+    Object.entries(INTENTS).map(([value, text]) => option(value, text)),
+  );
   const hint = h("span.hint", { role: "status" });
   const switcher = h("div.switcher");
   const undo = button("Undo", () => change(() => draft.undo()));
   const [fields, steps] = [h("div"), h("div")];
-  const stage = h("div.stage", {}, h("div.row.tools", {}, switcher, labelled("A click picks", intent), hint), viewer);
+  const stage = h(
+    "div.stage",
+    {},
+    h("div.row.tools", {}, switcher, labelled("A click picks", intent), hint),
+    viewer,
+  );
 
   const actions = {
     rename: (field, newName) => change(() => draft.rename(field, (chosenField = newName))),
     run: () => change(() => draft.open(url.value, { runs_script: true })),
     choose(field) {
       chosenField = field;
-      for (const row of fields.querySelectorAll("[data-name]")) row.ariaCurrent = row.dataset.name === field ? "true" : null;
+      for (const row of fields.querySelectorAll("[data-name]"))
+        row.ariaCurrent = row.dataset.name === field ? "true" : null;
       mark();
       viewer.reveal();
     },
@@ -89,14 +138,20 @@ function workbench(schema, restart) {
     },
     get suggestions() {
       const loop = draft.body.script?.find?.((step) => step.do === "loop");
-      return loop?.steps?.some((step) => step.do === "emit") && button("Open each item's own page", () => pick(null, "details"));
+      return (
+        loop?.steps?.some((step) => step.do === "emit") &&
+        button("Open each item's own page", () => pick(null, "details"))
+      );
     },
   };
 
   function mark() {
     const matches = draft.preview?.matches ?? {};
-    const loops = (draft.body.script ?? []).flatMap((step, n) => (["loop", "follow"].includes(step?.do) ? (matches[`$.script[${n}]`] ?? []) : []));
-    const chosen = matches[side.chosen === "Steps" ? draft.preview?.steps[chosenStep]?.path : chosenField] ?? [];
+    const loops = (draft.body.script ?? []).flatMap((step, n) =>
+      ["loop", "follow"].includes(step?.do) ? (matches[`$.script[${n}]`] ?? []) : [],
+    );
+    const chosen =
+      matches[side.chosen === "Steps" ? draft.preview?.steps[chosenStep]?.path : chosenField] ?? [];
     viewer.mark({ item: loops, field: draft.fields().flatMap((field) => matches[field.name] ?? []), chosen });
   }
 
@@ -107,7 +162,10 @@ function workbench(schema, restart) {
     undo.disabled = !draft.canUndo;
     editor.setText(draft.text);
     editor.setError(draft.error);
-    const choice = (own) => button(own.list ? "Item's page" : "List", () => change(() => (draft = own)), "plain", { "aria-pressed": String(own === draft) });
+    const choice = (own) =>
+      button(own.list ? "Item's page" : "List", () => change(() => (draft = own)), "plain", {
+        "aria-pressed": String(own === draft),
+      });
     fill(switcher, drafts.length > 1 && drafts.map(choice));
     fill(fields, fieldsPane(draft, chosenField, actions));
     fill(steps, stepsPane(draft, chosenStep, actions));
@@ -125,7 +183,11 @@ function workbench(schema, restart) {
   }
 
   async function pick(element, wanted) {
-    const picked = await post(["views", draft.view.id, "picks"], { ...draft.asAsked, element, intent: wanted });
+    const picked = await post(["views", draft.view.id, "picks"], {
+      ...draft.asAsked,
+      element,
+      intent: wanted,
+    });
     draft.set(picked.template);
     [chosenField, hint.textContent, intent.value] = [picked.field, picked.message, "auto"];
     if (picked.details) {
@@ -139,19 +201,31 @@ function workbench(schema, restart) {
   }
 
   async function save() {
-    const over = Object.fromEntries(drafts.filter((own) => own.stored).map(({ stored }) => [stored.name, stored.revision]));
+    const over = Object.fromEntries(
+      drafts.filter((own) => own.stored).map(({ stored }) => [stored.name, stored.revision]),
+    );
     const send = () => store("templates", { templates: drafts.map((own) => own.text), over });
     const added = await send().catch(async (error) => {
-      const stored = error.kind === "conflict" && drafts.find((own) => own.stored && error.message.startsWith(`${own.stored.name} is at`))?.stored;
+      const stored =
+        error.kind === "conflict" &&
+        drafts.find((own) => own.stored && error.message.startsWith(`${own.stored.name} is at`))?.stored;
       if (!stored) throw error;
       const { revision } = await get(["templates", stored.name]);
       const { lines } = await get(["differences", stored.name], { old: stored.revision, new: revision });
       const theirs = lines.filter((line) => /^[+-]/.test(line)).join("\n");
-      if (!(await confirmed(`Someone else has saved ${stored.name}`, `Yours is not saved. Their change:\n\n${theirs}`, "Replace theirs"))) return null;
+      if (
+        !(await confirmed(
+          `Someone else has saved ${stored.name}`,
+          `Yours is not saved. Their change:\n\n${theirs}`,
+          "Replace theirs",
+        ))
+      )
+        return null;
       over[stored.name] = revision;
       return send();
     });
-    for (const [n, own] of (added ?? []).entries()) Object.assign(drafts[n], { stored: own, savedText: drafts[n].text });
+    for (const [n, own] of (added ?? []).entries())
+      Object.assign(drafts[n], { stored: own, savedText: drafts[n].text });
     return added;
   }
 
@@ -159,7 +233,11 @@ function workbench(schema, restart) {
     const added = await save();
     if (!added) return;
     const names = draft.body.sets?.slice(0, 1) ?? [];
-    await post("runs", { names: names.length ? names : added.map((each) => each.name), archive: true, fresh: true });
+    await post("runs", {
+      names: names.length ? names : added.map((each) => each.name),
+      archive: true,
+      fresh: true,
+    });
     location.hash = route("runs", (await get("runs"))[0].run);
   }
 
@@ -175,7 +253,11 @@ function workbench(schema, restart) {
   }
 
   const side = tabs("The template", { Fields: () => fields, JSON: () => editor, Steps: () => steps });
-  const saving = [button("Keep as sample", keepSample), button("Save", save), button("Save and crawl", crawl, "primary")];
+  const saving = [
+    button("Keep as sample", keepSample),
+    button("Save", save),
+    button("Save and crawl", crawl, "primary"),
+  ];
   const opening = form(() => change(() => draft.open(url.value)), "Open", url);
   opening.lastChild.className = "plain";
   draw();

@@ -3,7 +3,9 @@
 export function h(name, attributes = {}, ...children) {
   const [tag, ...classes] = name.split(".");
   const isDrawn = ["svg", "path", "line", "text", "circle"].includes(tag);
-  const element = isDrawn ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const element = isDrawn
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   element.classList.add(...classes);
   for (const [key, value] of Object.entries(attributes)) {
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
@@ -14,22 +16,31 @@ export function h(name, attributes = {}, ...children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(9).filter((child) => child != null && child !== false && child !== ""));
+  element.replaceChildren(
+    ...children.flat(9).filter((child) => child != null && child !== false && child !== ""),
+  );
   return element;
 }
 
 export const count = (number) => (number ?? 0).toLocaleString("en");
 export const some = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const when = (moment) =>
-  new Date(typeof moment === "number" ? 1000 * moment : moment).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  new Date(typeof moment === "number" ? 1000 * moment : moment).toLocaleString([], {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
 export const route = (...parts) => `#/${parts.map(encodeURIComponent).join("/")}`;
 export const link = (text, ...parts) => h("a", { href: route(...parts) }, text);
 export const badge = (state) => h("span.badge", { "data-state": state }, state);
-export const notice = (kind, ...children) => h(`div.notice.${kind}`, { role: kind === "bad" && "alert" }, children);
+export const notice = (kind, ...children) =>
+  h(`div.notice.${kind}`, { role: kind === "bad" && "alert" }, children);
 export const card = (title, ...children) => h("section.card", {}, title && h("h2", {}, title), children);
-export const empty = (title, text, action) => h("div.empty", {}, h("h2", {}, title), h("p", {}, text), action);
-export const heading = (title, ...actions) => h("div.heading", {}, h("h1", {}, title), h("div.row", {}, actions));
-export const labelled = (text, input) => h("label", {}, input.type === "checkbox" ? [input, text] : [text, input]);
+export const empty = (title, text, action) =>
+  h("div.empty", {}, h("h2", {}, title), h("p", {}, text), action);
+export const heading = (title, ...actions) =>
+  h("div.heading", {}, h("h1", {}, title), h("div.row", {}, actions));
+export const labelled = (text, input) =>
+  h("label", {}, input.type === "checkbox" ? [input, text] : [text, input]);
 export const option = (value, text = value, selected = false) => h("option", { value, selected }, text);
 
 export function address(url) {
@@ -43,12 +54,26 @@ export function shown(value) {
 }
 
 export function table(headings, rows) {
-  const cells = (row) => h("tr", {}, row.map((cell) => h("td", {}, h("div", {}, cell))));
-  const head = h("thead", {}, h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text))));
+  const cells = (row) =>
+    h(
+      "tr",
+      {},
+      row.map((cell) => h("td", {}, h("div", {}, cell))),
+    );
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      headings.map((text) => h("th", { scope: "col" }, text)),
+    ),
+  );
   return h("div.scrolling", { tabindex: 0 }, h("table", {}, head, h("tbody", {}, rows.map(cells))));
 }
 
-export const fieldsOf = (records) => [...new Set(records.flatMap(Object.keys))].filter((name) => name[0] !== "_");
+export const fieldsOf = (records) =>
+  [...new Set(records.flatMap(Object.keys))].filter((name) => name[0] !== "_");
 
 export function toast(text, kind = "good") {
   const element = h(`div.toast.${kind}`, { onclick: () => element.remove() }, text);
@@ -70,7 +95,11 @@ export async function busy(element, work) {
 }
 
 export function button(text, work, kind = "plain", attributes = {}) {
-  const element = h(`button.${kind}`, { type: "button", onclick: () => busy(element, work), ...attributes }, text);
+  const element = h(
+    `button.${kind}`,
+    { type: "button", onclick: () => busy(element, work), ...attributes },
+    text,
+  );
   return element;
 }
 
@@ -86,7 +115,12 @@ export function form(work, action, ...children) {
 export function confirmed(title, text, action) {
   return new Promise((resolve) => {
     const answer = (yes) => () => dialog.close(yes ? "yes" : "");
-    const buttons = h("div.row.end", {}, button("Cancel", answer(false)), button(action, answer(true), "primary"));
+    const buttons = h(
+      "div.row.end",
+      {},
+      button("Cancel", answer(false)),
+      button(action, answer(true), "primary"),
+    );
     const dialog = h("dialog", { "aria-label": title }, h("h2", {}, title), h("p.lines", {}, text), buttons);
     dialog.onclose = () => {
       dialog.remove();
@@ -111,7 +145,10 @@ export function tabs(label, panes) {
     const content = await Promise.resolve(panes[name]()).catch((error) => notice("bad", error.message));
     if (element.chosen === name) fill(panel, content);
   }
-  fill(list, names.map((name) => h("button", { type: "button", role: "tab", onclick: () => choose(name) }, name)));
+  fill(
+    list,
+    names.map((name) => h("button", { type: "button", role: "tab", onclick: () => choose(name) }, name)),
+  );
   list.onkeydown = ({ key }) => {
     const next = list.children[names.indexOf(element.chosen) + { ArrowLeft: -1, ArrowRight: 1 }[key]];
     next?.focus();

@@ -33,7 +33,9 @@ export class Draft {
   fields(body = this.body) {
     const within = (steps) =>
       (Array.isArray(steps) ? steps : []).flatMap((step) =>
-        step?.do === "extract" ? Object.keys(step.fields ?? {}).map((name) => ({ name, step, steps })) : [...within(step?.steps), ...within(step?.else)],
+        step?.do === "extract"
+          ? Object.keys(step.fields ?? {}).map((name) => ({ name, step, steps }))
+          : [...within(step?.steps), ...within(step?.else)],
       );
     return within(body.script);
   }
@@ -52,7 +54,10 @@ export class Draft {
   rename(name, newName) {
     const body = this.body;
     for (const { step, steps } of this.fields(body).filter((field) => field.name === name)) {
-      const renamed = Object.entries(step.fields).map(([own, source]) => [own === name ? newName : own, source]);
+      const renamed = Object.entries(step.fields).map(([own, source]) => [
+        own === name ? newName : own,
+        source,
+      ]);
       step.fields = Object.fromEntries(renamed.filter(([own]) => own));
       if (!Object.keys(step.fields).length) steps.splice(steps.indexOf(step), 1);
     }

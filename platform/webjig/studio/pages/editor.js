@@ -5,7 +5,12 @@ import { fill, h } from "./dom.js";
 import { lineOf } from "./json.js";
 
 export function jsonEditor(label, schema, onChange) {
-  const area = h("textarea", { "aria-label": label, spellcheck: "false", wrap: "off", "aria-autocomplete": schema && "list" });
+  const area = h("textarea", {
+    "aria-label": label,
+    spellcheck: "false",
+    wrap: "off",
+    "aria-autocomplete": schema && "list",
+  });
   const gutter = h("div.gutter", { "aria-hidden": "true" });
   const list = h("ul.offers", { role: "listbox", "aria-label": "Completions" });
   const fault = h("div.fault", { role: "alert" });
@@ -14,14 +19,22 @@ export function jsonEditor(label, schema, onChange) {
   let wrongLine = 0;
 
   function drawLines() {
-    fill(gutter, area.value.split("\n").map((_, n) => h(n + 1 === wrongLine ? "div.wrong" : "div", {}, String(n + 1))));
+    fill(
+      gutter,
+      area.value.split("\n").map((_, n) => h(n + 1 === wrongLine ? "div.wrong" : "div", {}, String(n + 1))),
+    );
     gutter.scrollTop = area.scrollTop;
   }
 
   function offer(found) {
     completion = found?.offers.length ? found : null;
     const item = ({ word, help }, n) =>
-      h("li", { role: "option", "aria-selected": String(n === chosen), onmousedown: (event) => take(event, n) }, h("b", {}, word), help?.split("\n")[0]);
+      h(
+        "li",
+        { role: "option", "aria-selected": String(n === chosen), onmousedown: (event) => take(event, n) },
+        h("b", {}, word),
+        help?.split("\n")[0],
+      );
     fill(list, completion?.offers.map(item));
     const line = area.value.slice(0, area.selectionStart).split("\n").length;
     list.style.top = `${gutter.children[line - 1].offsetTop + 22 - area.scrollTop}px`;

@@ -2,43 +2,114 @@
 
 import { get, post, store } from "./api.js";
 import { chart } from "./chart.js";
-import { address, badge, button, card, confirmed, count, empty, fill, h, heading, link, notice, route, shown, some, table, toast } from "./dom.js";
+import {
+  address,
+  badge,
+  button,
+  card,
+  confirmed,
+  count,
+  empty,
+  fill,
+  h,
+  heading,
+  link,
+  notice,
+  route,
+  shown,
+  some,
+  table,
+  toast,
+} from "./dom.js";
 import { startCrawl } from "./runs.js";
 
 export async function healthScreen(name) {
-  const names = typeof name === "string" ? [name] : [...new Set((await get("health")).map((report) => report.template))];
-  const histories = (await Promise.all(names.map((own) => get(["health", own])))).filter((history) => history.length);
+  const names =
+    typeof name === "string" ? [name] : [...new Set((await get("health")).map((report) => report.template))];
+  const histories = (await Promise.all(names.map((own) => get(["health", own])))).filter(
+    (history) => history.length,
+  );
   histories.sort((one, other) => (other[0].state === "broken") - (one[0].state === "broken"));
-  const none = empty("No whole pass yet", "After each one, its fields are compared with those of the pass before.");
-  return h("div.page.whole", {}, heading("Health"), histories.length ? histories.map(templateCard) : card(null, none));
+  const none = empty(
+    "No whole pass yet",
+    "After each one, its fields are compared with those of the pass before.",
+  );
+  return h(
+    "div.page.whole",
+    {},
+    heading("Health"),
+    histories.length ? histories.map(templateCard) : card(null, none),
+  );
 }
 
 function templateCard(history) {
   const [now] = history;
   const names = [...new Set(history.flatMap((report) => Object.keys(report.fields)))];
-  const rates = (name) => history.map((report) => Math.round(100 * (report.fields[name]?.fill_rate ?? 0))).reverse();
+  const rates = (name) =>
+    history.map((report) => Math.round(100 * (report.fields[name]?.fill_rate ?? 0))).reverse();
   const isBroken = (name) => now.state === "broken" && now.alarms.some((alarm) => alarm.field === name);
-  const row = (name) => [[name, " ", isBroken(name) && badge("broken")], `${rates(name).at(-1)}%`, now.fields[name]?.kind, h("div.spark", {}, chart(`${name}, percent filled`, rates(name), 100))];
+  const row = (name) => [
+    [name, " ", isBroken(name) && badge("broken")],
+    `${rates(name).at(-1)}%`,
+    now.fields[name]?.kind,
+    h("div.spark", {}, chart(`${name}, percent filled`, rates(name), 100)),
+  ];
   const counts = `Run ${now.run}: ${some(now.pages, "page")}, ${some(now.records, "record")}, ${some(now.rejects, "reject")}`;
   return card(
-    [h("span", {}, link(now.template, "templates", now.template), " ", badge(now.state)), h("span.quiet", {}, counts)],
+    [
+      h("span", {}, link(now.template, "templates", now.template), " ", badge(now.state)),
+      h("span.quiet", {}, counts),
+    ],
     now.state === "broken" && remedies(now),
-    names.length > 0 && table(["field", "filled", "kind", `filled, over ${history.length} ${history.length === 1 ? "pass" : "passes"}`], names.map(row)),
+    names.length > 0 &&
+      table(
+        [
+          "field",
+          "filled",
+          "kind",
+          `filled, over ${history.length} ${history.length === 1 ? "pass" : "passes"}`,
+        ],
+        names.map(row),
+      ),
   );
 }
 
 function remedies({ template, alarms, held }) {
   const proposal = h("div", { role: "status" });
   async function accept() {
-    if (!(await confirmed("Take the site as it is?", `The ${count(held)} held changes are stored, and empty those fields.`, "Accept"))) return;
+    if (
+      !(await confirmed(
+        "Take the site as it is?",
+        `The ${count(held)} held changes are stored, and empty those fields.`,
+        "Accept",
+      ))
+    )
+      return;
     toast((await post(["health", template])).message);
     dispatchEvent(new Event("hashchange"));
   }
   const repair = async () => fill(proposal, proposed(await post(["repairs", template])));
   return [
-    alarms.map(({ field, message, urls }) => notice("bad", h("b", {}, field ? `${field}: ` : ""), message, urls.length > 0 && [", as on ", address(urls[0])])),
-    held > 0 && notice("note", `${some(held, "change")} that would empty a field are held. The stored records are as they were.`),
-    h("div.row.pad", {}, button("Find a repair", repair, "primary"), h("a.button", { href: route("author", template) }, "Edit the template"), button("Accept the change", accept)),
+    alarms.map(({ field, message, urls }) =>
+      notice(
+        "bad",
+        h("b", {}, field ? `${field}: ` : ""),
+        message,
+        urls.length > 0 && [", as on ", address(urls[0])],
+      ),
+    ),
+    held > 0 &&
+      notice(
+        "note",
+        `${some(held, "change")} that would empty a field are held. The stored records are as they were.`,
+      ),
+    h(
+      "div.row.pad",
+      {},
+      button("Find a repair", repair, "primary"),
+      h("a.button", { href: route("author", template) }, "Edit the template"),
+      button("Accept the change", accept),
+    ),
     proposal,
   ];
 }
@@ -47,13 +118,19 @@ function proposed({ name, revision, template, evidence, notes }) {
   const code = (field) => h("code", {}, JSON.stringify(field));
   const row = (own) => [
     [own.field, " ", badge(own.is_restored ? "restored" : "not found")],
-    own.is_restored ? [h("del", {}, code(own.before)), h("br"), h("ins", {}, code(own.after))] : code(own.before),
+    own.is_restored
+      ? [h("del", {}, code(own.before)), h("br"), h("ins", {}, code(own.after))]
+      : code(own.before),
     [`${own.agreed} of ${own.known} earlier values, such as `, h("q", {}, shown(own.examples[0][1]))],
   ];
-  const save = async () => (await store("templates", { templates: [template], over: { [name]: revision } })) && startCrawl({ names: template.sets?.length ? template.sets.slice(0, 1) : [name] });
+  const save = async () =>
+    (await store("templates", { templates: [template], over: { [name]: revision } })) &&
+    startCrawl({ names: template.sets?.length ? template.sets.slice(0, 1) : [name] });
   return [
     notes.map((text) => notice("note", text)),
-    evidence.length ? table(["field", "selector", "evidence"], evidence.map(row)) : notice("note", "The pages that were tried still give what they gave."),
+    evidence.length
+      ? table(["field", "selector", "evidence"], evidence.map(row))
+      : notice("note", "The pages that were tried still give what they gave."),
     template && h("div.pad", {}, button("Save the repair and crawl", save, "primary")),
   ];
 }

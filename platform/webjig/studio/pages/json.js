@@ -3,7 +3,9 @@
 export function laidOut(value, indent = "") {
   if (value === null || typeof value !== "object") return JSON.stringify(value);
   const isList = Array.isArray(value);
-  const parts = Object.entries(value).map(([key, each]) => (isList ? "" : `${JSON.stringify(key)}: `) + laidOut(each, `${indent}  `));
+  const parts = Object.entries(value).map(
+    ([key, each]) => (isList ? "" : `${JSON.stringify(key)}: `) + laidOut(each, `${indent}  `),
+  );
   const [open, close] = isList ? "[]" : "{}";
   const line = open + parts.join(", ") + close;
   if (indent && indent.length + line.length < 62 && !line.includes("\n")) return line;
@@ -30,13 +32,22 @@ export function* places(text) {
     if (token[0] === "/") continue;
     if (token === "}" || token === "]") open.pop();
     else if (token === ":" && top) top.wantsKey = false;
-    else if (token === "," && top) Object.assign(top, top.isList ? { step: top.step + 1 } : { wantsKey: true });
+    else if (token === "," && top)
+      Object.assign(top, top.isList ? { step: top.step + 1 } : { wantsKey: true });
     else {
       const word = token.replace(/^"|"$/g, "");
       if (top?.wantsKey) top.keys.push((top.step = word));
       else if (top?.step === "do") top.does = word;
-      yield { start, end: start + token.length, token, isKey: top?.wantsKey, within: [...open], steps: open.map((each) => each.step) };
-      if (token === "{" || token === "[") open.push({ isList: token === "[", wantsKey: token === "{", step: 0, keys: [] });
+      yield {
+        start,
+        end: start + token.length,
+        token,
+        isKey: top?.wantsKey,
+        within: [...open],
+        steps: open.map((each) => each.step),
+      };
+      if (token === "{" || token === "[")
+        open.push({ isList: token === "[", wantsKey: token === "{", step: 0, keys: [] });
     }
   }
 }

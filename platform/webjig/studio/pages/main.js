@@ -25,14 +25,19 @@ async function show() {
   const [place, query] = hash.slice(2).split("?");
   const [first, ...rest] = place.split("/");
   const [section, ...screens] = Object.hasOwn(SCREENS, first) ? SCREENS[first] : SCREENS.author;
-  for (const item of document.querySelectorAll("nav a")) item.ariaCurrent = item.hash === `#/${section}` ? "page" : null;
+  for (const item of document.querySelectorAll("nav a"))
+    item.ariaCurrent = item.hash === `#/${section}` ? "page" : null;
   document.title = `${section[0].toUpperCase()}${section.slice(1)} · webjig`;
   main.ariaBusy = "true";
   let content;
   try {
     content = await screens[rest.length ? 1 : 0](...rest.map(decodeURIComponent), new URLSearchParams(query));
   } catch (error) {
-    content = h("div.page", { role: "alert" }, empty("This can't be shown", error.message, link("Back", section)));
+    content = h(
+      "div.page",
+      { role: "alert" },
+      empty("This can't be shown", error.message, link("Back", section)),
+    );
   }
   if (hash !== location.hash) return;
   fill(main, content).ariaBusy = "false";

@@ -3,8 +3,13 @@ import { button, card, h, heading, route, toast } from "./dom.js";
 import { jsonEditor } from "./editor.js";
 import { laidOut } from "./json.js";
 
-const NEW = { name: "Part", key: ["sku"], fields: { sku: { type: "string", required: true }, price: "number" } };
-const TYPES = "Types: string, text, integer, number, boolean, datetime, url, image and json. Add [] for a list.";
+const NEW = {
+  name: "Part",
+  key: ["sku"],
+  fields: { sku: { type: "string", required: true }, price: "number" },
+};
+const TYPES =
+  "Types: string, text, integer, number, boolean, datetime, url, image and json. Add [] for a list.";
 
 export async function modelScreen(name) {
   const stored = (await get("models")).find((model) => model.name === name);
@@ -14,8 +19,17 @@ export async function modelScreen(name) {
     toast(message);
     location.hash = route("templates");
   };
-  const save = button("Save", () => post("models", { model: text }).then(done, (error) => editor.setError(error.message)), "primary");
+  const save = button(
+    "Save",
+    () => post("models", { model: text }).then(done, (error) => editor.setError(error.message)),
+    "primary",
+  );
   editor.setText(text);
   const removal = stored && button("Remove", () => remove(["models", name]).then(done));
-  return h("div.page", {}, heading(stored ? `Model ${name}` : "New model", removal, save), card(null, editor, h("p.pad.quiet", {}, TYPES)));
+  return h(
+    "div.page",
+    {},
+    heading(stored ? `Model ${name}` : "New model", removal, save),
+    card(null, editor, h("p.pad.quiet", {}, TYPES)),
+  );
 }

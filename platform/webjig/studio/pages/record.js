@@ -11,18 +11,42 @@ export async function recordScreen(id) {
   const changes = (version, before) =>
     fieldsOf([version, before])
       .filter((name) => JSON.stringify(version[name]) !== JSON.stringify(before[name]))
-      .map((name) => h("div", {}, h("b", {}, `${name} `), h("del", {}, shown(before[name])), " → ", h("ins", {}, shown(version[name]))));
-  const revision = (version) => link(`${version._template}, revision ${version._revision}`, "templates", version._template);
-  const row = (version, n) => [String(version._version), when(version._fetched_at), revision(version), n ? changes(version, versions[n - 1]) : "first seen"];
+      .map((name) =>
+        h(
+          "div",
+          {},
+          h("b", {}, `${name} `),
+          h("del", {}, shown(before[name])),
+          " → ",
+          h("ins", {}, shown(version[name])),
+        ),
+      );
+  const revision = (version) =>
+    link(`${version._template}, revision ${version._revision}`, "templates", version._template);
+  const row = (version, n) => [
+    String(version._version),
+    when(version._fetched_at),
+    revision(version),
+    n ? changes(version, versions[n - 1]) : "first seen",
+  ];
   const title = names.map((name) => record[name]).find((value) => typeof value === "string" && value) ?? id;
   return h(
     "div.page.whole",
     {},
     heading(title.slice(0, 100)),
     h("p", {}, "From ", address(record._url)),
-    card(null, table(["field", "value"], names.map((name) => [name, shown(record[name])]))),
+    card(
+      null,
+      table(
+        ["field", "value"],
+        names.map((name) => [name, shown(record[name])]),
+      ),
+    ),
     card("History", table(["version", "fetched", "template", "change"], versions.map(row).reverse())),
-    card("Archived page", isArchived ? await archived(id) : h("p.pad.quiet", {}, "Its page was not archived.")),
+    card(
+      "Archived page",
+      isArchived ? await archived(id) : h("p.pad.quiet", {}, "Its page was not archived."),
+    ),
   );
 }
 

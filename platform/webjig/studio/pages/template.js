@@ -1,13 +1,31 @@
 // One stored template: its revisions and samples.
 
 import { get, remove, store } from "./api.js";
-import { badge, button, card, confirmed, fill, h, heading, labelled, option, route, table, toast, when } from "./dom.js";
+import {
+  badge,
+  button,
+  card,
+  confirmed,
+  fill,
+  h,
+  heading,
+  labelled,
+  option,
+  route,
+  table,
+  toast,
+  when,
+} from "./dom.js";
 
 const redraw = () => dispatchEvent(new Event("hashchange"));
 
 function difference(lines) {
   const kinds = { "+": "div.added", "-": "div.removed", "@": "div.quiet" };
-  return h("pre.diff", { tabindex: 0 }, lines.map((line) => h(kinds[line[0]] ?? "div", {}, line[0] === "@" ? "⋯" : line)));
+  return h(
+    "pre.diff",
+    { tabindex: 0 },
+    lines.map((line) => h(kinds[line[0]] ?? "div", {}, line[0] === "@" ? "⋯" : line)),
+  );
 }
 
 export async function templateScreen(name) {
@@ -19,23 +37,50 @@ export async function templateScreen(name) {
     toast((await remove(["templates", name])).message);
     location.hash = route("templates");
   }
-  const rollBack = (to) => button("Roll back to this", async () => (await store(["revisions", name], { to, over: latest })) && redraw());
-  const revisionRow = ({ revision, created_at: at }) => [String(revision), when(at), h("div.row.end", {}, revision === latest ? badge("current") : rollBack(revision))];
+  const rollBack = (to) =>
+    button(
+      "Roll back to this",
+      async () => (await store(["revisions", name], { to, over: latest })) && redraw(),
+    );
+  const revisionRow = ({ revision, created_at: at }) => [
+    String(revision),
+    when(at),
+    h("div.row.end", {}, revision === latest ? badge("current") : rollBack(revision)),
+  ];
   const forget = (url) => button("Remove", () => remove(["samples", name], { url }).then(redraw));
-  const sampleRow = ({ url, differences }) => [url, [badge(differences.length ? "differs" : "passes"), h("p.lines", {}, differences.join("\n"))], forget(url)];
-  const links = [h("a.button", { href: route("health", name) }, "Health"), h("a.button.primary", { href: route("author", name) }, "Edit")];
+  const sampleRow = ({ url, differences }) => [
+    url,
+    [badge(differences.length ? "differs" : "passes"), h("p.lines", {}, differences.join("\n"))],
+    forget(url),
+  ];
+  const links = [
+    h("a.button", { href: route("health", name) }, "Health"),
+    h("a.button.primary", { href: route("author", name) }, "Edit"),
+  ];
   return h(
     "div.page",
     {},
     heading(name, button("Remove", removeTemplate), links),
     card("Revisions", table(["revision", "saved", ""], revisions.map(revisionRow))),
-    revisions.length > 1 ? await comparison(name, revisions) : card("Revision 1", h("pre.diff", { tabindex: 0 }, revisions[0].body)),
-    card("Samples", samples.length ? table(["page", "result", ""], samples.map(sampleRow)) : h("p.pad.quiet", {}, "While editing, “Keep as sample” makes a page a test of later revisions.")),
+    revisions.length > 1
+      ? await comparison(name, revisions)
+      : card("Revision 1", h("pre.diff", { tabindex: 0 }, revisions[0].body)),
+    card(
+      "Samples",
+      samples.length
+        ? table(["page", "result", ""], samples.map(sampleRow))
+        : h("p.pad.quiet", {}, "While editing, “Keep as sample” makes a page a test of later revisions."),
+    ),
   );
 }
 
 async function comparison(name, revisions) {
-  const choice = (chosen) => h("select", { onchange: compare }, revisions.map(({ revision }, n) => option(revision, `revision ${revision}`, n === chosen)));
+  const choice = (chosen) =>
+    h(
+      "select",
+      { onchange: compare },
+      revisions.map(({ revision }, n) => option(revision, `revision ${revision}`, n === chosen)),
+    );
   const [old, recent, result] = [choice(1), choice(0), h("div")];
   async function compare() {
     const { lines } = await get(["differences", name], { old: old.value, new: recent.value });

@@ -10,7 +10,10 @@ const STYLE = `
   [data-webjig-pointed] { outline: 2px solid #2563eb !important; outline-offset: 1px; cursor: pointer !important; }`;
 
 export function pageViewer(onPick) {
-  const frame = h("iframe.viewer", { sandbox: "allow-same-origin", title: "The page. Arrow keys move over its values, and Enter picks one." });
+  const frame = h("iframe.viewer", {
+    sandbox: "allow-same-origin",
+    title: "The page. Arrow keys move over its values, and Enter picks one.",
+  });
   let marks = {};
   let pointed = null;
 
@@ -21,12 +24,16 @@ export function pageViewer(onPick) {
 
   function pick(element) {
     const number = element?.closest(`[${NUMBER}]`)?.getAttribute(NUMBER);
-    if (number != null && element.localName !== "html" && element.localName !== "body") onPick(Number(number));
+    if (number != null && element.localName !== "html" && element.localName !== "body")
+      onPick(Number(number));
   }
 
   function step(page, by) {
-    const hasText = (element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
-    const values = [...page.querySelectorAll("body *")].filter((each) => (hasText(each) || each.localName === "img") && each.checkVisibility());
+    const hasText = (element) =>
+      [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+    const values = [...page.querySelectorAll("body *")].filter(
+      (each) => (hasText(each) || each.localName === "img") && each.checkVisibility(),
+    );
     point(values[Math.max(0, values.indexOf(pointed) + by)] ?? pointed);
     pointed?.scrollIntoView({ block: "nearest" });
   }
@@ -34,9 +41,12 @@ export function pageViewer(onPick) {
   function draw() {
     const page = frame.contentDocument;
     if (!page?.body) return;
-    const byNumber = new Map([...page.querySelectorAll(`[${NUMBER}]`)].map((each) => [Number(each.getAttribute(NUMBER)), each]));
+    const byNumber = new Map(
+      [...page.querySelectorAll(`[${NUMBER}]`)].map((each) => [Number(each.getAttribute(NUMBER)), each]),
+    );
     for (const [kind, numbers] of Object.entries(marks)) {
-      for (const element of page.querySelectorAll(`[${NUMBER}][${NUMBER}-${kind}]`)) element.removeAttribute(`${NUMBER}-${kind}`);
+      for (const element of page.querySelectorAll(`[${NUMBER}][${NUMBER}-${kind}]`))
+        element.removeAttribute(`${NUMBER}-${kind}`);
       for (const number of numbers) byNumber.get(number)?.setAttribute(`${NUMBER}-${kind}`, "");
     }
   }
@@ -73,6 +83,7 @@ export function pageViewer(onPick) {
       marks = wanted;
       draw();
     },
-    reveal: () => frame.contentDocument?.querySelector("[data-webjig-chosen]")?.scrollIntoView({ block: "nearest" }),
+    reveal: () =>
+      frame.contentDocument?.querySelector("[data-webjig-chosen]")?.scrollIntoView({ block: "nearest" }),
   });
 }
