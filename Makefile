@@ -6,8 +6,10 @@ demo:
 	@scripts/install-python --no-dev
 	@$(BIN)/webjig demo
 
-test: test-tools lint
-	$(BIN)/pytest -n 2 --dist loadfile
+test:
+	@scripts/install-python --all-extras
+	@$(MAKE) --no-print-directory -j2 test-tools lint
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint:
 	@scripts/install-python --all-extras

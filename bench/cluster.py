@@ -21,7 +21,7 @@ from shop_runs import FULL_SPEED, WEBJIG, add_template, run
 from support.services import ActiveMQ, Postgres, Redis, Service
 from webjig.store.database import stable_number
 
-HOSTS, PAGES, LATENCY = 48, 75, 0.1
+HOSTS, PAGES, LATENCY = 48, 50, 0.1
 FLAGS = ("--delay", "0", "--per-host", "2", "--concurrency", "4", "--workers", "1")
 
 

@@ -10,6 +10,14 @@ from support.loopback import Site
 from support.services import ActiveMQ, Postgres, Redis, Solr
 from webjig import ScraperManager
 
+_SLOWEST_FIRST = ("cluster", "studio", "sinks", "crawl", "authoring", "browser")
+
+
+def pytest_collection_modifyitems(items):
+    """So that no process is left with a long file at the end."""
+    order = {folder: place for place, folder in enumerate(_SLOWEST_FIRST)}
+    items.sort(key=lambda item: order.get(item.path.parent.name, len(order)))
+
 
 @pytest.fixture(scope="session")
 def solr() -> Iterator[Solr]:

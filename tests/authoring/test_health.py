@@ -36,7 +36,8 @@ def prices(jig):
     return sorted(record["price"] or 0 for record in jig.records.iterate())
 
 
-def test_a_collapsed_field_is_named_and_held_until_the_template_is_mended(database_url, serve):
+def test_a_collapsed_field_is_named_and_held_until_the_template_is_mended(postgres, serve):
+    database_url = postgres.new_database()
     site, hook, db = serve(shop(20)), serve({"/hook": "ok"}), ("--db", database_url)
     with ScraperManager(database_url, delay=0, workers=1, keep_runs=2) as jig:
         crawled(jig, site)

@@ -16,7 +16,8 @@ def fields(manager, **filters):
     )
 
 
-def test_a_forgotten_field_costs_no_second_crawl(database_url, serve, monkeypatch):
+def test_a_forgotten_field_costs_no_second_crawl(postgres, serve, monkeypatch):
+    database_url = postgres.new_database()
     monkeypatch.setenv("WEBJIG_SECRET_key", "hunter2")
     pages = {
         f"/item/{n}": Reply(f"<h1>{n}</h1><b>é{n}</b> hunter2", headers={"set-cookie": "s=cookie1"})

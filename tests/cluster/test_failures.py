@@ -33,7 +33,7 @@ def test_a_killed_node_and_a_restarted_server_lose_nothing(kind, cluster, web, r
 
 
 def test_a_frozen_node_loses_its_hosts_and_does_no_harm_when_it_wakes(cluster, web):
-    sites, two = web(4, 125), cluster("postgres")
+    sites, two = web(4, 150), cluster("postgres")
     two.add(sites.template())
     frozen, other = two.start(0), two.start(1)
     two.wait_until_at_work(2)

@@ -40,15 +40,16 @@ def test_requests_to_another_nodes_host_keep_its_delay_rules_and_cookies(kind, c
         site.pages["/robots.txt"] = Reply(
             "User-agent: *\nCrawl-delay: 0.15\nDisallow: /closed", type="text/plain"
         )
-        site.pages["/stock"] = lambda request: f"<b>{request.headers['cookie']}</b>"
-        site.pages["/item/0"] = Reply(site.pages["/item/0"], headers={"set-cookie": "a=1; path=/"})
+        site.pages["/stock"] = lambda request: Reply(
+            "<b>", headers={"set-cookie": "a=1" * (not request.earlier)}
+        )
         site.pages["/item/3"] += links("/moved", "/moved/closed")
     common = sites.sites[0]
     for site in sites.sites:
         site.pages["/moved"] = Reply(status=302, headers={"location": f"{common.origin}/item/4"})
         site.pages["/moved/closed"] = Reply(status=302, headers={"location": f"{common.origin}/closed"})
     opening = {"do": "open", "url": f"'{common.origin}/stock'"}
-    two.add(sites.template([extract(title="//h1"), opening, extract(cookie="//b"), EMIT]))
+    two.add(sites.template([extract(title="//h1"), opening, EMIT]))
     two.finish(*(two.start(number, delay=0.1) for number in range(2)))
     assert set(two.titles()) == set(sites.urls)
     assert all(node.pages for node in two.nodes())

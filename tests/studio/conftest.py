@@ -15,6 +15,7 @@ expect.set_options(timeout=60_000)
 @pytest.fixture
 def start_studio(stack, jig, monkeypatch):
     monkeypatch.setenv("WEBJIG_WORKERS", "1")
+    monkeypatch.setenv("WEBJIG_DELAY", "0.15")
 
     def start(*flags):
         """The process, with its address as `origin`."""

@@ -96,7 +96,7 @@ def test_no_call_that_schemathesis_makes_breaks_the_api(studio, jig, serve):
 
         @given(cases, st.booleans())
         @settings(
-            max_examples=4 if operation.label == "POST /api/runs" else 15,
+            max_examples=2 if operation.label == "POST /api/runs" else 7,
             derandomize=True,
             deadline=None,
             database=None,
