@@ -1,25 +1,25 @@
 BIN := .venv/bin
 
-.PHONY: demo test lint test-tools bench
+.PHONY: demo test lint python test-tools bench
 
 demo:
 	@scripts/install-python --no-dev
 	@$(BIN)/webjig demo
 
 test:
-	@scripts/install-python --all-extras
 	@$(MAKE) --no-print-directory -j2 test-tools lint
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-lint:
-	@scripts/install-python --all-extras
+lint: python
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-tools:
+python:
 	@scripts/install-python --all-extras
+
+test-tools: python
 	@scripts/install-packages activemq default-jdk-headless openssl postgresql redis-server procps lsof
 	@scripts/install-postgresql-docs
 	@scripts/install-browser

@@ -64,6 +64,13 @@ class Cluster:
         self._stack.callback(node.kill)
         return node
 
+    def start_all(self, count, *flags, delay=DELAY):
+        """Workers wait for their crawl, so that a slow start can't make one miss it."""
+        workers = [self.start(number, delay=delay) for number in range(1, count)]
+        for worker in workers if len(self.databases) == 1 else ():
+            assert "waiting for a crawl" in worker.stderr.readline()
+        return [self.start(0, *flags, delay=delay), *workers]
+
     def finish(self, *nodes):
         def have_ended():
             statuses = [node.poll() for node in nodes]

@@ -14,7 +14,7 @@ DELAY = 0.25
 def test_a_killed_node_and_a_restarted_server_lose_nothing(kind, cluster, web, request):
     sites, three, server = web(12, 40), cluster(kind), request.getfixturevalue(kind)
     three.add(sites.template())
-    first, *others = (three.start(number) for number in range(3))
+    first, *others = three.start_all(3)
     three.wait_until_at_work(3)
     sites.wait_for(0.25)
     first.kill()
@@ -33,9 +33,9 @@ def test_a_killed_node_and_a_restarted_server_lose_nothing(kind, cluster, web, r
 
 
 def test_a_frozen_node_loses_its_hosts_and_does_no_harm_when_it_wakes(cluster, web):
-    sites, two = web(4, 150), cluster("postgres")
+    sites, two = web(4, 300), cluster("postgres")
     two.add(sites.template())
-    frozen, other = two.start(0), two.start(1)
+    frozen, other = two.start_all(2)
     two.wait_until_at_work(2)
     two.signal(frozen, signal.SIGSTOP)
     wait_until(lambda: [node.hosts for node in two.nodes() if node.state == "live"] == [4], "the takeover")
@@ -55,7 +55,7 @@ def test_a_redis_that_restarts_empty_costs_only_requests(cluster, web):
     with Redis(durable=False) as forgetful:
         sites, two = web(4, 30), cluster("redis", redis=forgetful)
         two.add(sites.template())
-        nodes = [two.start(number, delay=0.1) for number in range(2)]
+        nodes = two.start_all(2, delay=0.1)
         sites.wait_for(0.5)
         forgetful.restart()
         two.finish(*nodes)
