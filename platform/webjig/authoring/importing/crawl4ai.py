@@ -28,7 +28,7 @@ def from_crawl4ai(schema: dict[str, Any], notes: list[str]) -> dict[str, Any]:
         f"{key} has no equivalent" for key in schema.keys() - {"name", "baseSelector", "baseFields", "fields"}
     ]
     loop = {"do": "loop", language: base, "steps": [{"do": "extract", "fields": fields}, {"do": "emit"}]}
-    return {"name": schema.get("name", "imported"), "url_pattern": ".", "seeds": [], "script": [loop]}
+    return {"name": schema.get("name") or "imported", "url_pattern": ".", "seeds": [], "script": [loop]}
 
 
 def _fields(fields: list[dict[str, Any]], language: str, notes: list[str]) -> dict[str, Any]:

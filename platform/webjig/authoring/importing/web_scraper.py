@@ -24,7 +24,7 @@ def from_web_scraper(sitemap: dict[str, Any], notes: list[str]) -> dict[str, Any
     conversion = _Conversion(sitemap["selectors"], notes)
     script = conversion.script()
     template = {
-        "name": sitemap.get("_id", "imported"),
+        "name": sitemap.get("_id") or "imported",
         "url_pattern": ".",
         "seeds": [seeds] if isinstance(seeds, str) else seeds,
     }
