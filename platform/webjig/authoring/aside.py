@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from queue import LifoQueue
 from typing import Any, TypeVar
 
 from webjig.errors import TemplateError, UsageError, WebjigError
@@ -58,6 +59,27 @@ class Aside:
             _kill(process)
             with suppress(OSError):
                 process.communicate()
+
+
+class Asides:
+    """Several, for threads to share. A call waits until one is free."""
+
+    def __init__(self, plugins: Sequence[str], count: int) -> None:
+        self._all = [Aside(plugins) for _ in range(count)]
+        self._free: LifoQueue[Aside] = LifoQueue()  # so that no more processes start than are needed
+        for aside in self._all:
+            self._free.put(aside)
+
+    def call(self, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
+        aside = self._free.get()
+        try:
+            return aside.call(seconds, function, *arguments)
+        finally:
+            self._free.put(aside)
+
+    def close(self) -> None:
+        for aside in self._all:
+            aside.close()
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:

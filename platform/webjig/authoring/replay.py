@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from queue import SimpleQueue
 
 import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection, delete, select
 
 from webjig import limits
-from webjig.authoring.aside import Aside
+from webjig.authoring.aside import Asides
 from webjig.authoring.rerunning import Outcome, Rerun, rerun_all
 from webjig.crawl.plan import bundle_of
 from webjig.crawl.plugins import worker_plugins
@@ -102,7 +101,7 @@ class Replay:
         self._bundle = msgspec.json.encode(bundle_of(self._templates, catalog))
         self._folder = database.folder(settings.archive_folder, "archive")
         self._size = settings.workers or usable_cores()
-        self._asides: SimpleQueue[Aside] = SimpleQueue()
+        self._asides = Asides(worker_plugins(self._templates)[0], self._size)
         self._carried: deque[Rerun] = deque()
         self._carried_keys: set[bytes] = set()
         self._reached: set[bytes] = set()  # archived requests, less their carried records
@@ -111,12 +110,10 @@ class Replay:
         self._report = ReplayReport(dry_run)
 
     def run(self) -> ReplayReport:
-        report, plugins = self._report, worker_plugins(self._templates)[0]
+        report = self._report
         with ExitStack() as cleanup:
             self._threads = cleanup.enter_context(ThreadPoolExecutor(self._size))
-            for _ in range(self._size):
-                self._asides.put(aside := Aside(plugins))
-                cleanup.callback(aside.close)
+            cleanup.callback(self._asides.close)
             for is_carried in (False, True):  # the second are those that no replayed page has led to
                 for reruns in chunks(self._archived(is_carried), 4 * BATCH * self._size):
                     self._work(reruns)
@@ -159,14 +156,11 @@ class Replay:
                 self._take(connection, list(zip(batch, outcomes, strict=True)))
 
     def _rerun(self, batch: list[Rerun]) -> list[Outcome]:
-        aside = self._asides.get()
         try:
-            return aside.call(limits.PAGE_SECONDS, rerun_all, self._bundle, self._folder, batch)
+            return self._asides.call(limits.PAGE_SECONDS, rerun_all, self._bundle, self._folder, batch)
         except WebjigError as error:
             if len(batch) == 1:
                 return [Outcome(failure=str(error))]
-        finally:
-            self._asides.put(aside)
         return [outcome for rerun in batch for outcome in self._rerun([rerun])]
 
     def _take(self, connection: Connection, done: list[tuple[Rerun, Outcome]]) -> None:

@@ -68,7 +68,7 @@ def create_app(manager: ScraperManager, token: str | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
-        app.state.studio.close()
+        app.state.studio.asides.close()
 
     # FastAPI's own pages of documentation load their scripts from other sites.
     app = FastAPI(

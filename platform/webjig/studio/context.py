@@ -1,14 +1,12 @@
 """What the routes share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from queue import LifoQueue
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Path, Request
 from pydantic import Field
 
-from webjig.authoring.aside import Aside
+from webjig.authoring.aside import Asides
 from webjig.crawl.plan import Bundle, bundle_of
 from webjig.errors import TemplateError
 from webjig.language.compiling import compile_template
@@ -17,7 +15,6 @@ from webjig.manager.core import ScraperManager
 from webjig.store.catalog import read_catalog
 from webjig.studio.views import Views
 
-T = TypeVar("T")
 ASIDES = 3
 NO_NUL = r"^[^\x00]*$"
 Text = Annotated[str, Field(pattern=NO_NUL, max_length=8192)]
@@ -42,26 +39,12 @@ class Studio:
     def __init__(self, manager: ScraperManager) -> None:
         self.manager, self.settings, self.database = manager, manager._settings, manager._database()
         self.views = Views()
-        self._all_asides = [Aside(self.settings.plugins) for _ in range(ASIDES)]
-        self._asides: LifoQueue[Aside] = LifoQueue()
-        for aside in self._all_asides:
-            self._asides.put(aside)
-
-    def close(self) -> None:
-        for aside in self._all_asides:
-            aside.close()
+        # A template that is being written may be stuck in a regex, which would stop the whole server.
+        self.asides = Asides(self.settings.plugins, ASIDES)
 
     def bundle(self, body: Body) -> Bundle:
         catalog = read_catalog(self.database)
         return bundle_of([compile_template(object_of(body), catalog)], catalog)
-
-    def aside(self, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
-        """A template that is being written may be stuck in a regex, which would stop the whole server."""
-        aside = self._asides.get()
-        try:
-            return aside.call(seconds, function, *arguments)
-        finally:
-            self._asides.put(aside)
 
 
 def _studio(request: Request) -> Studio:

@@ -71,7 +71,7 @@ def open_view(studio: Here, opening: Opening) -> Opened:
     }
     bundle, urls = studio.bundle(opening.template or new), [url, *map(_address, opening.like)]
     seconds = limits.PAGE_SECONDS + studio.settings.timeout
-    warcs = studio.aside(
+    warcs = studio.asides.call(
         seconds, workbench.fetch_view, bundle, studio.settings, opening.params, urls, opening.runs_script
     )
     view = studio.views.add(View(from_warc(warcs[0]).pages[0].url, warcs, opening.params, url))
@@ -99,7 +99,7 @@ def check_template(studio: Here, draft: Draft) -> list[str]:
 def preview(studio: Here, view: Name, trying: Draft) -> workbench.Preview:
     """Runs a template on the kept page, with no request."""
     kept, bundle = studio.views.get(view), studio.bundle(trying.template)
-    return studio.aside(
+    return studio.asides.call(
         limits.STUCK_SECONDS,
         workbench.preview,
         bundle,
@@ -114,7 +114,7 @@ def preview(studio: Here, view: Name, trying: Draft) -> workbench.Preview:
 def pick(studio: Here, view: Name, click: Click) -> Picked:
     """The template with a field, a loop or a link to follow for the element."""
     kept, bundle = studio.views.get(view), studio.bundle(click.template)
-    return studio.aside(
+    return studio.asides.call(
         2 * limits.STUCK_SECONDS,
         workbench.pick,
         bundle,
