@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
 from pydantic import Field
 from turbohtml import Element
 
@@ -18,7 +19,7 @@ from webjig.language.step import Step
 from webjig.language.values import json_bytes
 from webjig.page.page import Page
 from webjig.page.text import text_of
-from webjig.page.urls import crawlable, form_codec, origin_of
+from webjig.page.urls import crawlable, form_codec, origin_of, userinfo_of
 from webjig_processors.forms import Form, multipart, overridden, read_form, url_encoded
 
 
@@ -85,8 +86,10 @@ class Requests:
             href = target.action if isinstance(target, Form) else target
             if href is not None and not isinstance(href, str):
                 raise StepError(f"{shown(href)} is not a URL")
-            if href and (url := crawlable(context.page.resolve(href), self._in_browser)):
-                requests.append(self._request(url, target if isinstance(target, Form) else None, context))
+            written = context.page.resolve(href) if href else None
+            if written and (url := crawlable(written, self._in_browser)):
+                request = self._request(url, target if isinstance(target, Form) else None, context)
+                requests.append(replace(request, userinfo=userinfo_of(written)))
         return requests
 
     def _request(self, url: str, form: Form | None, context: Context) -> Request:

@@ -120,7 +120,8 @@ def test_only_a_seeds_redirect_makes_a_new_site(jig, serve):
         [],
         {"redirect leaves the crawl's sites": 1},
     )
-    assert moved.log[-1].headers["X-Own"] == "1"
+    assert {request.headers["X-Own"] for request in moved.log} == {None}
+    assert f"redirects to {moved.origin[7:]}, which is crawled without the template's headers" in str(summary)
 
 
 def test_cookies_pass_between_workers_and_survive_a_resume(jig, serve):

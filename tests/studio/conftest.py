@@ -38,8 +38,9 @@ def studio(start_studio):
 
 
 @pytest.fixture
-def page(studio):
+def page(start_studio):
     """The studio in Chromium. Its scripts must raise nothing, and it must ask no other site for anything."""
+    studio = start_studio("--token", "long-enough").origin
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_browser(None))
         tab, faults = browser.new_page(viewport={"width": 1360, "height": 820}), []
@@ -48,7 +49,7 @@ def page(studio):
         tab.on(
             "requestfinished", lambda request: request.url.startswith(studio) or faults.append(request.url)
         )
-        tab.goto(studio)
+        tab.goto(f"{studio}/?token=long-enough")
         yield tab
         browser.close()
     assert faults == []

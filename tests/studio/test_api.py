@@ -39,6 +39,25 @@ def test_other_sites_and_strangers_are_turned_away(studio, start_studio):
         assert visitor.get(f"{guarded}/api/templates").ok
 
 
+def test_a_browsers_cookie_is_useless_to_another_service_on_the_host(start_studio):
+    studio = start_studio("--token", "long-enough").origin
+    reply = requests.get(
+        f"{studio}/?token=long-enough", headers={"accept": "text/html"}, allow_redirects=False
+    )
+    (cookie,), key = reply.cookies.values(), reply.headers["location"].removeprefix("/#session=")
+    assert "long-enough" not in cookie
+    for headers, wanted in (
+        ({}, 401),
+        ({"authorization": f"Bearer {cookie}"}, 401),
+        ({"x-webjig-session": cookie}, 401),
+        ({"x-webjig-session": key}, 200),
+    ):
+        assert (
+            requests.get(f"{studio}/api/templates", cookies=reply.cookies, headers=headers).status_code
+            == wanted
+        )
+
+
 def test_the_api_reads_no_file_of_the_server(studio, tmp_path):
     (tmp_path / "t.json").write_text('{"name": "t", "url_pattern": ".", "script": []}')
     assert (

@@ -127,7 +127,8 @@ def test_stepping_through_a_browser_script(page, jig, serve):
     expect(page.get_by_role("cell", name="42")).to_be_visible()
 
 
-def test_a_scraped_page_runs_nothing_and_its_values_stay_text(page, jig, serve, studio):
+def test_a_scraped_page_runs_nothing_and_its_values_stay_text(page, jig, serve):
+    studio = page.url.partition("/#")[0].rstrip("/")
     other = serve({"*": "x"}, "127.0.0.2")
     markup = "<img src=x onerror=alert(1)>"
     hostile = (

@@ -27,7 +27,7 @@ async def fetch_pages(targets: Sequence[Target], settings: Settings, in_browser:
         {"name": "t", "url_pattern": ".", "script": [], "fetch": "browser" if in_browser else "static"}
     )
     pages = []
-    async with Visitor(bare, settings, {}, [target.address for target in targets]) as visitor:
+    async with Visitor(bare, settings, {}, [target.written for target in targets]) as visitor:
         for target in targets:
             async with visitor.tab(target) as tab:
                 pages.append(tab.page)

@@ -53,7 +53,7 @@ async def try_template(
     target = Target.of(page, url or next(iter(seed_urls(template, params)), None), template.in_browser)
     with stuck_alarm():
         async with (
-            Visitor(template, settings, params, [target.address]) as visitor,
+            Visitor(template, settings, params, [target.written]) as visitor,
             visitor.tab(target) as tab,
         ):
             recording = Recording([fetched := tab.page])

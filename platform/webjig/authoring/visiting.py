@@ -4,14 +4,15 @@ import mimetypes
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from webjig.crawl.plan import new_session
 from webjig.crawl.settings import Settings
-from webjig.errors import StepError, UsageError, WebjigError
+from webjig.errors import StepError, UsageError, WebjigError, without_passwords
+from webjig.fetch.credentials import Grants
 from webjig.fetch.gates import OpenGate
 from webjig.fetch.http import HttpClient
 from webjig.fetch.static import StaticTab
@@ -36,15 +37,18 @@ class Target:
     name: str
     address: str
     saved: Page | None = None
+    written: str = field(default="", repr=False)  # the address with its user and password
 
     @classmethod
     def of(cls, page: str, url: str | None, in_browser: bool) -> Self:
         is_file = "://" not in page
         written = (url or NOWHERE) if is_file else page
-        address = crawlable(absolute(written), in_browser)
+        normal = absolute(written)
+        address = crawlable(normal, in_browser)
         if address is None:
             raise UsageError(f"{written} is not an http or https URL")
-        return cls(page, address, _saved_page(Path(page), address) if is_file else None)
+        saved = _saved_page(Path(page), address) if is_file else None
+        return cls(without_passwords(page), address, saved, normal or address)
 
 
 def _saved_page(path: Path, url: str) -> Page:
@@ -72,8 +76,15 @@ class Visitor:
         self._template, self._params, seeds = template, params, seed_urls(template, params)
         # A template with seeds keeps its headers and secrets from a page that is tried elsewhere.
         scope = Scope([template], {site_of(own): [template.name] for own in seeds or addresses})
+        grants = Grants()
+        for url in seeds:
+            grants.add(url, [template.name])
+        for url in addresses:
+            grants.add(url, () if seeds else [template.name])
         try:
-            self.session = new_session(settings, scope, params, map(endpoint_of, [*addresses, *seeds]))
+            self.session = new_session(
+                settings, scope, params, map(endpoint_of, [*addresses, *seeds]), grants
+            )
         except (StepError, ValueError) as error:
             raise UsageError(str(error)) from None
         self._http, self._gate = HttpClient(self.session), OpenGate(settings.delay)

@@ -62,7 +62,7 @@ def fetch_view(
 
     async def fetch() -> list[bytes]:
         fetched: list[bytes] = []
-        async with Visitor(template, settings, params, [target.address for target in targets]) as visitor:
+        async with Visitor(template, settings, params, [target.written for target in targets]) as visitor:
             for target in targets:
                 try:
                     async with visitor.tab(target) as tab:

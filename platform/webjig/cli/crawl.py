@@ -56,6 +56,9 @@ def crawl(
     user_agent: Annotated[str | None, _option("TEXT", "By default webjig/VERSION.")] = None,
     proxy: Annotated[str | None, _option("URL", "An HTTP proxy.")] = None,
     allow_address: AllowAddresses = None,
+    public_only: Annotated[
+        bool, Option("--public-only", help="Refuse non-public addresses even in seeds.")
+    ] = False,
     frontier: Annotated[str | None, _option("KIND", "sql, memory, redis://... or stomp://...")] = None,
     node: Annotated[str | None, _option("N/COUNT", "Which node of a run that a broker routes.")] = None,
     queue: Annotated[str | None, _option("POLICY", "host, ip, bucket, surt, domain or url-hash.")] = None,
@@ -86,6 +89,7 @@ def crawl(
         "user_agent": user_agent,
         "proxy": proxy,
         "allow_addresses": allow_address or None,
+        "public_only": public_only or None,
         "frontier": frontier,
         "node": node,
         "queue": queue,

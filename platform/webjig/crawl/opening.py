@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any
 
+import msgspec
 from sqlalchemy import Connection
 
 from webjig.crawl.admission import chosen
@@ -17,6 +18,7 @@ from webjig.crawl.plugins import worker_plugins
 from webjig.crawl.seeding import Seeds
 from webjig.crawl.selection import compile_stored, inputs_of, select_templates
 from webjig.errors import StepError, UsageError, without_passwords
+from webjig.fetch.credentials import Grants
 from webjig.frontier.contract import SEEDED
 from webjig.frontier.queues import QUEUE_POLICIES
 from webjig.frontier.scope import Scope
@@ -73,6 +75,7 @@ class Opening:
                 "token": secrets.token_hex(8),  # names the run in Redis, and to other nodes
                 "sites": self.plan.sites,
                 "trusted": self.plan.trusted,
+                "grants": msgspec.to_builtins(self.plan.grants),
                 "redirected": {},
                 "dropped_parameters": settings.dropped_parameters,
                 "nofollow": settings.nofollow,
@@ -116,6 +119,10 @@ def prepare(database: Database, order: Order, crawl: int, is_first: bool) -> Ope
         sites, trusted = seeds.sites()
     scope = Scope(chosen_templates, sites, settings.dropped_parameters)
     plan = _plan(database, order, scope, catalog, trusted)
+    if unfinished and "grants" in unfinished.plan and (order.joins or order.seeds is None):
+        plan.grants = msgspec.convert(unfinished.plan["grants"], Grants)
+    else:
+        plan.grants = seeds.grants(sites)
     ended = [
         run for run in earlier if run.state == runs.FINISHED or (run.state == runs.FAILED and not is_first)
     ]

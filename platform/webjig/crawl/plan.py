@@ -1,5 +1,6 @@
 """All that a process needs to take part in a run, in a form that can be sent to it."""
 
+import copy
 import json
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
@@ -10,6 +11,7 @@ import msgspec
 
 from webjig.crawl.settings import Settings
 from webjig.fetch.contract import Session
+from webjig.fetch.credentials import Grants, https_realm
 from webjig.fetch.guard import AddressGuard
 from webjig.frontier.scope import Scope
 from webjig.language.compiling import compile_template
@@ -52,6 +54,7 @@ class Plan(msgspec.Struct):
     chains: dict[str, list[str]]  # the names of each chain's processors
     plugin_digest: str  # of their source
     seed_sites: str  # a digest of the sites, before any redirect added one
+    grants: Grants = msgspec.field(default_factory=Grants)
 
 
 def signature(*parts: Any) -> bytes:
@@ -65,7 +68,11 @@ class _NoPage:
 
 
 def new_session(
-    settings: Settings, scope: Scope, params: dict[str, str], trusted: Iterable[tuple[str, int]]
+    settings: Settings,
+    scope: Scope,
+    params: dict[str, str],
+    trusted: Iterable[tuple[str, int]],
+    grants: Grants | None = None,
 ) -> Session:
     """Raises StepError if a secret is not set, or a template's headers can't be worked out."""
     session = Session(
@@ -73,39 +80,45 @@ def new_session(
         timeout=settings.timeout,
         retries=settings.retries,
         guard=AddressGuard(settings.allow_addresses),
+        grants=copy.deepcopy(grants) or Grants(),
         proxy=settings.proxy,
         ca_file=Path(settings.ca_file) if settings.ca_file else None,
         downloads=Path(settings.downloads or "downloads"),
         browser_path=settings.browser,
         browser_pages=settings.browser_pages,
     )
-    for host, port in trusted:
-        session.guard.trust(host, port)
+    named = list(trusted)
     sites = {site: list(names) for site, names in scope.sites.items()}
     for template in scope.templates:
         if template.login:
-            url = template.login.address(params)
-            session.guard.trust(*endpoint_of(url))
+            url = next(template.login.url.urls(params))
+            named.append(endpoint_of(url))
+            session.grants.add(url, [template.name])
             sites.setdefault(site_of(url), []).append(template.name)
-    for site in {*sites, *settings.by_host}:
-        apply_site_settings(session, settings, site)
+    for host, port in () if settings.public_only else named:
+        session.guard.trust(host, port)
     no_page: Tab = _NoPage()  # type: ignore[assignment]
     for template in scope.templates:
         for name in template.facts.secrets:
             value_of(name)
         headers = template.header_values(template.context(no_page, params=params))
         for site in (site for site, names in sites.items() if template.name in names):
-            if headers:
-                session.site_headers.setdefault(site, {}).update(headers)
-            if template.facts.secrets:
-                session.site_secrets.setdefault(site, set()).update(template.facts.secrets)
+            over_http = template.name in session.grants.over_http.get(site, ())
+            for realm in (https_realm(site), site) if over_http else (https_realm(site),):
+                if headers:
+                    session.site_headers.setdefault(realm, {}).update(headers)
+                if template.facts.secrets:
+                    session.site_secrets.setdefault(realm, set()).update(template.facts.secrets)
+    for site in {*sites, *settings.by_host}:
+        apply_site_settings(session, settings, site)
     return session
 
 
 def apply_site_settings(session: Session, settings: Settings, site: str) -> None:
     if own := settings.for_host(endpoint_of(f"http://{site}/")[0]) if settings.sites else None:
         if own.user_agent:
-            session.site_headers.setdefault(site, {}).setdefault("user-agent", own.user_agent)
+            for realm in (site, https_realm(site)):
+                session.site_headers.setdefault(realm, {}).setdefault("user-agent", own.user_agent)
         if own.proxy is not None:
             session.site_proxies[site] = own.proxy
         if not own.verify_tls:

@@ -7,6 +7,7 @@ from pathlib import Path
 from webjig.crawl.order import GivenSeeds
 from webjig.crawl.seed_files import read_seeds
 from webjig.errors import UsageError
+from webjig.fetch.credentials import Grants
 from webjig.frontier.contract import Entry
 from webjig.frontier.scope import Scope
 from webjig.language.request import url_key
@@ -64,6 +65,18 @@ class Seeds:
             named = ", ".join(template.name for template in self._templates)
             raise UsageError(f'there is no seed to start from: give {named} "seeds", or pass --seeds FILE')
         return sites, list(endpoints)
+
+    def grants(self, sites: Mapping[str, Sequence[str]]) -> Grants:
+        grants, own_sites = Grants(), set()
+        for template, _, urls in self._own():
+            for url in urls:
+                grants.add(url, [template.name])
+                own_sites.add(site_of(url))
+        for url, _ in self._of_user():
+            # A list of URLs can't send a template's credentials in clear to a site that its own seeds name.
+            site = site_of(url)
+            grants.add(url, () if site in own_sites else sites.get(site, ()))
+        return grants
 
     def _adopters(self, url: str, seedless: list[Template]) -> Sequence[Template]:
         """Whose site a given seed makes, and so whose headers go there. In doubt, nobody's."""

@@ -24,7 +24,7 @@ FILE = "webjig.toml"
 _PATHS = ("db", "ca_file", "downloads", "archive_folder", "log")
 _OF_THE_CRAWL = (
     *("delay", "per_host", "timeout", "retries", "max_chain", "user_agent", "robots", "nofollow"),
-    *("drop_params", "allow_addresses", "queue", "sites", "archive"),
+    *("drop_params", "allow_addresses", "public_only", "queue", "sites", "archive"),
 )
 
 
@@ -85,6 +85,9 @@ class Settings(_Common):
     ca_file: str | None = Field(None, description="More certificate authorities to trust, as a PEM file.")
     allow_addresses: list[str] = Field(
         [], description="Non-public places to allow: HOST, HOST:PORT or a network."
+    )
+    public_only: bool = Field(
+        False, description="Whether seeds and logins at non-public addresses are refused too."
     )
     frontier: str = Field("sql", description="`sql`, `memory`, `redis://HOST`, or `stomp://HOST/queue/NAME`.")
     node: str | None = Field(None, description="Which of a routed run's nodes this is, as in `2/3`.")

@@ -72,6 +72,9 @@ class Summary:
     alarms: list[Alarm] = field(default_factory=list)
     nodes: list[NodeReport] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)  # templates that have matched no page
+    added_sites: dict[str, str] = field(
+        default_factory=dict
+    )  # each with the site whose seed redirected to it
 
     @property
     def ok(self) -> bool:
@@ -121,6 +124,11 @@ class Summary:
             advice.append(f"max_depth cut the crawl short: {count:,} more linked pages were not fetched.")
         if count := self.cut.get(CHAIN_TOO_LONG):
             advice.append(f"max_chain ended {count:,} chains of next pages, as they may be endless.")
+        advice += [
+            f"A seed on {origin} redirects to {site}, which is crawled without the template's headers and"
+            " secrets. To send them there, make it a seed."
+            for site, origin in list(self.added_sites.items())[:_MOST_SHOWN]
+        ]
         if self.state == runs.FAILED:
             advice.append("No seed could be fetched.")
         elif self.state == runs.FINISHED:
@@ -203,6 +211,7 @@ def summarise(connection: Connection, run: runs.Run) -> Summary:
             for alarm in verdict.alarms
         ],
         nodes=_node_reports(connection, run),
+        added_sites=run.plan["redirected"],
         unmatched=[
             name
             for name in run.templates

@@ -23,7 +23,7 @@ class Workshop:
         self.plan, self._send = plan, send
         self.settings = Settings.read(plan.settings, "$")
         self.scope = Scope(plan.bundle.compile(), plan.sites, self.settings.dropped_parameters)
-        self.session = new_session(self.settings, self.scope, plan.params, plan.trusted)
+        self.session = new_session(self.settings, self.scope, plan.params, plan.trusted, plan.grants)
         self.http = HttpClient(self.session)
         self.link_finder = LinkFinder(self.scope, self.settings.nofollow)
         self.signatures = Signatures(plan, self.scope, self.settings)
@@ -48,13 +48,9 @@ class Workshop:
         self._send(message)
 
     def add_site(self, new: NewSite) -> None:
-        session = self.session
+        """The site joins the scope. It gets no headers or secrets, since the user did not name it."""
         self.scope.sites.setdefault(new.site, self.scope.sites.get(new.of_seed, []))
-        if new.of_seed in session.site_headers:
-            session.site_headers.setdefault(new.site, dict(session.site_headers[new.of_seed]))
-        if new.of_seed in session.site_secrets:
-            session.site_secrets.setdefault(new.site, session.site_secrets[new.of_seed])
-        apply_site_settings(session, self.settings, new.site)
+        apply_site_settings(self.session, self.settings, new.site)
         self.link_finder.forget()
 
     def untold(self, links: Links, depth_left: int) -> Links:

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from webjig.errors import StepError
 from webjig.fetch.cookies import CookieJar
+from webjig.fetch.credentials import Grants, granted
 from webjig.fetch.guard import AddressGuard
 from webjig.language.request import Request
 from webjig.page.page import Page
@@ -61,10 +62,9 @@ class Session:
     retries: int = 3
     cookies: CookieJar = field(default_factory=CookieJar)
     guard: AddressGuard = field(default_factory=AddressGuard)
-    site_headers: dict[str, dict[str, str]] = field(
-        default_factory=dict
-    )  # by site_of(url); with placeholders
-    site_secrets: dict[str, set[str]] = field(default_factory=dict)  # the secrets that each site may be sent
+    site_headers: dict[str, dict[str, str]] = field(default_factory=dict)  # by realm; with placeholders
+    site_secrets: dict[str, set[str]] = field(default_factory=dict)  # the secrets that each realm may be sent
+    grants: Grants = field(default_factory=Grants)
     proxy: str | None = None
     site_proxies: dict[str, str] = field(default_factory=dict)
     ca_file: Path | None = None
@@ -76,3 +76,6 @@ class Session:
     @property
     def secret_names(self) -> set[str]:
         return set().union(*self.site_secrets.values())
+
+    def secrets_for(self, url: str) -> set[str]:
+        return granted(self.site_secrets, url) or set()

@@ -13,6 +13,7 @@ from webjig import limits
 from webjig.fetch.connections import Connections, fetch_error, on_sent
 from webjig.fetch.contract import FetchError, Gate, Session
 from webjig.fetch.cookies import parse_cookie
+from webjig.fetch.credentials import is_downgrade
 from webjig.fetch.downloads import Download
 from webjig.fetch.outgoing import outgoing
 from webjig.fetch.status import error_for_status, with_retries
@@ -22,7 +23,7 @@ from webjig.language.secrets import conceal
 from webjig.page.encoding import is_readable_type, sniff_kind
 from webjig.page.links import refresh_of
 from webjig.page.page import Page
-from webjig.page.urls import absolute, fetchable, origin_of, site_of
+from webjig.page.urls import absolute, fetchable, origin_of, site_of, userinfo_of, without_userinfo
 
 Read = Callable[[aiohttp.ClientResponse, dict[str, str]], Awaitable[bytes]]
 
@@ -59,13 +60,14 @@ class HttpClient:
     async def download(self, url: str, gate: Gate, referer: str) -> dict[str, str]:
         if fetchable(url) is None:
             raise FetchError("not an http or https URL", url[:100])
+        request = Request(without_userinfo(url), userinfo=userinfo_of(url))
         referer = referer if origin_of(referer) == origin_of(url) else f"{origin_of(referer)}/"
         headers = {"referer": referer, "accept": "*/*", "accept-encoding": "identity"}
 
         async def attempt() -> dict[str, str]:
             with Download(self.session.downloads) as download:
-                page = await self._follow(Request(url, headers=headers), gate, download.read)
-                return {"url": url, **download.keep(page)}
+                page = await self._follow(replace(request, headers=headers), gate, download.read)
+                return {"url": request.url, **download.keep(page)}
 
         return await with_retries(attempt, self.session.retries)
 
@@ -84,10 +86,11 @@ class HttpClient:
         raise FetchError("too many redirects", f"more than {limits.REDIRECTS}")
 
     def _redirected(self, request: Request, page: Page, location: str) -> Request:
-        url = fetchable(absolute(location, page.url))
+        written = absolute(location, page.url)
+        url = fetchable(written)
         if url is None:
             raise FetchError("bad redirect", f"{location[:100]!r} is not an http or https URL")
-        stays = site_of(url) == site_of(page.url)
+        stays = site_of(url) == site_of(page.url) and not is_downgrade(page.url, url)
         headers = {
             name: value
             for name, value in (request.headers or {}).items()
@@ -102,10 +105,11 @@ class HttpClient:
         # A server may echo a secret in the address, which would then be logged and stored.
         concealed = conceal(url, self.session.secret_names)
         secrets = tuple(self.session.secret_names) if concealed != url else request.secrets
-        return replace(request, url=concealed, headers=headers or None, secrets=secrets)
+        userinfo = userinfo_of(written or url)
+        return replace(request, url=concealed, headers=headers or None, secrets=secrets, userinfo=userinfo)
 
     async def _exchange(self, request: Request, gate: Gate, redirected_from: str | None, read: Read) -> Page:
-        session, url = self.session, request.url.partition("#")[0]
+        session, url = self.session, without_userinfo(request.url.partition("#")[0])
         async with gate.turn(request, redirected_from) as turn:
             target, own_headers, body = outgoing(session, request)
             sent_headers = self._headers | own_headers

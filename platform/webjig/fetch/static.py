@@ -8,6 +8,7 @@ from webjig.fetch.http import HttpClient
 from webjig.fetch.status import with_retries
 from webjig.language.request import Request
 from webjig.page.page import Page
+from webjig.page.urls import without_userinfo
 
 
 class StaticTab:
@@ -37,7 +38,7 @@ class StaticTab:
         try:
             return await self._http.download(url, self._gate, self.page.url)
         except FetchError as error:
-            raise StepError(f"can't download {url:.200}: {error}") from None
+            raise StepError(f"can't download {without_userinfo(url):.200}: {error}") from None
 
     def bookmark(self) -> object:
         return self.page

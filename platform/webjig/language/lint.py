@@ -1,19 +1,25 @@
 """Warnings of mistakes that a valid template would make in silence."""
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from webjig.errors import suggestion
 from webjig.language.template import Template
-from webjig.page.urls import site_of
+from webjig.page.urls import site_of, userinfo_of
 
 _LITERAL_HOST = re.compile(
     r"\^?https?\??://(?:\(?(?:\?:)?www\\?\.\)?\??)?((?:[\w-]|\\?\.)+(?::\d+)?)(?:/|\\/|\$|$)"
 )
 _MAY_BE_A_LIST = re.compile(r"(?i)sitemap|feed|rss|atom|\.xml|\.txt|\.gz")
+_PASSWORD_NAME = re.compile(r"(?i)pass|pwd|(?<![a-z])(?:pw|pin)(?![a-z])|secret|kennwort|密码")
+_LITERAL = r"""(?:'[^']+'|"[^"]+"|\d+)"""
+_LITERAL_ENTRY = re.compile(rf"""['"]([^'"]+)['"]\s*:\s*{_LITERAL}\s*[,}}]""")
 
 
 def warnings_of(template: Template) -> list[str]:
     found = [*template.facts.warnings, *_field_warnings(template), *_reach_warnings(template)]
+    found += _password_warnings(template.body.get("login"), "$.login")
     if (
         not template.facts.steps & {"emit", "follow"}
         and template.keys.script
@@ -21,6 +27,31 @@ def warnings_of(template: Template) -> list[str]:
     ):
         found.append('$.script: it has no {"do": "emit"}, so it gives no record')
     return found
+
+
+def _password_warnings(part: Any, path: str) -> Iterator[str]:
+    if isinstance(part, list):
+        for number, item in enumerate(part):
+            yield from _password_warnings(item, f"{path}[{number}]")
+    elif isinstance(part, dict):
+        for key, value in part.items():
+            if not isinstance(value, str):
+                yield from _password_warnings(value, f"{path}.{key}")
+            elif _has_literal_password(part, key):
+                yield (
+                    f"{path}.{key}: this password is stored with the template, where anyone who can read it"
+                    " sees it; write secret('NAME') and set WEBJIG_SECRET_NAME"
+                )
+
+
+def _has_literal_password(step: dict[str, Any], key: str) -> bool:
+    code = step[key].strip()
+    if key == "value":
+        names_password = _PASSWORD_NAME.search(f"{step.get('css')} {step.get('xpath')} {step.get('name')}")
+        return bool(names_password and re.fullmatch(_LITERAL, code))
+    if key == "url":
+        return ":" in (userinfo_of(code) or "")
+    return key in ("form", "json") and any(map(_PASSWORD_NAME.search, _LITERAL_ENTRY.findall(code)))
 
 
 def _field_warnings(template: Template) -> list[str]:

@@ -16,6 +16,7 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     carried: dict[str, Any] | None = None
     template: str | None = None  # whose step made it
     secrets: tuple[str, ...] = ()  # the names whose placeholders are filled in when it is sent
+    userinfo: str | None = None  # USER:PASSWORD, kept out of the URL, which is logged and exported
 
     @property
     def key(self) -> bytes:

@@ -18,6 +18,7 @@ from webjig.language.seeds import Seed
 from webjig.language.tab import Tab
 from webjig.language.template_shape import TemplateShape
 from webjig.language.values import copy_record
+from webjig.page.urls import without_userinfo
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Login:
     check: Expression | None
 
     def address(self, params: Mapping[str, str]) -> str:
-        return next(self.url.urls(params))
+        return without_userinfo(next(self.url.urls(params)))
 
 
 @dataclass(frozen=True, eq=False)

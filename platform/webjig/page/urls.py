@@ -8,6 +8,7 @@ from urllib.parse import quote
 from ada_url import join_url, normalize_url
 
 _QUERY = re.compile(r"^([^?#]*\?)([^#]*)")
+_USERINFO = re.compile(r"^(https?://)([^/?#]*)@")
 _AUTHORITY = re.compile(r"(https?)://(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*)(?::(\d+))?")
 # Browsers mean the wider code page by these names.
 _PYTHON_CODECS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "big5hkscs", "windows-874": "cp874"}
@@ -25,8 +26,20 @@ def absolute(href: str, base: str | None = None, encoding: str = "utf-8") -> str
 
 
 def fetchable(url: str | None) -> str | None:
-    """An absolute URL without its fragment, or None unless it is http or https."""
-    return url.partition("#")[0] if url and url.startswith(("http://", "https://")) else None
+    """An absolute URL without its fragment, user and password, or None unless it is http or https."""
+    if url and url.startswith(("http://", "https://")):
+        return without_userinfo(url.partition("#")[0])
+    return None
+
+
+def userinfo_of(url: str) -> str | None:
+    """The USER:PASSWORD before the host, percent-encoded as it is written."""
+    match = _USERINFO.match(url) if "@" in url else None
+    return match[2] if match else None
+
+
+def without_userinfo(url: str) -> str:
+    return _USERINFO.sub(r"\1", url) if "@" in url else url
 
 
 def form_codec(encoding: str) -> str:
@@ -85,4 +98,6 @@ def site_of(url: str) -> str:
 def crawlable(url: str | None, in_browser: bool) -> str | None:
     """As `fetchable`, but a fragment such as #/items/2 stays where a browser will route by it."""
     page = fetchable(url)
-    return url if in_browser and url and page and re.match(r"#(?:!|/).", url[len(page) :]) else page
+    if in_browser and url and page and re.match(r"[!/].", fragment := url.partition("#")[2]):
+        return f"{page}#{fragment}"
+    return page

@@ -74,10 +74,10 @@ class ArchiveWriter:
         if self._file and self._file.tell() < FILE_BYTES:
             return self._file
         self.close()
-        self._folder.mkdir(parents=True, exist_ok=True)
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)
         self._trim_torn_files(connection)
         name = f"run{self._run}-{time.strftime('%Y%m%d%H%M%S', time.gmtime())}-{secrets.token_hex(4)}.warc.gz"
-        self._file = (self._folder / name).open("xb", buffering=0)
+        self._file = open(self._folder / name, "xb", buffering=0, opener=_private)  # noqa: SIM115
         fcntl.flock(self._file, fcntl.LOCK_EX)
         self._file.write(warc_info(name, f"webjig/{version('webjig')}"))
         folder = os.open(self._folder, os.O_RDONLY)
@@ -113,3 +113,8 @@ def latest_fetch(connection: Connection, column: str, key: bytes) -> Archived | 
     """By its "key" or its "address"."""
     row = connection.execute(_rows(archived.c[column] == key).order_by(archived.c.id.desc()).limit(1)).first()
     return Archived(*row) if row else None
+
+
+def _private(path: str, flags: int) -> int:
+    """Archived responses hold session cookies, and pages from behind a login."""
+    return os.open(path, flags, 0o600)

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -103,6 +103,10 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.name = str(self.url.database) if self.is_sqlite else without_passwords(str(self.url))
         self.session = f"webjig {secrets.token_hex(8)}"  # names its connections to PostgreSQL
+        if self.is_sqlite:
+            # It will hold session cookies. SQLite gives its other files the same mode, and reports any fault.
+            with suppress(OSError):
+                Path(self.name).touch(0o600, exist_ok=False)
         self._engine = make_engine(self.url, self.session)
         # SQLite's own wait polls with growing sleeps; threads of one process can do better.
         self._writing: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()

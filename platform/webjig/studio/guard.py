@@ -6,9 +6,10 @@ from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 
 from fastapi import Request, Response
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse
 
-COOKIE = "webjig_token"
+from webjig.studio.sessions import Sessions
+
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none';"
     " form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
@@ -29,6 +30,7 @@ def is_loopback(host: str) -> bool:
 class Guard:
     def __init__(self, token: str | None) -> None:
         self._token = token
+        self._sessions = Sessions()
 
     async def __call__(self, request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
         response = self._refusal(request) or self._sign_in(request) or await proceed(request)
@@ -52,10 +54,9 @@ class Guard:
             return _refused(403, "another site's page may not use the studio")
         given = (
             request.headers.get("authorization", "").removeprefix("Bearer "),
-            request.cookies.get(COOKIE, ""),
             request.query_params.get("token", "") * (request.url.path == "/"),
         )
-        if self._token and not any(map(self._is_token, given)):
+        if self._token and not (any(map(self._is_token, given)) or self._sessions.admits(request)):
             return _refused(401, "open /?token=TOKEN, or send the header Authorization: Bearer TOKEN")
         return None
 
@@ -65,11 +66,7 @@ class Guard:
     def _sign_in(self, request: Request) -> Response | None:
         if not (self._token and self._is_token(request.query_params.get("token", ""))):
             return None
-        response = RedirectResponse("/", 303)
-        response.set_cookie(
-            COOKIE, self._token, httponly=True, samesite="lax", secure=request.url.scheme == "https"
-        )
-        return response
+        return self._sessions.start(request)
 
 
 def _refused(status: int, why: str) -> Response:

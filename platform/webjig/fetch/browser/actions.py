@@ -60,9 +60,10 @@ async def _revealed(text: str, view: View, session: Session) -> str:
     names = set(_PLACEHOLDER.findall(text))
     if not names:
         return text
-    site = site_of(f"{await view.origin()}/")
-    if withheld := names - session.site_secrets.get(site, set()):
-        raise StepError(f"the secret {min(withheld)!r} is not for {site or 'a frame of no site'}")
+    origin = await view.origin()
+    if withheld := names - session.secrets_for(f"{origin}/"):
+        place = origin if site_of(f"{origin}/") else "a frame of no site"
+        raise StepError(f"the secret {min(withheld)!r} is not for {place}")
     return secrets.reveal(text, names)
 
 

@@ -2,12 +2,15 @@
 
 import asyncio
 import gc
+import logging
+import os
+import re
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from playwright.async_api import BrowserContext, Error, async_playwright
+from playwright.async_api import BrowserContext, BrowserType, Error, async_playwright
 from playwright.async_api import Page as PlaywrightPage
 
 from webjig.errors import MissingPartError
@@ -42,6 +45,14 @@ _FLAGS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
+# All that Chromium gets of the environment, which also holds secrets and the database's URL.
+_ENVIRONMENT = re.compile(
+    r"PATH|HOME|USER|LOGNAME|TZ|TMPDIR|LANG|LANGUAGE|DISPLAY|LD_LIBRARY_PATH|CHROME_DEVEL_SANDBOX"
+    r"|(?:LC|XDG|FONTCONFIG|SSL_CERT)_\w+"
+)
+
+log = logging.getLogger("webjig")
+_lacks_sandbox: set[str] = set()  # programs that started only without it
 
 
 class Chromium:
@@ -77,6 +88,7 @@ class Chromium:
         launch: dict[str, Any] = {
             "executable_path": program,
             "args": [*_FLAGS, f"--proxy-server={await self._tunnel.start()}"],
+            "env": {name: value for name, value in os.environ.items() if _ENVIRONMENT.fullmatch(name)},
             "ignore_default_args": ["--disable-popup-blocking"],
             "handle_sigint": False,  # Ctrl-C reaches the whole process group, and the crawl ends in order
         }
@@ -92,9 +104,20 @@ class Chromium:
             trust_authorities(profile, self._session.ca_file)
         playwright = await async_playwright().start()
         self._resources.push_async_callback(playwright.stop)
-        if profile:
-            return await playwright.chromium.launch_persistent_context(profile, **launch, **settings)
-        return await (await playwright.chromium.launch(**launch)).new_context(**settings)
+
+        async def launched(chromium: BrowserType, **more: Any) -> BrowserContext:
+            if profile:
+                return await chromium.launch_persistent_context(profile, **launch, **settings, **more)
+            return await (await chromium.launch(**launch, **more)).new_context(**settings)
+
+        # The sandbox refuses root, and needs user namespaces or a setuid helper, which containers often lack.
+        if os.geteuid() and program not in _lacks_sandbox:
+            with suppress(Error):
+                return await launched(playwright.chromium, chromium_sandbox=True)
+        context = await launched(playwright.chromium)
+        _lacks_sandbox.add(program)
+        log.info("Chromium runs without its sandbox, which does not work for this user or machine")
+        return context
 
     def _note_end(self, _context: BrowserContext) -> None:
         self.alive = False

@@ -11,12 +11,13 @@ from webjig.fetch.browser.tunnel import Tunnel
 from webjig.fetch.browser.visit import Visit
 from webjig.fetch.browser.wire import Json, Rejected, Wire, timed_out
 from webjig.fetch.contract import FetchError, Session
-from webjig.fetch.outgoing import outgoing
+from webjig.fetch.credentials import is_downgrade
+from webjig.fetch.outgoing import check_secrets, outgoing
 from webjig.fetch.status import error_for_status
 from webjig.language import secrets
 from webjig.language.request import Request
 from webjig.page.page import Page
-from webjig.page.urls import absolute, endpoint_of, fetchable, origin_of, site_of
+from webjig.page.urls import absolute, endpoint_of, fetchable, origin_of, site_of, without_userinfo
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _NO_CONTENT = (204, 205)
@@ -173,6 +174,9 @@ class Navigator:
                 self._asked = None
                 redirected_from = None if self.by_action else self._concealed(self.url.partition("#")[0])
             request = self._hop(sent["url"], sent["method"])
+            if request.url.startswith("http:"):  # a form on an https page may be sent in clear
+                written = f"{request.url} {self._concealed(sent.get('postData', ''))}"
+                check_secrets(self._session, request.url, self._session.secret_names, written)
         self._hop_url = request.url.partition("#")[0]
         url, headers, body = outgoing(self._session, request)
         headers = sendable(headers, self._session.cookies, request.url)
@@ -188,8 +192,8 @@ class Navigator:
         return request, redirected_from, changes
 
     def _hop(self, url: str, method: str) -> Request:
-        asked, url = self._asked, self._concealed(url)
-        if asked is None or site_of(asked.url) != site_of(url):
+        asked, url = self._asked, self._concealed(without_userinfo(url))
+        if asked is None or site_of(asked.url) != site_of(url) or is_downgrade(asked.url, url):
             return Request(url, method)
         headers = {
             name: value
@@ -244,7 +248,7 @@ class Navigator:
         frame = event["frame"]
         if frame["id"] != self._frame:
             return
-        self.url = self.first_url = frame["url"] + frame.get("urlFragment", "")
+        self.url = self.first_url = without_userinfo(frame["url"]) + frame.get("urlFragment", "")
         self.reply = self._arriving or Page(self.url, b"")
         self.commits += 1
         self._arriving, self.by_action = None, False
@@ -257,7 +261,7 @@ class Navigator:
 
     def _moved(self, event: Json) -> None:
         if event["frameId"] == self._frame:
-            self.url = event["url"]
+            self.url = without_userinfo(event["url"])
             self._review_busy()
 
     def _parsed(self, _event: Json) -> None:

@@ -15,8 +15,8 @@ from webjig.fetch.browser.tunnel import Tunnel
 from webjig.fetch.browser.visit import Visit
 from webjig.fetch.browser.wire import Json, Wire, chore
 from webjig.fetch.contract import Session
-from webjig.language import secrets
-from webjig.page.urls import site_of
+from webjig.fetch.credentials import site_in
+from webjig.fetch.outgoing import site_headers
 
 AGENT = 'globalThis[Symbol.for("webjig")]'
 VISITS_PER_WINDOW = 150  # a renderer's memory grows until it is closed
@@ -92,15 +92,12 @@ class Window:
 
     def _patterns_for(self, visit: Visit) -> list[Json]:
         """Pausing a request costs a round trip, so only those are paused that need something done."""
+        realms = [*self._session.site_headers, *self._session.grants.passwords]
         return [
             {"resourceType": "Document"},
             {"resourceType": "Document", "requestStage": "Response"},
             *({"resourceType": kind} for kind, name in _OPTIONAL_TYPES.items() if name not in visit.load),
-            *(
-                {"urlPattern": f"*{site}/*"}
-                for site, headers in self._session.site_headers.items()
-                if headers
-            ),
+            *({"urlPattern": f"*{site}/*"} for site in sorted(set(map(site_in, realms)))),
         ]
 
     async def retire(self) -> bool:
@@ -143,18 +140,13 @@ class Window:
             self.wire.post("Fetch.continueRequest", requestId=event["requestId"])
         else:
             # The browser drops these at a redirect, whose next hop is paused in its turn.
-            added = sendable(
-                self._site_headers(site_of(request["url"])), self._session.cookies, request["url"]
-            )
+            added = sendable(self._site_headers(request["url"]), self._session.cookies, request["url"])
             changes = {"headers": header_entries(request["headers"], added)} if added else {}
             self.wire.post("Fetch.continueRequest", requestId=event["requestId"], **changes)
 
-    def _site_headers(self, site: str) -> dict[str, str]:
-        names = self._session.site_secrets.get(site, ())
+    def _site_headers(self, url: str) -> dict[str, str]:
         try:
-            return {
-                name: secrets.reveal(v, names) for name, v in self._session.site_headers.get(site, {}).items()
-            }
+            return site_headers(self._session, url)
         except StepError as error:
             self.wire.fail(error)
             return {}

@@ -1,5 +1,12 @@
 import { confirmed, toast } from "./dom.js";
 
+// The half of the session that, unlike its cookie, no other port of this host gets.
+if (location.hash.startsWith("#session=")) {
+  localStorage.setItem("session", location.hash.slice("#session=".length));
+  history.replaceState(null, "", "/");
+}
+export const sessionKey = () => localStorage.getItem("session") ?? "";
+
 export function path(parts, query = {}) {
   const pairs = Object.entries(query).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
   const search = new URLSearchParams(pairs.filter(([, value]) => value != null && value !== ""));
@@ -7,7 +14,8 @@ export function path(parts, query = {}) {
 }
 
 async function call(method, url, body) {
-  const options = { method, headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const headers = { "content-type": "application/json", "x-webjig-session": sessionKey() };
+  const options = { method, headers, body: JSON.stringify(body) };
   const reply = await fetch(url, options).catch(() => {
     throw new Error("The studio does not answer. Is `webjig serve` still running?");
   });

@@ -1,6 +1,6 @@
 // Searching and exporting. The address holds the search, so it can be shared.
 
-import { get, path } from "./api.js";
+import { get, path, sessionKey } from "./api.js";
 import {
   button,
   card,
@@ -166,6 +166,9 @@ function exporter(templates) {
   );
   const download = h("a.button", { download: true }, "Export");
   (template.onchange = format.onchange =
-    () => (download.href = path("export", { template: template.value, format: format.value })))();
+    () => {
+      const query = { template: template.value, format: format.value, session: sessionKey() };
+      download.href = path("export", query);
+    })();
   return [labelled("From", template), labelled("as", format), download];
 }

@@ -15,7 +15,7 @@ from webjig.authoring.picking import Intent, Picked
 from webjig.errors import UsageError
 from webjig.language.lint import warnings_of
 from webjig.language.values import well_formed
-from webjig.page.urls import absolute, crawlable
+from webjig.page.urls import absolute, crawlable, fetchable
 from webjig.store.warc import from_warc
 from webjig.studio.context import Body, Done, Here, Name, Number, Text
 from webjig.studio.views import View
@@ -53,8 +53,8 @@ class Click(Draft):
 
 
 def _address(url: str) -> str:
-    address = crawlable(absolute(url.strip() if "://" in url else f"https://{url.strip()}"), in_browser=True)
-    if address is None:
+    address = absolute(url.strip() if "://" in url else f"https://{url.strip()}")
+    if address is None or fetchable(address) is None:
         raise UsageError(f"{url} is not an http or https URL")
     return address
 
@@ -62,14 +62,15 @@ def _address(url: str) -> str:
 @router.post("/views")
 def open_view(studio: Here, opening: Opening) -> Opened:
     """Fetches a page, and keeps it for a while."""
-    url = _address(opening.url)
+    written = _address(opening.url)
+    url = crawlable(written, in_browser=True) or written
     new = {
         "name": "new",
         "url_pattern": ".",
         **({"fetch": "browser"} if opening.in_browser else {}),
         "script": [],
     }
-    bundle, urls = studio.bundle(opening.template or new), [url, *map(_address, opening.like)]
+    bundle, urls = studio.bundle(opening.template or new), [written, *map(_address, opening.like)]
     seconds = limits.PAGE_SECONDS + studio.settings.timeout
     warcs = studio.asides.call(
         seconds, workbench.fetch_view, bundle, studio.settings, opening.params, urls, opening.runs_script
