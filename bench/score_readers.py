@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from webjig.language.dates import read_date
-from webjig.language.numbers import read_number
+from webjig.language.parsing.dates import read_date
+from webjig.language.parsing.numbers import read_number
 
 
 def moment(iso: str | None) -> datetime | None:

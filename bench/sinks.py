@@ -12,7 +12,7 @@ from pathlib import Path
 
 from support.services import ActiveMQ, Solr
 from webjig import ScraperManager
-from webjig.language.output import Record
+from webjig.language.runtime.output import Record
 from webjig.store.bulk import chunks
 from webjig.store.database import Database
 from webjig.store.records import save_records

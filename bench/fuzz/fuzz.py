@@ -17,11 +17,11 @@ import atheris
 
 with atheris.instrument_imports(include=["webjig", "webjig_processors"]):
     from webjig.errors import StepError, TemplateError
-    from webjig.language.context import Context
-    from webjig.language.dates import read_date, utc_text
     from webjig.language.expressions import compile_expression, compile_script
-    from webjig.language.numbers import read_number
-    from webjig.language.seeds import Seed
+    from webjig.language.parsing.dates import read_date, utc_text
+    from webjig.language.parsing.numbers import read_number
+    from webjig.language.runtime.context import Context
+    from webjig.language.template.seeds import Seed
     from webjig.page.page import Page
     from webjig.page.urls import endpoint_of, site_of
     from webjig_processors.functions.javascript import js_object

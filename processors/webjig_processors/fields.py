@@ -9,10 +9,10 @@ from pydantic import Field
 from turbohtml import Document, Element, Node
 
 from webjig.errors import StepError
-from webjig.language.compiler import Compiler, located
-from webjig.language.context import Context, Item
-from webjig.language.shape import Shape, shown
-from webjig.language.values import as_text, copy_json, is_empty
+from webjig.language.parsing.validation import Shape, shown
+from webjig.language.records.values import as_text, copy_json, is_empty
+from webjig.language.runtime.context import Context, Item
+from webjig.language.template.step_compiler import Compiler, located
 from webjig.page.selectors import Selector
 from webjig.page.text import lines_of, markup_of, text_of
 

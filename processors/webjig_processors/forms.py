@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 from turbohtml import Element
 
 from webjig.errors import StepError
-from webjig.language.shape import shown
-from webjig.language.values import as_text
+from webjig.language.parsing.validation import shown
+from webjig.language.records.values import as_text
 from webjig.page.page import Page
 
 Pairs = list[tuple[str, str]]

@@ -9,14 +9,14 @@ from pydantic import Field
 from turbohtml import Element
 
 from webjig.errors import StepError
-from webjig.language.compiler import Compiler
-from webjig.language.context import Context
 from webjig.language.expressions import Expression
-from webjig.language.headers import checked_headers
-from webjig.language.request import Request
-from webjig.language.shape import shown
-from webjig.language.step import Step
-from webjig.language.values import json_bytes
+from webjig.language.parsing.validation import shown
+from webjig.language.plugins.step import Step
+from webjig.language.records.values import json_bytes
+from webjig.language.runtime.context import Context
+from webjig.language.runtime.request import Request
+from webjig.language.template.headers import checked_headers
+from webjig.language.template.step_compiler import Compiler
 from webjig.page.page import Page
 from webjig.page.text import text_of
 from webjig.page.urls import crawlable, form_codec, origin_of, userinfo_of

@@ -8,7 +8,7 @@ import pytest
 from support.crawling import webjig
 from support.loopback import Reply
 from webjig import WebjigError
-from webjig.authoring.learning.patterns import url_pattern
+from webjig.authoring.learn.patterns import url_pattern
 from webjig.demo.goods import GOODS
 from webjig.demo.server import serving_demo
 

@@ -1,7 +1,7 @@
 """Clicks that the studio's journeys don't make."""
 
-from webjig.authoring.learning.reading import Scene
-from webjig.authoring.picking import Picker
+from webjig.authoring.learn.reading import Scene
+from webjig.authoring.preview.picking import Picker
 from webjig.page.page import Page
 
 FACTS = "<table><tr><th>Year<td>1994<tr><th>Land<td>Peru</table>"

@@ -10,9 +10,9 @@ import uvloop
 from support.loopback import Site
 from webjig.fetch.browser import Browser
 from webjig.fetch.contract import Session
-from webjig.fetch.http import HttpClient
-from webjig.language.compiling import compile_template
-from webjig.language.request import Request
+from webjig.fetch.http.client import HttpClient
+from webjig.language.runtime.request import Request
+from webjig.language.template.compile import compile_template
 
 
 class LoggingGate:

@@ -9,8 +9,8 @@ from support.loopback import Reply, Site
 from webjig.errors import StepError
 from webjig.fetch.contract import FetchError, Refused
 from webjig.fetch.cookies import parse_cookie
-from webjig.language.request import Request
-from webjig.language.secrets import placeholder
+from webjig.language.runtime.request import Request
+from webjig.language.runtime.secrets import placeholder
 from webjig.page.urls import site_of
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.loopback import Reply
-from webjig.language.step import STEPS
+from webjig.language.plugins.step import STEPS
 
 EMIT = {"do": "emit"}
 HEADING = {"do": "extract", "fields": {"value": "//h1"}}

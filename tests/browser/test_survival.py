@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from webjig.fetch.contract import FetchError
-from webjig.fetch.gates import OpenGate
-from webjig.language.request import Request
+from webjig.fetch.throttle import OpenGate
+from webjig.language.runtime.request import Request
 
 GOOD = {"/good": "<h1>Good</h1>"}
 HOLD_A_PAGE = """

@@ -9,7 +9,7 @@ from support.loopback import Reply
 from webjig.errors import MissingPartError
 from webjig.fetch.browser import check_installed
 from webjig.fetch.contract import FetchError, Refused
-from webjig.language.request import Request
+from webjig.language.runtime.request import Request
 from webjig.page.page import Page
 
 SHOW = "<h1>early</h1><script>const show = text => document.querySelector('h1').textContent = text;"

@@ -4,7 +4,7 @@ import pytest
 
 from support.crawling import EMIT, extract, item_pages, paths, template, titles, webjig
 from webjig import UsageError
-from webjig.crawl.seed_files import read_seeds
+from webjig.crawl.run.seed_files import read_seeds
 from webjig.crawl.settings import Settings
 
 

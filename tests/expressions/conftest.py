@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from webjig.language.context import Context
+from webjig.language.runtime.context import Context
 from webjig.page.page import Page
 
 FETCHED_AT = datetime(2024, 6, 15, 12, tzinfo=UTC).timestamp()  # a Saturday

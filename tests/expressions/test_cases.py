@@ -13,7 +13,7 @@ import pytest
 
 from webjig.errors import StepError, TemplateError
 from webjig.language.expressions import compile_expression, compile_script
-from webjig.language.function import FUNCTIONS
+from webjig.language.plugins.function import FUNCTIONS
 
 CASES = [
     pytest.param(case, id=f"{file.stem}-{number}")

@@ -7,9 +7,9 @@ from datetime import date
 import pytest
 
 from webjig.errors import StepError
-from webjig.language.context import Context, Item
 from webjig.language.expressions import compile_expression, compile_script
-from webjig.language.function import FUNCTIONS, function
+from webjig.language.plugins.function import FUNCTIONS, function
+from webjig.language.runtime.context import Context, Item
 from webjig.page.page import Page
 
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webjig.errors import StepError, TemplateError
-from webjig.language.dates import read_date
 from webjig.language.expressions import compile_expression
-from webjig.language.numbers import read_number
+from webjig.language.parsing.dates import read_date
+from webjig.language.parsing.numbers import read_number
 from webjig_processors.functions.javascript import js_object
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)

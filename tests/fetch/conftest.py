@@ -10,9 +10,9 @@ import uvloop
 
 from support.loopback import Site
 from webjig.fetch.contract import Session
-from webjig.fetch.gates import OpenGate
-from webjig.fetch.http import HttpClient
-from webjig.language.request import Request
+from webjig.fetch.http.client import HttpClient
+from webjig.fetch.throttle import OpenGate
+from webjig.language.runtime.request import Request
 
 
 class RawHandler(socketserver.StreamRequestHandler):

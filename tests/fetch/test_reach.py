@@ -13,7 +13,7 @@ from webjig import limits
 from webjig.fetch.contract import FetchError, Refused
 from webjig.fetch.cookies import MAX_PER_DOMAIN, MAX_SIZE, CookieJar, parse_cookie
 from webjig.fetch.guard import AddressGuard, is_public
-from webjig.language.secrets import placeholder
+from webjig.language.runtime.secrets import placeholder
 from webjig.page.urls import site_of
 
 NOT_PUBLIC = ["0.0.0.0", "127.1.2.3", "10.0.0.1", "172.31.0.1", "192.168.0.1", "169.254.0.1", "100.64.0.1"]

@@ -14,8 +14,8 @@ import pytest
 from support.loopback import Reply
 from webjig import limits
 from webjig.fetch.contract import FetchError
-from webjig.fetch.heads import mended
-from webjig.fetch.unpacking import unpack
+from webjig.fetch.http.decompression import unpack
+from webjig.fetch.http.lenient_parser import mended
 
 if sys.version_info >= (3, 14):
     from compression import zstd

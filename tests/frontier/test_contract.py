@@ -8,7 +8,7 @@ from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, WAITING, Entry, 
 from webjig.frontier.memory import MemoryFrontier
 from webjig.frontier.redis import RedisFrontier
 from webjig.frontier.sql import SqlFrontier
-from webjig.language.request import url_key
+from webjig.language.runtime.request import url_key
 from webjig.store.database import Database, DatabaseError
 
 

@@ -8,8 +8,8 @@ from webjig.frontier.robots import Robots
 from webjig.frontier.scope import TRACKING_PARAMETERS, Scope
 from webjig.frontier.seen import SEEN_FILTERS, BloomFilter, Verdict
 from webjig.frontier.traps import trap_in
-from webjig.language.compiling import compile_template
-from webjig.language.request import url_key
+from webjig.language.runtime.request import url_key
+from webjig.language.template.compile import compile_template
 
 
 @pytest.mark.parametrize(

@@ -13,13 +13,13 @@ from webjig import ScraperManager
 from webjig.demo.server import serving_demo
 from webjig.fetch.browser import Browser
 from webjig.fetch.contract import Session
-from webjig.fetch.gates import OpenGate
-from webjig.fetch.http import HttpClient
-from webjig.fetch.static import StaticTab
+from webjig.fetch.http.client import HttpClient
+from webjig.fetch.http.tab import StaticTab
 from webjig.fetch.tabs import browser_options
-from webjig.language.output import Output
-from webjig.language.request import Request
-from webjig.language.template import Template
+from webjig.fetch.throttle import OpenGate
+from webjig.language.runtime.output import Output
+from webjig.language.runtime.request import Request
+from webjig.language.template.compiled import Template
 
 
 class Runner:

@@ -20,12 +20,12 @@ import jsonschema
 import pytest
 
 from support.loopback import Reply
-from webjig.authoring.schema import template_schema
+from webjig.authoring.reference.json_schema import template_schema
 from webjig.errors import TemplateError
-from webjig.language.compiling import compile_template
-from webjig.language.lint import warnings_of
-from webjig.language.models import Catalog, ModelType
-from webjig.language.step import STEPS
+from webjig.language.plugins.step import STEPS
+from webjig.language.records.models import Catalog, ModelType
+from webjig.language.template.compile import compile_template
+from webjig.language.template.lint import warnings_of
 
 SCHEMA = jsonschema.Draft7Validator(template_schema())
 CASES = {

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from webjig.crawl.seed_files import read_seeds
+from webjig.crawl.run.seed_files import read_seeds
 from webjig.errors import UsageError
-from webjig.language.files import parse_json, read_text
-from webjig.language.seeds import Seed
-from webjig.language.spreadsheets import read_pairs
+from webjig.language.parsing.files import parse_json, read_text
+from webjig.language.parsing.spreadsheets import read_pairs
+from webjig.language.template.seeds import Seed
 
 SITE = "http://a.example/"
 

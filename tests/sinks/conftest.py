@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import create_engine, text, update
 
 from support.services import Certificate
-from webjig.language.output import Record
+from webjig.language.runtime.output import Record
 from webjig.manager.records import Records
 from webjig.manager.sinks import Sinks
 from webjig.sinks import delivery

@@ -7,11 +7,11 @@ import typer
 
 import webjig
 from webjig import ScraperManager, plugin
-from webjig.authoring.schema import template_schema
+from webjig.authoring.reference.json_schema import template_schema
 from webjig.cli.main import app
 from webjig.crawl.settings import Settings
-from webjig.language.function import FUNCTIONS
-from webjig.language.registry import is_built_in
+from webjig.language.plugins.function import FUNCTIONS
+from webjig.language.plugins.registry import is_built_in
 from webjig.studio.app import create_app
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from webjig import limits
 from webjig.crawl.settings import Settings
-from webjig.fetch import cookies, status
-from webjig.fetch.browser import traffic, view, window
+from webjig.fetch import cookies, retries
+from webjig.fetch.browser import frame, window
+from webjig.fetch.browser.network import traffic
 from webjig.frontier import traps
 from webjig.language.expressions import source, values
 from webjig.page.trees import parse_html
@@ -25,7 +26,7 @@ def test_the_table_is_the_codes():
         "robots.txt": [limits.ROBOTS_BYTES],
         "a reply's head": [limits.HEADER_BYTES, limits.HEADER_LINES],
         "a whole request": [defaults.timeout],
-        "`Retry-After`": [status.LONGEST_RETRY_AFTER],
+        "`Retry-After`": [retries.LONGEST_RETRY_AFTER],
         "redirects": [limits.REDIRECTS],
         "a URL": [limits.URL_LENGTH],
         "a path": [traps.MOST_SEGMENTS, traps.MOST_REPEATS],
@@ -48,7 +49,7 @@ def test_the_table_is_the_codes():
         "a whole number": [values.INTEGER_BITS],
         "time in one": [limits.STUCK_SECONDS],
         "computing": [limits.PAGE_SECONDS],
-        "a browser's wait": [view.SETTLE_SECONDS],
+        "a browser's wait": [frame.SETTLE_SECONDS],
         "a page's JavaScript": [defaults.timeout],
         "replies to": [traffic.RESPONSES_KEPT, limits.BODY_BYTES],
         "visits of": [window.VISITS_PER_WINDOW],

@@ -26,7 +26,7 @@ from webjig.cli.templates import Accept, Name, store_asking
 from webjig.errors import UsageError
 
 if TYPE_CHECKING:
-    from webjig.authoring.learn import Learned
+    from webjig.authoring.learn.from_pages import Learned
 
 commands = typer.Typer()
 Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For a whole request.")]
@@ -101,7 +101,7 @@ def forget(
 
 
 def _print_template(template: dict[str, Any]) -> None:
-    from webjig.language.layout import laid_out
+    from webjig.language.parsing.json_format import laid_out
 
     print(printable(laid_out(template)))
 

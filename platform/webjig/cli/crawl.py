@@ -22,7 +22,7 @@ from webjig.cli.common import (
 from webjig.cli.progress import showing_progress
 
 if TYPE_CHECKING:
-    from webjig.crawl.summary import Summary
+    from webjig.crawl.reports.summary import Summary
     from webjig.manager.core import ScraperManager
 
 commands = typer.Typer()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from webjig.cli.common import printable, say
 
 if TYPE_CHECKING:
-    from webjig.crawl.control import Progress
+    from webjig.crawl.run.control import Progress
 
 LOG_SECONDS = 5
 

@@ -48,7 +48,7 @@ def health(
             _print_health(report)
     alarms = [alarm for report in reports if report.state == "broken" for alarm in report.alarms]
     if alarms and webhook:
-        from webjig.crawl.health.webhook import call_webhook
+        from webjig.monitor.health.webhook import call_webhook
 
         call_webhook(webhook, alarms)
     if alarms:
@@ -87,7 +87,7 @@ def replay(
     db: Db = None,
 ) -> None:
     """Run today's templates over the archived pages, with no request."""
-    from webjig.language.values import json_text
+    from webjig.language.records.values import json_text
 
     def show(change: "Change") -> None:
         if as_json:

@@ -15,9 +15,9 @@ from pydantic import Field, field_validator
 from webjig.errors import TemplateError, UsageError
 from webjig.frontier.politeness import Manners
 from webjig.frontier.scope import TRACKING_PARAMETERS
-from webjig.language.files import read_text
-from webjig.language.seeds import read_duration, read_priority
-from webjig.language.shape import Shape
+from webjig.language.parsing.files import read_text
+from webjig.language.parsing.validation import Shape
+from webjig.language.template.seeds import read_duration, read_priority
 from webjig.page.urls import absolute, fetchable, host_of
 
 FILE = "webjig.toml"

@@ -10,7 +10,7 @@ from webjig.errors import StepError
 from webjig.fetch.cookies import CookieJar
 from webjig.fetch.credentials import Grants, granted
 from webjig.fetch.guard import AddressGuard
-from webjig.language.request import Request
+from webjig.language.runtime.request import Request
 from webjig.page.page import Page
 
 

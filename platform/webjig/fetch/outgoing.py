@@ -5,9 +5,9 @@ from urllib.parse import quote, quote_plus
 
 from webjig.fetch.contract import FetchError, Session
 from webjig.fetch.credentials import granted, https_realm
-from webjig.language.headers import checked_headers
-from webjig.language.request import Request
-from webjig.language.secrets import json_escape, placeholder, reveal
+from webjig.language.runtime.request import Request
+from webjig.language.runtime.secrets import json_escape, placeholder, reveal
+from webjig.language.template.headers import checked_headers
 from webjig.page.urls import site_of, userinfo_of, without_userinfo
 
 

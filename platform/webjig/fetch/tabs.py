@@ -5,11 +5,11 @@ from contextlib import AsyncExitStack
 from typing import Any
 
 from webjig.fetch.contract import Gate
-from webjig.fetch.http import HttpClient
-from webjig.fetch.static import StaticTab
-from webjig.fetch.status import with_retries
-from webjig.language.request import Request
-from webjig.language.template import Template
+from webjig.fetch.http.client import HttpClient
+from webjig.fetch.http.tab import StaticTab
+from webjig.fetch.retries import with_retries
+from webjig.language.runtime.request import Request
+from webjig.language.template.compiled import Template
 
 _XHR_FUNCTIONS = {"xhr", "xhr_all"}
 

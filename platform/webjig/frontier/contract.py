@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from webjig.language.request import Request
+from webjig.language.runtime.request import Request
 
 # An entry is queued, or waiting to be tried again, or cut off by the depth limit, or else it has ended.
 QUEUED, WAITING, CUT = "queued", "waiting", "cut"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from webjig.frontier.contract import QUEUED, WAITING, Entry
-from webjig.frontier.kept import Kept, KeptFrontier
+from webjig.frontier.key_value import Kept, KeptFrontier
 
 
 class MemoryFrontier(KeptFrontier):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from webjig.language.registry import Registry
+from webjig.language.plugins.registry import Registry
 from webjig.page.suffixes import is_address, registered_domain
 from webjig.page.urls import endpoint_of, host_of
 

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from webjig.errors import MissingPartError, UsageError, without_passwords
 from webjig.frontier.contract import QUEUED, WAITING, Entry
-from webjig.frontier.kept import Kept, KeptFrontier
+from webjig.frontier.key_value import Kept, KeptFrontier
 from webjig.store.bulk import chunks
 from webjig.store.database import DatabaseError
 

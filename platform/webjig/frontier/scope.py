@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from webjig.language.template import Template
+from webjig.language.template.compiled import Template
 from webjig.page.urls import path_of, site_of
 
 WIDTHS = ("none", "matching", "site")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from enum import Enum
 
 from webjig.frontier.contract import Entry
-from webjig.language.registry import Registry
+from webjig.language.plugins.registry import Registry
 
 
 class Verdict(Enum):

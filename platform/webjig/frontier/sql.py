@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from sqlalchemy import Connection, bindparam, func, select, text, update
 
 from webjig.frontier.contract import FAILED, QUEUED, WAITING, Entry, Frontier, Known, Outcome
-from webjig.frontier.kept import Kept
+from webjig.frontier.key_value import Kept
 from webjig.store.bulk import chunks, execute_many
 from webjig.store.tables import pages
 

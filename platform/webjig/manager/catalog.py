@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from webjig.errors import TemplateError, UsageError, suggestion
-from webjig.language.models import ModelType
-from webjig.language.spreadsheets import read_pairs
+from webjig.language.parsing.spreadsheets import read_pairs
+from webjig.language.records.models import ModelType
 from webjig.manager.sources import Source, objects_in
 from webjig.store import tables
 from webjig.store.catalog import read_catalog, remove_named, save_lookup, save_model

@@ -7,22 +7,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from webjig.crawl.order import Order
+from webjig.crawl.run.spec import Order
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, WebjigError
-from webjig.language.lint import warnings_of
-from webjig.language.models import Catalog
-from webjig.language.registry import load_plugins
-from webjig.language.template import Template
+from webjig.language.plugins.registry import load_plugins
+from webjig.language.records.models import Catalog
+from webjig.language.template.compiled import Template
+from webjig.language.template.lint import warnings_of
 from webjig.manager.sources import Source, compile_all, is_json, objects_in
 
 if TYPE_CHECKING:
-    from webjig.authoring.learn import Learned
-    from webjig.authoring.repair import Repair
-    from webjig.authoring.replay import ReplayReport
-    from webjig.authoring.trying import Trial
-    from webjig.crawl.control import Progress
-    from webjig.crawl.summary import Summary
+    from webjig.authoring.learn.from_pages import Learned
+    from webjig.authoring.repair.proposal import Repair
+    from webjig.authoring.replay.runner import ReplayReport
+    from webjig.authoring.trial.try_template import Trial
+    from webjig.crawl.reports.summary import Summary
+    from webjig.crawl.run.control import Progress
     from webjig.manager.catalog import Lookups, Models
     from webjig.manager.handle import CrawlHandle
     from webjig.manager.health import Health
@@ -166,8 +166,8 @@ class ScraperManager:
 
         `url` is where a saved file came from. Nothing is stored, unless `save` keeps the page as a sample.
         """
-        from webjig.authoring.offline import complete
-        from webjig.authoring.trying import try_template
+        from webjig.authoring.trial.offline import complete
+        from webjig.authoring.trial.try_template import try_template
 
         found = self._compiled([template])
         if len(found) != 1:
@@ -193,8 +193,8 @@ class ScraperManager:
 
         `rows` says whether they are those of one of several items. With no examples, it takes structured data.
         """
-        from webjig.authoring.learn import learn
-        from webjig.authoring.offline import complete
+        from webjig.authoring.learn.from_pages import learn
+        from webjig.authoring.trial.offline import complete
 
         if not pages:
             raise UsageError("give at least one page")
@@ -204,7 +204,7 @@ class ScraperManager:
 
     def import_template(self, source: Source, *, url: str | None = None) -> "Learned":
         """A template from a Web Scraper sitemap or a crawl4ai schema. Stores nothing."""
-        from webjig.authoring.importing import import_template
+        from webjig.authoring.importers import import_template
 
         (place, data), *more = objects_in(source)
         try:
@@ -216,9 +216,9 @@ class ScraperManager:
 
     def repair_template(self, name: str) -> "Repair":
         """Looks on the site for the values that its pages gave before, and proposes a revision. Stores nothing."""
-        from webjig.authoring.offline import complete
-        from webjig.authoring.repair import history_of, repair
-        from webjig.crawl.selection import compile_stored
+        from webjig.authoring.repair.proposal import history_of, repair
+        from webjig.authoring.trial.offline import complete
+        from webjig.crawl.run.selection import compile_stored
         from webjig.store.catalog import read_catalog
 
         catalog = read_catalog(self._database())
@@ -231,7 +231,7 @@ class ScraperManager:
         self, *names: str, dry_run: bool = False, on_change: Callable[["Change"], None] | None = None
     ) -> "ReplayReport":
         """Runs those sets and templates, or all, over the archived pages, with no request."""
-        from webjig.authoring.replay import Replay
+        from webjig.authoring.replay.runner import Replay
 
         return Replay(self._database(), self._settings, names, dry_run, on_change).run()
 
@@ -240,7 +240,7 @@ class ScraperManager:
         given = [source for source in sources if source not in names]
         if not names and not (self._may_exist() and any(map(_names_a_catalog_entry, given))):
             return compile_all(given, Catalog())
-        from webjig.crawl.selection import compile_stored
+        from webjig.crawl.run.selection import compile_stored
         from webjig.store.catalog import read_catalog
 
         catalog = read_catalog(self._database())

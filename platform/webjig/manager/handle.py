@@ -6,12 +6,12 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
-from webjig.crawl.control import Control, Progress
-from webjig.crawl.order import Order
-from webjig.crawl.pool import WorkerProcess, end_workers, start_workers
+from webjig.crawl.ipc.pool import WorkerProcess, end_workers, start_workers
+from webjig.crawl.run.control import Control, Progress
+from webjig.crawl.run.spec import Order
 
 if TYPE_CHECKING:
-    from webjig.crawl.summary import Summary
+    from webjig.crawl.reports.summary import Summary
     from webjig.store.database import Database
 
 
@@ -28,7 +28,7 @@ class CrawlHandle:
 
         def crawl(workers: list[WorkerProcess]) -> "Summary":
             # Only now, so that the workers load their libraries while this process loads its own.
-            from webjig.crawl.crawl import Crawl
+            from webjig.crawl.run.runner import Crawl
 
             return Crawl(database(), order, workers, self._control, progress).run()
 

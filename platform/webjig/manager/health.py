@@ -3,9 +3,9 @@
 import builtins
 from dataclasses import dataclass
 
-from webjig.crawl.health.alarms import Alarm
-from webjig.crawl.health.verdict import BROKEN, Verdict, accept, held_counts, latest_verdicts, verdicts
-from webjig.crawl.selection import select_templates
+from webjig.crawl.run.selection import select_templates
+from webjig.monitor.health.alarms import Alarm
+from webjig.monitor.health.verdict import BROKEN, Verdict, accept, held_counts, latest_verdicts, verdicts
 from webjig.sinks.delivery import Delivery
 from webjig.store import templates
 from webjig.store.authoring_tables import health

@@ -10,14 +10,14 @@ from typing import Any
 
 from sqlalchemy import delete, select
 
-from webjig.crawl.admission import NOT_REACHED
-from webjig.crawl.inquiry import Fate, absence, fates_in, host_report
-from webjig.crawl.selection import compile_stored, is_selected, select_templates
-from webjig.crawl.summary import Summary, summarise
+from webjig.crawl.reports.summary import Summary, summarise
+from webjig.crawl.reports.why import Fate, absence, fates_in, host_report
+from webjig.crawl.run.selection import compile_stored, is_selected, select_templates
 from webjig.errors import BusyError, UsageError, WebjigError
 from webjig.frontier.contract import FAILED
 from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier
+from webjig.language.runtime.output import NOT_REACHED
 from webjig.page.urls import absolute, crawlable
 from webjig.store import nodes, runs, tables, templates
 from webjig.store.catalog import read_catalog

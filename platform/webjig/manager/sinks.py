@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select
 
 from webjig.errors import UsageError, suggestion, without_passwords
-from webjig.language.models import ModelType
+from webjig.language.records.models import ModelType
 from webjig.sinks.address import check_printable, normalized
 from webjig.sinks.contract import FieldTypes, SinkError
 from webjig.sinks.delivery import Delivery, SinkReport, register

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from webjig.errors import TemplateError, UsageError
-from webjig.language.compiling import compile_template
-from webjig.language.files import read_objects, read_text
-from webjig.language.models import Catalog
-from webjig.language.template import Template
+from webjig.language.parsing.files import read_objects, read_text
+from webjig.language.records.models import Catalog
+from webjig.language.template.compile import compile_template
+from webjig.language.template.compiled import Template
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 

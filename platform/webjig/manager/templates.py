@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from webjig.crawl.selection import compile_stored, select_templates, sets_of
+from webjig.crawl.run.selection import compile_stored, select_templates, sets_of
 from webjig.errors import SamplesChanged, TemplateError
-from webjig.language.lint import warnings_of
-from webjig.language.template import Template
+from webjig.language.template.compiled import Template
+from webjig.language.template.lint import warnings_of
 from webjig.manager.sources import Source, compile_all
 from webjig.store import templates
 from webjig.store.catalog import read_catalog
@@ -19,8 +19,8 @@ from webjig.store.samples import Sample, forget_samples, samples_of, save_sample
 from webjig.store.templates import Revision
 
 if TYPE_CHECKING:
-    from webjig.authoring.samples import SampleResult
-    from webjig.language.recording import Recording
+    from webjig.authoring.trial.samples import SampleResult
+    from webjig.language.runtime.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Templates:
         """The stored samples and the given ones, each as the template would leave it."""
         if not (stored := self.samples(template.name)) and not given:
             return []
-        from webjig.authoring.samples import check_sample, imported
+        from webjig.authoring.trial.samples import check_sample, imported
 
         try:
             by_url = {sample.url: sample for sample in (*stored, *imported(given or []))}
@@ -95,7 +95,7 @@ class Templates:
         self, template: Template, recording: "Recording", params: dict[str, str], page: str
     ) -> None:
         """With the template, if none of its name is stored yet."""
-        from webjig.authoring.samples import new_sample
+        from webjig.authoring.trial.samples import new_sample
 
         sample = new_sample(template, recording, params, page)
         with self._database.write() as connection:

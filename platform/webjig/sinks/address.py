@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
 from webjig.errors import UsageError, suggestion, without_passwords
-from webjig.language.secrets import value_of
+from webjig.language.runtime.secrets import value_of
 from webjig.sinks.contract import SinkError
 
 _URL = re.compile(r"([\w+.-]+)://(?:([^/:@]*)(?::(.*))?@)?([^/?#@]+)([^?#@]*)(?:\?([^#@]*))?")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from webjig.errors import UsageError, WebjigError, suggestion, without_passwords
-from webjig.language.registry import Registry
+from webjig.language.plugins.registry import Registry
 
 OWN_FIELDS = ("_id", "_version", "_url", "_model", "_template", "_revision", "_fetched_at")
 RecordJson = dict[str, Any]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from webjig.errors import UsageError
 from webjig.sinks.address import check_printable, malformed, normalized
 from webjig.sinks.contract import FieldTypes, one_line, open_sink
-from webjig.sinks.courier import Courier, IndexCourier
+from webjig.sinks.worker import Courier, IndexCourier
 from webjig.store import outbox
 from webjig.store.database import Database, DatabaseError
 from webjig.store.outbox import RegisteredSink

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from sqlalchemy import Connection, Table, delete, select
 
 from webjig.errors import TemplateError
-from webjig.language.files import parse_json
-from webjig.language.models import Catalog, ModelType
+from webjig.language.parsing.files import parse_json
+from webjig.language.records.models import Catalog, ModelType
 from webjig.store import tables
 from webjig.store.database import Database, insert
 from webjig.store.templates import body_text

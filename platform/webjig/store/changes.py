@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import select
 
-from webjig.language.values import RESERVED_FIELDS
+from webjig.language.records.values import RESERVED_FIELDS
 from webjig.store import reading
 from webjig.store.database import Database
 from webjig.store.runs import FINISHED

@@ -29,7 +29,7 @@ from sqlalchemy import (
 )
 
 from webjig.errors import without_passwords
-from webjig.language.output import record_json
+from webjig.language.runtime.output import record_json
 from webjig.store.database import insert, stable_number
 from webjig.store.sink_tables import outbox, refusals, sinks
 from webjig.store.tables import records

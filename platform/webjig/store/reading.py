@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Column, Connection, Row, Select, Table, func, select, tuple_, union_all
 
-from webjig.language.output import record_json
+from webjig.language.runtime.output import record_json
 from webjig.store.database import Database
 from webjig.store.outbox import among
 from webjig.store.tables import earlier_versions, model_types, records, runs, sightings

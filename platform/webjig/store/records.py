@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, literal, select, update
 
-from webjig.language.output import Record
-from webjig.language.values import is_empty
+from webjig.language.records.values import is_empty
+from webjig.language.runtime.output import Record
 from webjig.store import tables
 from webjig.store.authoring_tables import held
 from webjig.store.bulk import chunks, execute_many

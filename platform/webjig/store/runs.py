@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
-from webjig.language.output import Problem
+from webjig.language.runtime.output import Problem
 from webjig.store import cluster_tables, nodes, tables
 from webjig.store.bulk import chunks, execute_many
 from webjig.store.tables import runs

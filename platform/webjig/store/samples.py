@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select
 
-from webjig.language.request import url_key
+from webjig.language.runtime.request import url_key
 from webjig.store.authoring_tables import samples
 
 

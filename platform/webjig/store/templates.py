@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, select
 
 from webjig.errors import ConflictError, UsageError, suggestion
-from webjig.language.files import decode_text, parse_json
+from webjig.language.parsing.files import decode_text, parse_json
 from webjig.store.database import insert
 from webjig.store.tables import revisions, templates
 

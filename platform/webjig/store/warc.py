@@ -17,9 +17,9 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from webjig.errors import WebjigError
-from webjig.language.recording import Move, Recording
-from webjig.language.secrets import conceal
-from webjig.language.values import storable, well_formed
+from webjig.language.records.values import storable, well_formed
+from webjig.language.runtime.recording import Move, Recording
+from webjig.language.runtime.secrets import conceal
 from webjig.page.page import Page
 from webjig.page.snapshots import snapshot_tree
 from webjig.page.trees import parse_html

@@ -17,7 +17,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from webjig.errors import BusyError, ConflictError, SamplesChanged, UsageError, WebjigError, without_passwords
-from webjig.language.values import well_formed
+from webjig.language.records.values import well_formed
 from webjig.manager.core import ScraperManager
 from webjig.store.database import DatabaseError
 from webjig.studio.context import Studio

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from fastapi import Depends, Path, Request
 from pydantic import Field
 
-from webjig.authoring.aside import Asides
-from webjig.crawl.plan import Bundle, bundle_of
+from webjig.authoring.process_pool import Asides
+from webjig.crawl.worker.config import Bundle, bundle_of
 from webjig.errors import TemplateError
-from webjig.language.compiling import compile_template
-from webjig.language.files import parse_json
+from webjig.language.parsing.files import parse_json
+from webjig.language.template.compile import compile_template
 from webjig.manager.core import ScraperManager
 from webjig.store.catalog import read_catalog
 from webjig.studio.views import Views

@@ -4,13 +4,13 @@ import secrets
 import threading
 from dataclasses import dataclass, field
 
-from webjig.crawl.plan import new_session
 from webjig.crawl.settings import Settings
+from webjig.crawl.worker.config import new_session
 from webjig.errors import StepError, UsageError
-from webjig.fetch.gates import OpenGate
-from webjig.fetch.http import HttpClient
+from webjig.fetch.http.client import HttpClient
+from webjig.fetch.throttle import OpenGate
 from webjig.frontier.scope import Scope
-from webjig.language.request import Request
+from webjig.language.runtime.request import Request
 from webjig.page.inert import inert_css, inert_html
 from webjig.page.urls import endpoint_of
 from webjig.store.warc import from_warc

@@ -5,7 +5,7 @@ from math import isfinite
 from typing import Any
 
 from webjig import limits
-from webjig.language.function import function
+from webjig.language.plugins.function import function
 from webjig.page.page import DECODER
 
 _STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from webjig.errors import StepError
-from webjig.language.context import Context
 from webjig.language.expressions.values import from_python, measure
-from webjig.language.function import JmesPathQuery, Regex, compiled_regex, function
+from webjig.language.plugins.function import JmesPathQuery, Regex, compiled_regex, function
+from webjig.language.runtime.context import Context
 from webjig.page.page import DECODER, Page
 from webjig.page.selectors import JmesPath, selector
 

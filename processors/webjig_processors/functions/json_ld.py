@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from webjig.language.context import Context
-from webjig.language.function import function
+from webjig.language.plugins.function import function
+from webjig.language.runtime.context import Context
 from webjig.page.page import DECODER
 from webjig_processors.functions.javascript import first_literal
 

@@ -13,7 +13,7 @@ from webjig.language.expressions.values import (
     kind_of,
     measure,
 )
-from webjig.language.function import Key, function
+from webjig.language.plugins.function import Key, function
 
 Items = list[Any] | dict[str, Any] | str | None
 

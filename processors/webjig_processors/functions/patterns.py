@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from webjig.language.expressions.values import MOST_ITEMS, check_count, check_length
-from webjig.language.function import Regex, compiled_regex, function
+from webjig.language.plugins.function import Regex, compiled_regex, function
 
 
 def _captured(match: re.Match[str]) -> str | None:

@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime
 
-from webjig.language.context import Context
-from webjig.language.dates import read_date, utc_text
-from webjig.language.function import function
-from webjig.language.numbers import read_number
+from webjig.language.parsing.dates import read_date, utc_text
+from webjig.language.parsing.numbers import read_number
+from webjig.language.plugins.function import function
+from webjig.language.runtime.context import Context
 
 
 @function(

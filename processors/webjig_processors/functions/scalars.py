@@ -4,7 +4,7 @@ from typing import Any
 
 from webjig.language.expressions.formatting import formatted
 from webjig.language.expressions.values import as_text, checked_number
-from webjig.language.function import function
+from webjig.language.plugins.function import function
 
 
 @function(examples={"str(12) + ' kg'": "12 kg"})

@@ -1,7 +1,7 @@
 """Passwords and tokens, kept out of templates."""
 
-from webjig.language import secrets
-from webjig.language.function import SecretName, function
+from webjig.language.plugins.function import SecretName, function
+from webjig.language.runtime import secrets
 
 
 @function

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
-from webjig.language.context import Context, plain
-from webjig.language.function import CssQuery, XPathQuery, function
+from webjig.language.plugins.function import CssQuery, XPathQuery, function
+from webjig.language.runtime.context import Context, plain
 from webjig.page.page import Page
 from webjig.page.selectors import selector
 

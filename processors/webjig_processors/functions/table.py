@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from turbohtml import Element
 
-from webjig.language.context import Context
 from webjig.language.expressions.values import MOST_ITEMS
-from webjig.language.function import CssQuery, function
+from webjig.language.plugins.function import CssQuery, function
+from webjig.language.runtime.context import Context
 from webjig.page.text import text_of
 from webjig_processors.functions.selecting import THE_PAGE, matches
 

@@ -3,9 +3,9 @@
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote_plus, urlencode
 
-from webjig.language.context import Context
 from webjig.language.expressions.values import CONTAINERS, as_key, check_length, kind_of, measure
-from webjig.language.function import function
+from webjig.language.plugins.function import function
+from webjig.language.runtime.context import Context
 from webjig.page.urls import absolute
 
 

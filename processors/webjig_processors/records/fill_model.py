@@ -5,11 +5,11 @@ from typing import Any
 from pydantic import Field
 
 from webjig.errors import RecordError, suggestion
-from webjig.language.compiler import Compiler
-from webjig.language.context import Context, Emitted
-from webjig.language.processor import Process, RecordProcessor
-from webjig.language.shape import Shape, shown
-from webjig.language.values import is_empty
+from webjig.language.parsing.validation import Shape, shown
+from webjig.language.plugins.processor import Process, RecordProcessor
+from webjig.language.records.values import is_empty
+from webjig.language.runtime.context import Context, Emitted
+from webjig.language.template.step_compiler import Compiler
 
 _UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\u200e\u200f\u2060\ufeff"))
 

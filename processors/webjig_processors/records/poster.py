@@ -4,9 +4,9 @@ from typing import Any
 from pydantic import Field
 from turbohtml import Element
 
-from webjig.language.compiler import Compiler
-from webjig.language.context import Context, Emitted
-from webjig.language.processor import Process, RecordProcessor
+from webjig.language.plugins.processor import Process, RecordProcessor
+from webjig.language.runtime.context import Context, Emitted
+from webjig.language.template.step_compiler import Compiler
 from webjig.page.page import Page
 from webjig.page.text import srcset_candidates, text_of
 from webjig.page.urls import fetchable

@@ -1,8 +1,8 @@
 from webjig import limits
 from webjig.errors import LimitError
-from webjig.language.context import Context, Emitted
-from webjig.language.step import Example, Step
-from webjig.language.values import copy_record
+from webjig.language.plugins.step import Example, Step
+from webjig.language.records.values import copy_record
+from webjig.language.runtime.context import Context, Emitted
 
 
 class Emit(Step):

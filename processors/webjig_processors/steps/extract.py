@@ -2,11 +2,11 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.language.compiler import Compiler
-from webjig.language.context import Action, Context
-from webjig.language.shape import Shape
-from webjig.language.step import Example, Step
-from webjig.language.values import RESERVED_FIELDS
+from webjig.language.parsing.validation import Shape
+from webjig.language.plugins.step import Example, Step
+from webjig.language.records.values import RESERVED_FIELDS
+from webjig.language.runtime.context import Action, Context
+from webjig.language.template.step_compiler import Compiler
 from webjig_processors.fields import FieldShape, compile_fields
 
 

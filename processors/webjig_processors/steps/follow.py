@@ -7,13 +7,13 @@ from pydantic import Field
 
 from webjig import limits
 from webjig.errors import LimitError, RecordError
-from webjig.language.compiler import Compiler
-from webjig.language.context import Action, Context
-from webjig.language.finishing import check_required
-from webjig.language.output import Link
-from webjig.language.seeds import read_priority
-from webjig.language.step import Example
-from webjig.language.values import copy_record, json_bytes
+from webjig.language.plugins.step import Example
+from webjig.language.records.pipeline import check_required
+from webjig.language.records.values import copy_record, json_bytes
+from webjig.language.runtime.context import Action, Context
+from webjig.language.runtime.output import Link
+from webjig.language.template.seeds import read_priority
+from webjig.language.template.step_compiler import Compiler
 from webjig_processors.requests import Requests, RequestStep
 
 _NEXT_PAGE = re.compile(

@@ -2,9 +2,9 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.language.compiler import Compiler
-from webjig.language.context import Action, Context
-from webjig.language.step import Example, Step
+from webjig.language.plugins.step import Example, Step
+from webjig.language.runtime.context import Action, Context
+from webjig.language.template.step_compiler import Compiler
 
 
 class If(Step):

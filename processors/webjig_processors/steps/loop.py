@@ -6,12 +6,12 @@ from pydantic import Field
 
 from webjig import limits
 from webjig.errors import LimitError, StepError
-from webjig.language.compiler import Compiler, located
-from webjig.language.context import Action, Context, Item, breathe
 from webjig.language.expressions import Expression
-from webjig.language.shape import shown
-from webjig.language.step import Example, Step
-from webjig.language.values import copy_json, copy_record
+from webjig.language.parsing.validation import shown
+from webjig.language.plugins.step import Example, Step
+from webjig.language.records.values import copy_json, copy_record
+from webjig.language.runtime.context import Action, Context, Item, breathe
+from webjig.language.template.step_compiler import Compiler, located
 from webjig.page.selectors import Selector
 
 _LOST_FIELDS = (

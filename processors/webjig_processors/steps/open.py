@@ -1,9 +1,9 @@
 from pydantic import Field
 
 from webjig.errors import StepError
-from webjig.language.compiler import Compiler
-from webjig.language.context import Action, Context
-from webjig.language.step import Example
+from webjig.language.plugins.step import Example
+from webjig.language.runtime.context import Action, Context
+from webjig.language.template.step_compiler import Compiler
 from webjig_processors.requests import Requests, RequestStep
 
 

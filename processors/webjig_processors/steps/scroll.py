@@ -4,9 +4,9 @@ from pydantic import Field
 
 from webjig import limits
 from webjig.errors import LimitError, StepError
-from webjig.language.compiler import Compiler
-from webjig.language.context import Action, Context
-from webjig.language.step import ElementStep, Example
+from webjig.language.plugins.step import ElementStep, Example
+from webjig.language.runtime.context import Action, Context
+from webjig.language.template.step_compiler import Compiler
 
 _GROWING_LIST = """<!doctype html><ul><li style="height: 200vh">1</ul><script>
 const list = document.querySelector("ul");

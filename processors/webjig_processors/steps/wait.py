@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pydantic import Field
 
 from webjig.errors import StepError
-from webjig.language.compiler import Compiler
-from webjig.language.context import Action, Context
-from webjig.language.step import ElementStep, Example
+from webjig.language.plugins.step import ElementStep, Example
+from webjig.language.runtime.context import Action, Context
+from webjig.language.template.step_compiler import Compiler
 
 _LOOK_EVERY = 0.5  # seconds; a reply to a script's request need not change the tree
 

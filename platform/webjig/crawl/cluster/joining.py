@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from webjig.crawl.frontiers import is_shared
-from webjig.crawl.order import Order
-from webjig.crawl.selection import is_selected, select_templates
+from webjig.crawl.run.frontiers import is_shared
+from webjig.crawl.run.selection import is_selected, select_templates
+from webjig.crawl.run.spec import Order
 from webjig.errors import UsageError
 from webjig.store import nodes, runs
 from webjig.store.database import Database

@@ -5,8 +5,8 @@ from dataclasses import astuple, dataclass, fields
 
 from sqlalchemy import Connection, select
 
-from webjig.crawl.batch import Receipt, Share
 from webjig.crawl.cluster.balance import Slot, balance
+from webjig.crawl.commit.batch import Receipt, Share
 from webjig.frontier.politeness import LaneReport, Manners
 from webjig.frontier.queues import lease_of
 from webjig.store import nodes

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
-from webjig.crawl.batch import Batch, Receipt
-from webjig.crawl.cluster.letters import Letter, Parcel, Peer, Status, is_over, owner_of
-from webjig.crawl.cluster.notes import Borrow
-from webjig.crawl.cluster.postman import Postman
-from webjig.crawl.ledger import Ledger, Onward
-from webjig.crawl.plan import Signatures, signature
+from webjig.crawl.cluster.envelopes import Letter, Parcel, Peer, Status, is_over, owner_of
+from webjig.crawl.cluster.permit_messages import Borrow
+from webjig.crawl.cluster.transport import Postman
+from webjig.crawl.commit.batch import Batch, Receipt
+from webjig.crawl.commit.committer import Ledger, Onward
+from webjig.crawl.engine.host_ownership import Territory
 from webjig.crawl.settings import Settings
-from webjig.crawl.territory import Territory
+from webjig.crawl.worker.config import Signatures, signature
 from webjig.errors import WebjigError
 from webjig.frontier.contract import Entry
 from webjig.frontier.scope import Scope

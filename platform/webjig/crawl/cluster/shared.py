@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING
 import msgspec
 from sqlalchemy import Connection, func, select
 
-from webjig.crawl.batch import Batch, Receipt
 from webjig.crawl.cluster.leases import Leases
 from webjig.crawl.cluster.membership import Membership
-from webjig.crawl.cluster.notes import AnyNote, Borrow, Lend
-from webjig.crawl.ledger import Ledger, Onward, RunEnded
-from webjig.crawl.messages import NewSite
-from webjig.crawl.plan import Signatures
+from webjig.crawl.cluster.permit_messages import AnyNote, Borrow, Lend
+from webjig.crawl.commit.batch import Batch, Receipt
+from webjig.crawl.commit.committer import Ledger, Onward, RunEnded
+from webjig.crawl.engine.host_ownership import LeasedTerritory
+from webjig.crawl.ipc.messages import NewSite
 from webjig.crawl.settings import Settings
-from webjig.crawl.territory import LeasedTerritory
+from webjig.crawl.worker.config import Signatures
 from webjig.frontier.contract import QUEUED, SEEDED, Entry, Frontier
 from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier

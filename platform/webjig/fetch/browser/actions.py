@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from webjig.errors import StepError
-from webjig.fetch.browser.view import View
+from webjig.fetch.browser.cdp import Rejected, Wire
+from webjig.fetch.browser.frame import View
 from webjig.fetch.browser.window import AGENT
-from webjig.fetch.browser.wire import Rejected, Wire
 from webjig.fetch.contract import Session
-from webjig.language import secrets
+from webjig.language.runtime import secrets
 from webjig.page.snapshots import Place
 from webjig.page.urls import site_of
 

@@ -14,11 +14,11 @@ from playwright.async_api import BrowserContext, BrowserType, Error, async_playw
 from playwright.async_api import Page as PlaywrightPage
 
 from webjig.errors import MissingPartError
-from webjig.fetch.browser.authorities import trust_authorities
-from webjig.fetch.browser.cookie_sync import CookieSync
-from webjig.fetch.browser.tunnel import Tunnel
+from webjig.fetch.browser.cdp import CHORE_SECONDS, chore, crashed
+from webjig.fetch.browser.network.certificates import trust_authorities
+from webjig.fetch.browser.network.cookie_sync import CookieSync
+from webjig.fetch.browser.network.socks_proxy import Tunnel
 from webjig.fetch.browser.window import VISITS_PER_WINDOW, Window
-from webjig.fetch.browser.wire import CHORE_SECONDS, chore, crashed
 from webjig.fetch.contract import FetchError, Session
 
 # Chromium heeds only the last --disable-features, so this repeats those of Playwright's that matter here.

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from webjig.fetch.browser.install import find_browser
 from webjig.fetch.browser.visit import Visit
 from webjig.fetch.contract import Gate, Session
-from webjig.language.request import Request
+from webjig.language.runtime.request import Request
 from webjig.page.page import Page
 
 if TYPE_CHECKING:
     from webjig.fetch.browser.chromium import Chromium
     from webjig.fetch.browser.tab import LiveTab
-    from webjig.fetch.http import HttpClient
+    from webjig.fetch.http.client import HttpClient
 
 
 class Browser:

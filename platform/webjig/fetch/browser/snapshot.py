@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from turbohtml import Document, Element
 
-from webjig.fetch.browser.wire import Json
+from webjig.fetch.browser.cdp import Json
 from webjig.page.page import Page
 from webjig.page.snapshots import Place, element_at, snapshot_tree
 

@@ -9,17 +9,17 @@ from turbohtml import Element
 
 from webjig.errors import StepError
 from webjig.fetch.browser.actions import Action, perform
-from webjig.fetch.browser.cookie_sync import CookieSync
+from webjig.fetch.browser.cdp import Rejected, chore
+from webjig.fetch.browser.frame import View
+from webjig.fetch.browser.network.cookie_sync import CookieSync
 from webjig.fetch.browser.snapshot import RenderedPage
-from webjig.fetch.browser.view import View
 from webjig.fetch.browser.visit import Visit
 from webjig.fetch.browser.window import Window
-from webjig.fetch.browser.wire import Rejected, chore
 from webjig.fetch.contract import FetchError, Session
-from webjig.fetch.http import HttpClient
-from webjig.fetch.status import with_retries
-from webjig.language import secrets
-from webjig.language.request import Request
+from webjig.fetch.http.client import HttpClient
+from webjig.fetch.retries import with_retries
+from webjig.language.runtime import secrets
+from webjig.language.runtime.request import Request
 from webjig.page.page import Page
 from webjig.page.snapshots import Place, place_of
 

@@ -8,12 +8,12 @@ from playwright.async_api import Dialog
 from playwright.async_api import Page as PlaywrightPage
 
 from webjig.errors import StepError
-from webjig.fetch.browser.navigator import Navigator
-from webjig.fetch.browser.replies import header_entries, sendable
-from webjig.fetch.browser.traffic import Traffic
-from webjig.fetch.browser.tunnel import Tunnel
+from webjig.fetch.browser.cdp import Json, Wire, chore
+from webjig.fetch.browser.network.navigator import Navigator
+from webjig.fetch.browser.network.responses import header_entries, sendable
+from webjig.fetch.browser.network.socks_proxy import Tunnel
+from webjig.fetch.browser.network.traffic import Traffic
 from webjig.fetch.browser.visit import Visit
-from webjig.fetch.browser.wire import Json, Wire, chore
 from webjig.fetch.contract import Session
 from webjig.fetch.credentials import site_in
 from webjig.fetch.outgoing import site_headers

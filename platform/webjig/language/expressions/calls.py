@@ -9,8 +9,8 @@ from webjig.errors import suggestion
 from webjig.language.expressions.frame import CHARACTERS_MADE, Evaluate, Frame
 from webjig.language.expressions.methods import GROWING_METHODS, METHOD_NAMES, METHODS
 from webjig.language.expressions.values import KINDS, from_python, items_of, kind_of
-from webjig.language.function import FUNCTIONS, SECRET, XPATH, Function, Parameter
-from webjig.language.registry import BUILT_IN_PACKAGES
+from webjig.language.plugins.function import FUNCTIONS, SECRET, XPATH, Function, Parameter
+from webjig.language.plugins.registry import BUILT_IN_PACKAGES
 
 if TYPE_CHECKING:
     from webjig.language.expressions.compiler import ExpressionCompiler

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from webjig.errors import TemplateError, suggestion
-from webjig.language.context import BUILT_IN_VARIABLES
 from webjig.language.expressions import comprehensions
 from webjig.language.expressions.calls import compile_call
 from webjig.language.expressions.formatting import formatted
@@ -14,7 +13,8 @@ from webjig.language.expressions.methods import METHOD_NAMES, extend
 from webjig.language.expressions.operators import BINARY, COMPARISONS, Operator, get_item, signed
 from webjig.language.expressions.source import Source
 from webjig.language.expressions.values import SCALARS, as_key, checked_number, distinct, kind_of
-from webjig.language.function import FUNCTIONS
+from webjig.language.plugins.function import FUNCTIONS
+from webjig.language.runtime.context import BUILT_IN_VARIABLES
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 _REFUSALS: dict[type, str] = {

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from webjig import limits
-from webjig.language.context import Context
 from webjig.language.expressions.values import check_count, check_length, measure
+from webjig.language.runtime.context import Context
 
 # How much one step pays for. Together with the limit on steps they bound memory as well as time.
 CHARACTERS_MADE = 64

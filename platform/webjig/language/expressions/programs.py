@@ -5,12 +5,12 @@ from collections.abc import Collection
 from typing import Any
 
 from webjig.errors import TemplateError
-from webjig.language.context import Context
 from webjig.language.expressions.compiler import ExpressionCompiler
 from webjig.language.expressions.frame import Evaluate, Frame
 from webjig.language.expressions.source import Source
 from webjig.language.expressions.statements import ScriptCompiler
 from webjig.language.expressions.values import CONTAINERS, measure
+from webjig.language.runtime.context import Context
 
 
 class _Program:

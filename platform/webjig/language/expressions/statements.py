@@ -4,13 +4,13 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from webjig.language.context import BUILT_IN_VARIABLES
 from webjig.language.expressions.compiler import ExpressionCompiler
 from webjig.language.expressions.comprehensions import compile_target, pass_cost
 from webjig.language.expressions.frame import CHARACTERS_READ, Evaluate, Frame, Store
 from webjig.language.expressions.methods import extend
 from webjig.language.expressions.operators import Operator, delete_item, get_item, set_item
 from webjig.language.expressions.values import check_length, items_of, kind_of
+from webjig.language.runtime.context import BUILT_IN_VARIABLES
 
 # Gives ast.Break or ast.Continue to leave the pass of the loop around it.
 Execute = Callable[[Frame], type[ast.stmt] | None]

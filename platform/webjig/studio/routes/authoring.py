@@ -8,13 +8,13 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
 from webjig import limits
-from webjig.authoring import workbench
-from webjig.authoring.learning.learner import name_for
-from webjig.authoring.learning.patterns import url_pattern
-from webjig.authoring.picking import Intent, Picked
+from webjig.authoring.learn.learner import name_for
+from webjig.authoring.learn.patterns import url_pattern
+from webjig.authoring.preview import worker
+from webjig.authoring.preview.picking import Intent, Picked
 from webjig.errors import UsageError
-from webjig.language.lint import warnings_of
-from webjig.language.values import well_formed
+from webjig.language.records.values import well_formed
+from webjig.language.template.lint import warnings_of
 from webjig.page.urls import absolute, crawlable, fetchable
 from webjig.store.warc import from_warc
 from webjig.studio.context import Body, Done, Here, Name, Number, Text
@@ -73,7 +73,7 @@ def open_view(studio: Here, opening: Opening) -> Opened:
     bundle, urls = studio.bundle(opening.template or new), [written, *map(_address, opening.like)]
     seconds = limits.PAGE_SECONDS + studio.settings.timeout
     warcs = studio.asides.call(
-        seconds, workbench.fetch_view, bundle, studio.settings, opening.params, urls, opening.runs_script
+        seconds, worker.fetch_view, bundle, studio.settings, opening.params, urls, opening.runs_script
     )
     view = studio.views.add(View(from_warc(warcs[0]).pages[0].url, warcs, opening.params, url))
     template = bundle.templates[0][0]
@@ -97,12 +97,12 @@ def check_template(studio: Here, draft: Draft) -> list[str]:
 
 
 @router.post("/views/{view}/preview")
-def preview(studio: Here, view: Name, trying: Draft) -> workbench.Preview:
+def preview(studio: Here, view: Name, trying: Draft) -> worker.Preview:
     """Runs a template on the kept page, with no request."""
     kept, bundle = studio.views.get(view), studio.bundle(trying.template)
     return studio.asides.call(
         limits.STUCK_SECONDS,
-        workbench.preview,
+        worker.preview,
         bundle,
         kept.warcs[0],
         kept.params,
@@ -117,7 +117,7 @@ def pick(studio: Here, view: Name, click: Click) -> Picked:
     kept, bundle = studio.views.get(view), studio.bundle(click.template)
     return studio.asides.call(
         2 * limits.STUCK_SECONDS,
-        workbench.pick,
+        worker.pick,
         bundle,
         kept.warcs,
         click.page,

@@ -13,7 +13,7 @@ from fastapi.responses import FileResponse
 from sqlalchemy import select
 from starlette.background import BackgroundTask
 
-from webjig.authoring.repair import Repair
+from webjig.authoring.repair.proposal import Repair
 from webjig.errors import UsageError
 from webjig.manager.health import TemplateHealth
 from webjig.store import archive, outbox, tables

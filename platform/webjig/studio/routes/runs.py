@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from webjig.crawl.inquiry import Fate
-from webjig.crawl.summary import Summary
+from webjig.crawl.reports.summary import Summary
+from webjig.crawl.reports.why import Fate
 from webjig.errors import UsageError
 from webjig.manager.runs import Reject
 from webjig.manager.sinks import SinkStatus

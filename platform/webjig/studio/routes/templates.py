@@ -7,10 +7,10 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from webjig.authoring.samples import SampleResult
-from webjig.authoring.schema import template_schema
+from webjig.authoring.reference.json_schema import template_schema
+from webjig.authoring.trial.samples import SampleResult
 from webjig.errors import TemplateError, UsageError
-from webjig.language.layout import laid_out
+from webjig.language.parsing.json_format import laid_out
 from webjig.manager.templates import Added, Listed
 from webjig.store.templates import Revision
 from webjig.studio.context import Body, Done, Here, Name, Number, Text, object_of

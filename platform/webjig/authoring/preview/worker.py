@@ -1,0 +1,156 @@
+"""What the studio does with a page that is being worked on. These functions run in an `Aside`."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from webjig.authoring.learn.reading import Scene
+from webjig.authoring.preview.picking import Intent, Picked, Picker, elements_for
+from webjig.authoring.trial.offline import NotRecorded, run_offline
+from webjig.authoring.trial.try_template import Trial, trial_of
+from webjig.authoring.trial.visitor import Target, Visitor
+from webjig.crawl.settings import Settings
+from webjig.crawl.worker.config import Bundle
+from webjig.errors import UsageError, WebjigError
+from webjig.language.runtime.context import Context, plain
+from webjig.language.runtime.output import Output
+from webjig.language.runtime.recording import Recording, RecordingTab, ReplayTab
+from webjig.language.runtime.request import Request
+from webjig.language.template.compiled import Template
+from webjig.page.inert import elements_of
+from webjig.store.warc import from_warc, to_warc
+
+MOST_RECORDS, MOST_STEPS = 100, 200
+
+
+@dataclass(frozen=True)
+class StepState:
+    """How things stood after a step."""
+
+    path: str
+    page: int  # of the view
+    url: str
+    variables: dict[str, str]
+    record: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Carried:
+    url: str
+    record: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Preview:
+    trial: Trial  # cut to its first records and links
+    count: int  # of its records, with those that it carries on
+    carried: list[Carried]
+    matches: dict[str, list[int]]  # the elements of each field, and of each step by its path
+    steps: list[StepState]
+    needs_run: str | None  # why the page must be fetched again, with the script
+
+
+def fetch_view(
+    bundle: Bundle, settings: Settings, params: dict[str, str], urls: Sequence[str], runs_script: bool
+) -> list[bytes]:
+    """As WARC. A page after the first is left out if it fails."""
+    (template,) = bundle.compile()
+    targets = [Target.of(url, None, template.in_browser) for url in urls]
+
+    async def fetch() -> list[bytes]:
+        fetched: list[bytes] = []
+        async with Visitor(template, settings, params, [target.written for target in targets]) as visitor:
+            for target in targets:
+                try:
+                    async with visitor.tab(target) as tab:
+                        recording = Recording([tab.page])
+                        if runs_script and not fetched:
+                            await template.run(RecordingTab(tab, recording), params=params)
+                    fetched.append(to_warc(recording, visitor.session.secret_names))
+                except WebjigError:
+                    if not fetched:
+                        raise
+        return fetched
+
+    return asyncio.run(fetch())
+
+
+def _scene(template: Template, recording: Recording, number: int) -> Scene:
+    if not 0 <= number < len(recording.pages):
+        raise UsageError(f"the view has no page {number}")
+    return Scene(
+        recording.pages[number].in_encoding(template.keys.encoding),
+        None,
+        template.keys.locale,
+        template.keys.timezone,
+    )
+
+
+def preview(
+    bundle: Bundle, warc: bytes, params: dict[str, str], carried: dict[str, Any] | None, shown: int
+) -> Preview:
+    (template,), recording, steps = bundle.compile(), from_warc(warc), list[StepState]()
+
+    def note(path: str, context: Context) -> None:
+        if len(steps) < MOST_STEPS and isinstance(tab := context.tab, ReplayTab):
+            variables = {
+                name: _brief(plain(value)) for scope in context.scopes for name, value in scope.items()
+            }
+            record = {name: _brief(value) for name, value in context.record.items()}
+            steps.append(StepState(path, tab.page_number, context.page.url, variables, record))
+
+    needs_run, request = None, Request(recording.pages[0].url, carried=carried or None)
+    try:
+        output = asyncio.run(run_offline(template, recording, params, request, on_step=note))
+    except NotRecorded as error:
+        output, needs_run = Output(), str(error)
+    onward = [
+        Carried(link.request.url, link.request.carried) for link in output.links if link.request.carried
+    ]
+    count = len(output.records) + len(onward)
+    del output.records[MOST_RECORDS:], output.problems[MOST_RECORDS:]
+    output.links = [link for link in output.links if not link.request.carried][:MOST_RECORDS]
+    scene, matches = _scene(template, recording, shown), defaultdict[str, list[Any]](list)
+    _match(template.body["script"], "$.script", [scene], matches)
+    numbers = {element: number for number, element in enumerate(elements_of(scene.page))}
+    numbered = {name: [numbers[each] for each in found if each in numbers] for name, found in matches.items()}
+    return Preview(trial_of(template, output), count, onward[:MOST_RECORDS], numbered, steps, needs_run)
+
+
+def _brief(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)[:300]
+
+
+def _match(steps: list[Any], path: str, scenes: list[Scene], matches: dict[str, list[Any]]) -> None:
+    for number, step in enumerate(steps):
+        own = matches[f"{path}[{number}]"] = [
+            element for scene in scenes for element in elements_for(step, scene)
+        ]
+        for name, source in step["fields"].items() if step["do"] == "extract" else ():
+            matches[name] += [element for scene in scenes for element in elements_for(source, scene)]
+        inner = (
+            [scenes[0]._replace(item=item) for item in own[:500]]
+            if {"css", "xpath"} & step.keys()
+            else scenes
+        )
+        for key in ("steps", "else") if step["do"] in ("loop", "if") else ():
+            _match(step.get(key, []), f"{path}[{number}].{key}", inner, matches)
+
+
+def pick(
+    bundle: Bundle, warcs: Sequence[bytes], shown: int, number: int | None, intent: Intent, carried: list[str]
+) -> Picked:
+    (template,) = bundle.compile()
+    scene, others = (
+        _scene(template, from_warc(warcs[0]), shown),
+        [_scene(template, from_warc(w), 0) for w in warcs[1:]],
+    )
+    elements = elements_of(scene.page) if scene.page.kind == "html" else []
+    if not elements or not 0 <= (number or 0) < len(elements):
+        raise UsageError("only an element of an HTML page can be picked; for other pages, edit the JSON")
+    return Picker(template.body, scene, [] if shown else others, carried).pick(
+        None if number is None else elements[number], intent
+    )

@@ -1,0 +1,1 @@
+"""`template repair`: new selectors for a site that has changed."""

@@ -1,0 +1,1 @@
+"""`replay`: running today's templates over archived pages."""

@@ -1,0 +1,1 @@
+"""Running a template on one page: `template try`, and samples as tests."""

@@ -1,0 +1,149 @@
+"""Getting single pages as a template would in a crawl: with its headers, its login and its fetch mode."""
+
+import mimetypes
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from webjig.crawl.settings import Settings
+from webjig.crawl.worker.config import new_session
+from webjig.errors import StepError, UsageError, WebjigError, without_passwords
+from webjig.fetch.credentials import Grants
+from webjig.fetch.http.client import HttpClient
+from webjig.fetch.http.tab import StaticTab
+from webjig.fetch.tabs import browser_options, sign_in
+from webjig.fetch.throttle import OpenGate
+from webjig.frontier.scope import Scope
+from webjig.language.runtime.request import Request
+from webjig.language.runtime.secrets import conceal
+from webjig.language.template.compiled import Template
+from webjig.page.page import Page
+from webjig.page.urls import absolute, crawlable, endpoint_of, site_of
+
+if TYPE_CHECKING:
+    from webjig.fetch.browser import Browser
+
+NOWHERE = "http://saved-page.invalid/"
+
+
+@dataclass(frozen=True)
+class Target:
+    """A URL, or a saved file with the address that its links count from."""
+
+    name: str
+    address: str
+    saved: Page | None = None
+    written: str = field(default="", repr=False)  # the address with its user and password
+
+    @classmethod
+    def of(cls, page: str, url: str | None, in_browser: bool) -> Self:
+        is_file = "://" not in page
+        written = (url or NOWHERE) if is_file else page
+        normal = absolute(written)
+        address = crawlable(normal, in_browser)
+        if address is None:
+            raise UsageError(f"{written} is not an http or https URL")
+        saved = _saved_page(Path(page), address) if is_file else None
+        return cls(without_passwords(page), address, saved, normal or address)
+
+
+def _saved_page(path: Path, url: str) -> Page:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        hint = f"; for a URL, write https://{path}" if not path.exists() and "." in path.parts[0] else ""
+        raise UsageError(f"can't read {path}: {error.strerror}{hint}") from None
+    kind = (
+        mimetypes.guess_type(path)[0] if path.suffix in (".html", ".htm", ".xml", ".json", ".txt") else None
+    )
+    return Page(url, content, {"content-type": kind or ""})
+
+
+def seed_urls(template: Template, params: dict[str, str]) -> list[str]:
+    return [next(seed.urls(params)) for seed in template.seeds if set(seed.parameters) <= params.keys()]
+
+
+class Visitor:
+    """The user has named `addresses`, so they are trusted as seeds are."""
+
+    def __init__(
+        self, template: Template, settings: Settings, params: dict[str, str], addresses: Sequence[str]
+    ) -> None:
+        self._template, self._params, seeds = template, params, seed_urls(template, params)
+        # A template with seeds keeps its headers and secrets from a page that is tried elsewhere.
+        scope = Scope([template], {site_of(own): [template.name] for own in seeds or addresses})
+        grants = Grants()
+        for url in seeds:
+            grants.add(url, [template.name])
+        for url in addresses:
+            grants.add(url, () if seeds else [template.name])
+        try:
+            self.session = new_session(
+                settings, scope, params, map(endpoint_of, [*addresses, *seeds]), grants
+            )
+        except (StepError, ValueError) as error:
+            raise UsageError(str(error)) from None
+        self._http, self._gate = HttpClient(self.session), OpenGate(settings.delay)
+        self._cleanup = AsyncExitStack()
+        self._is_signed_in = template.login is None
+
+    async def __aenter__(self) -> Self:
+        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="webjig-try-"))
+        self.session.downloads, self.session.retries = Path(folder), 0
+        self._cleanup.push_async_callback(self._http.close)
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self._cleanup.aclose()
+
+    @cached_property
+    def _browser(self) -> "Browser":
+        from webjig.fetch.browser import Browser
+
+        self._cleanup.push_async_callback((browser := Browser(self.session, self._http)).close)
+        return browser
+
+    @asynccontextmanager
+    async def tab(self, target: Target) -> AsyncIterator[Any]:
+        """A step's error, there or in the block, becomes a WebjigError that names the page."""
+        try:
+            async with AsyncExitStack() as cleanup:
+                tab = await self._open(target, cleanup)
+                self._check(tab, target)
+                yield tab
+        except StepError as error:
+            raise WebjigError(
+                conceal(f"{target.name}: {error.in_full()}", self.session.secret_names)
+            ) from None
+
+    async def _open(self, target: Target, cleanup: AsyncExitStack) -> Any:
+        template, request = self._template, Request(target.address)
+        if not self._is_signed_in and target.saved is None:
+            await sign_in(template, self._params, self._http, lambda: self._browser, self._gate)
+            self._is_signed_in = True
+        if template.in_browser:
+            visit = self._browser.visit(
+                request, self._gate, content=target.saved, **browser_options([template])
+            )
+            return await cleanup.enter_async_context(visit)
+        page = target.saved or await self._http.fetch(request, self._gate)
+        return StaticTab(page, self._http, self._gate, template.keys.encoding)
+
+    def _check(self, tab: Any, target: Target) -> None:
+        template = self._template
+        if tab.page.kind == "other":
+            raise StepError("it is not HTML, XML, JSON or text")
+        context = template.context(tab, params=self._params)
+        if template.blocked and template.blocked(context):
+            raise StepError("it is a block page, by the template's own test")
+        if (
+            target.saved is None
+            and template.login
+            and template.login.check
+            and not template.login.check(context)
+        ):
+            raise StepError("the login check is false on it")

@@ -1,0 +1,58 @@
+"""What the coordinator hands to the ledger for one commit, and what it gets back."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from webjig.crawl.cluster.permit_messages import AnyNote
+from webjig.crawl.commit.revisit import Recollection
+from webjig.crawl.commit.visits import Visit
+from webjig.crawl.ipc.messages import NewSite, Result
+from webjig.fetch.cookies import Cookie
+from webjig.frontier.contract import Outcome
+from webjig.frontier.politeness import LaneReport
+from webjig.frontier.prefetch import Refill
+from webjig.language.runtime.output import Problem
+
+
+class Finished(NamedTuple):
+    outcome: Outcome
+    result: Result | None = None
+    recalled: Visit | None = None  # stands for an unchanged page
+
+
+class Share(NamedTuple):
+    """What a node may do on a host."""
+
+    connections: int
+    of_connections: int
+    crawl_delay: float
+    rest: float  # seconds to wait first
+
+
+@dataclass
+class Batch:
+    finished: list[Finished] = field(default_factory=list)
+    cookies: list[Cookie] = field(default_factory=list)
+    sites: list[NewSite] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    records: int = 0
+    reorders: bool = False  # it may have links that go before what is buffered
+    notes: list[tuple[int | None, AnyNote]] = field(default_factory=list)  # for a node; None is the host's
+    lanes: dict[str, LaneReport] | None = None  # if the ledger asked for them
+
+    def __bool__(self) -> bool:
+        return bool(self.finished or self.cookies or self.sites or self.problems or self.notes)
+
+
+@dataclass
+class Receipt:
+    control: str | None = None
+    refills: list[Refill] = field(default_factory=list)
+    recalled: dict[bytes, Recollection] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    # The rest comes from other nodes, or is for their sake.
+    cookies: list[Cookie] = field(default_factory=list)
+    sites: list[NewSite] = field(default_factory=list)
+    notes: list[tuple[int, AnyNote]] = field(default_factory=list)  # with the sender
+    shares: dict[str, Share] = field(default_factory=dict)  # that have changed
+    withdrawn: list[str] = field(default_factory=list)  # queues whose buffered entries are to be put back

@@ -1,0 +1,1 @@
+"""The coordinator process: which page goes to which worker, and when a request may start."""

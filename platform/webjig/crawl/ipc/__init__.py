@@ -1,0 +1,1 @@
+"""Starting and watching worker processes, and the messages to and from them."""

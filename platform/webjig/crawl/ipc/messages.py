@@ -1,0 +1,160 @@
+"""What the coordinator and a worker say to each other, and the channel that carries it."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from typing import Any, cast
+
+import msgspec
+
+from webjig.crawl.commit.visits import Follow, Links, Visit
+from webjig.fetch.cookies import Cookie
+from webjig.frontier.contract import Entry
+from webjig.language.runtime.output import Problem, Record
+from webjig.store.fetched import Fetched
+
+
+class Message(msgspec.Struct, array_like=True, tag=True):
+    """`task` numbers a piece of work, in the messages that have one."""
+
+
+class Start(Message):
+    plan: bytes  # as JSON
+
+
+class PageTask(Message):
+    """It comes with its first turn. In a `paced` turn, the worker says when the request has left."""
+
+    task: int
+    entry: Entry
+    paced: bool
+    conditions: dict[str, str] | None = None  # headers that let the server say "unchanged"
+    until: float = math.inf  # when the turn lapses unused, by the machine's clock
+
+
+class RobotsTask(Message):
+    task: int
+    url: str
+
+
+class LoginTask(Message):
+    task: int
+    template: str
+
+
+class Answer(Message):
+    """To AskTurn: a turn, unless there is a refusal or the frontier has the request already."""
+
+    task: int
+    paced: bool = False
+    refusal: str | None = None
+    is_known: bool = False
+    may_pass: bool = False  # the refusal
+    until: float = math.inf
+
+
+class Cookies(Message):
+    cookies: list[Cookie]
+
+
+class NewSite(Message):
+    """A seed has redirected to another site, which now counts as the seed's."""
+
+    site: str
+    of_seed: str
+
+
+class Ready(Message):
+    failure: str | None = None
+
+
+class AskTurn(Message):
+    task: int
+    url: str
+    unless_known: bytes | None = None  # a request's key
+
+
+class Sent(Message):
+    task: int
+    at: float  # by when the server has had it, on the machine's monotonic clock
+
+
+class TurnEnded(Message):
+    task: int
+    status: int | None = None
+    latency: float | None = None
+    retry_after: float | None = None
+    answered_at: float | None = None  # on that clock
+
+
+class Failure(msgspec.Struct, array_like=True):
+    reason: str
+    detail: str = ""
+    retry: bool = False
+    retry_after: float | None = None
+    refused: bool = False  # by a rule of the crawl
+    blocked: bool = False
+    signed_out_of: str | None = None  # the template whose login check failed
+
+
+class Result(Message):
+    task: int
+    status: int | None = None
+    failure: Failure | None = None
+    visit: Visit | None = None  # None if the page was unchanged, or not reached
+    redirected_to: Follow | None = None
+    fresh: Links | None = None  # the links, but for those that this worker has told of before
+    templates: list[str] = []  # that ran
+    records: list[Record] = []
+    problems: list[Problem] = []
+    content: bytes = b""  # of a robots.txt
+    archived: Fetched | None = None
+
+
+ToWorker = Start | PageTask | RobotsTask | LoginTask | Answer | Cookies | NewSite
+ToCoordinator = Ready | AskTurn | Sent | TurnEnded | Result | Cookies | NewSite
+
+
+class Channel(asyncio.Protocol):
+    """Messages in order, each behind its length. Those sent in one pass of the event loop share a write."""
+
+    def __init__(
+        self, incoming: Any, receive: Callable[[list[Any]], None], closed: Callable[[], None]
+    ) -> None:
+        self._decode = msgspec.msgpack.Decoder(incoming).decode
+        self._encoder = msgspec.msgpack.Encoder()
+        self._receive, self._closed = receive, closed
+        self._in = bytearray()
+        self._out: list[bytes] = []
+        self._loop = asyncio.get_running_loop()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._closed()
+
+    def data_received(self, data: bytes) -> None:
+        self._in += data
+        messages, start = [], 0
+        with memoryview(self._in) as view:
+            while (end := start + 4 + int.from_bytes(view[start : start + 4])) <= len(view):
+                messages.append(self._decode(view[start + 4 : end]))
+                start = end
+        del self._in[:start]
+        if messages:
+            self._receive(messages)
+
+    def send(self, message: Message) -> None:
+        encoded = self._encoder.encode(message)
+        if not self._out:
+            self._loop.call_soon(self.flush)
+        self._out += (len(encoded).to_bytes(4), encoded)
+
+    def flush(self) -> None:
+        if self._out and not self._transport.is_closing():
+            self._transport.write(b"".join(self._out))
+        self._out = []
+
+    def close(self) -> None:
+        self._transport.abort()

@@ -1,0 +1,235 @@
+"""How a run stands, for programs and in words."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, func, select
+
+from webjig.crawl.commit.admission import CHAIN_TOO_LONG, TOO_DEEP
+from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, REDIRECTED, SKIPPED, UNCHANGED, WAITING
+from webjig.monitor.health.alarms import Alarm
+from webjig.monitor.health.verdict import BROKEN, verdicts
+from webjig.sinks.delivery import SinkReport
+from webjig.store import nodes, runs
+from webjig.store.authoring_tables import health
+from webjig.store.tables import problems
+
+_MOST_SHOWN = 8
+_STOPS = {
+    "max_pages": "stopped at --max-pages",
+    "max_time": "stopped at --max-time",
+    "interrupted": "was interrupted",
+    "stopped": "was stopped",
+}
+
+
+@dataclass(frozen=True)
+class ProblemGroup:
+    """Failed steps ("error") or rejected records ("reject") of one kind, with one example."""
+
+    kind: str
+    template: str
+    field: str | None
+    count: int
+    reason: str
+    url: str
+
+
+@dataclass(frozen=True)
+class NodeReport:
+    name: str
+    state: str  # "live", "left" or "lost"; in a routed run, "busy", "idle" or "unheard"
+    pages: int
+    hosts: int | None  # that it has leases of
+    silent_seconds: float
+
+    def __str__(self) -> str:
+        hosts = f", {self.hosts:,} host{'s' * (self.hosts != 1)}" if self.hosts is not None else ""
+        is_overdue = self.state in (nodes.LIVE, "busy") and self.silent_seconds > 15
+        return (
+            f"{self.name}: {self.state}, {self.pages:,} pages{hosts}"
+            + f", silent for {self.silent_seconds:.0f} s" * is_overdue
+        )
+
+
+@dataclass
+class Summary:
+    run: int | None  # None if no seed was due
+    name: str
+    state: str  # "finished", "failed", "unfinished" or "abandoned"; for a live run, "running" or "paused"
+    stopped_by: str | None = None  # "max_pages", "max_time", "interrupted" or "stopped"
+    started_at: float = 0.0
+    seconds: float = 0.0
+    pages: dict[str, int] = field(default_factory=dict)
+    records: dict[str, int] = field(default_factory=dict)
+    failures: dict[str, int] = field(default_factory=dict)  # pages, by reason
+    skipped: dict[str, int] = field(default_factory=dict)
+    cut: dict[str, int] = field(default_factory=dict)  # links not followed, by the limit that kept them out
+    templates: dict[str, dict[str, int]] = field(default_factory=dict)
+    problems: list[ProblemGroup] = field(default_factory=list)
+    sinks: list[SinkReport] = field(default_factory=list)
+    alarms: list[Alarm] = field(default_factory=list)
+    nodes: list[NodeReport] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)  # templates that have matched no page
+    added_sites: dict[str, str] = field(
+        default_factory=dict
+    )  # each with the site whose seed redirected to it
+
+    @property
+    def ok(self) -> bool:
+        """False if no seed could be fetched, or records are still undelivered."""
+        return self.state != runs.FAILED and not any(sink.backlog for sink in self.sinks)
+
+    def __str__(self) -> str:
+        if self.run is None and self.stopped_by:
+            return f"Stopped while waiting for a crawl of {self.name}."
+        if self.run is None:
+            return "\n".join(
+                [f"No seed of {self.name} is due; --fresh crawls them now.", *self._sink_lines()]
+            )
+        how = _STOPS.get(self.stopped_by or "") or (
+            "is " * (self.state not in ("finished", "failed")) + self.state
+        )
+        lines = [f"Run {self.run} of {self.name} {how} after {_duration(self.seconds)}."]
+        lines.append(f"  pages    {_counts(self.pages, 'fetched')}")
+        lines.append(f"  records  {self.records['total']:,}: {_counts(self.records, 'new', 'total')}")
+        for title, reasons in (("failed ", self.failures), ("skipped", self.skipped)):
+            lines += [
+                f"  {title}  {count:,} x {reason}" for reason, count in list(reasons.items())[:_MOST_SHOWN]
+            ]
+        for group in self.problems[:_MOST_SHOWN]:
+            cause = ": ".join(filter(None, (group.template, group.field, group.reason.partition("\n")[0])))
+            lines.append(f"  {group.kind:7}  {group.count:,} x {cause} (as on {group.url})")
+        lines += [f"  warning  {alarm}" for alarm in self.alarms[:_MOST_SHOWN]]
+        if len(self.nodes) > 1 or self.state in ("running", "paused"):
+            lines += [f"  node     {node}" for node in self.nodes]
+        return "\n".join([*lines, *self._sink_lines(), *self._advice()])
+
+    def _sink_lines(self) -> list[str]:
+        lines = []
+        for sink in self.sinks:
+            refused = f", {sink.refused:,} refused (see `webjig sink refused`)" if sink.refused else ""
+            if sink.backlog:
+                lines.append(f"  sink     {sink.name}: {sink.backlog:,} undelivered{refused}: {sink.error}")
+            elif "://" in sink.name or refused:
+                lines.append(f"  sink     {sink.name}: {sink.delivered:,} delivered{refused}")
+        if any(sink.backlog for sink in self.sinks):
+            lines.append("The records are safe in the outbox: `webjig deliver` sends them.")
+        return lines
+
+    def _advice(self) -> list[str]:
+        advice = []
+        if count := self.cut.get(TOO_DEEP):
+            advice.append(f"max_depth cut the crawl short: {count:,} more linked pages were not fetched.")
+        if count := self.cut.get(CHAIN_TOO_LONG):
+            advice.append(f"max_chain ended {count:,} chains of next pages, as they may be endless.")
+        advice += [
+            f"A seed on {origin} redirects to {site}, which is crawled without the template's headers and"
+            " secrets. To send them there, make it a seed."
+            for site, origin in list(self.added_sites.items())[:_MOST_SHOWN]
+        ]
+        if self.state == runs.FAILED:
+            advice.append("No seed could be fetched.")
+        elif self.state == runs.FINISHED:
+            advice += [f"Template {name} matched no page: check its url_pattern." for name in self.unmatched]
+        if self.alarms:
+            advice.append("A site may have changed: see `webjig health`, and `webjig template repair NAME`.")
+        elif self.records["held"] and self.state == runs.UNFINISHED:
+            advice.append("Changes that empty a field are held until the run has finished.")
+        if self.records["rejected"]:
+            advice.append("`webjig rejects` lists the rejected records.")
+        if self.failures:
+            advice.append("`webjig why URL` tells of a page; `webjig retry` queues the failed ones again.")
+        if self.stopped_by and self.state == runs.UNFINISHED:
+            advice.append("The same command resumes it.")
+        return advice
+
+
+def _counts(counts: dict[str, int], always: str, never: str = "") -> str:
+    return ", ".join(f"{n:,} {name}" for name, n in counts.items() if (n or name == always) and name != never)
+
+
+def _duration(seconds: float) -> str:
+    minutes, hours = int(seconds // 60 % 60), int(seconds // 3600)
+    return f"{seconds:.1f} s" if seconds < 120 else f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def _reasons(tally: Counter[str], state: str) -> dict[str, int]:
+    prefix = f"{state}:"
+    return {name.removeprefix(prefix): n for name, n in tally.most_common() if n and name.startswith(prefix)}
+
+
+def summarise(connection: Connection, run: runs.Run) -> Summary:
+    tally, saved, p = run.counts["pages"], run.counts["records"], problems.c
+    # A field's rejects differ in their values; an error's text starts with the place of its step.
+    kind = func.coalesce(p.field, func.substr(p.reason, 1, 60))
+    grouped = select(func.min(p.id).label("id"), func.count().label("n")).where(p.run == run.id)
+    first = grouped.group_by(p.kind, p.template, kind).subquery()
+    query = select(p.kind, p.template, p.field, first.c.n, p.reason, p.url).join(first, first.c.id == p.id)
+    groups = [ProblemGroup(*row) for row in connection.execute(query.order_by(first.c.n.desc(), p.id))]
+
+    def problem_count(kind: str, template: str | None = None) -> int:
+        return sum(
+            group.count for group in groups if group.kind == kind and template in (None, group.template)
+        )
+
+    seen = {name: saved[name] for name in ("new", "changed", "unchanged", "held")}
+    return Summary(
+        run.id,
+        run.name,
+        run.state,
+        started_at=run.started_at,
+        seconds=(run.ended_at or time.time()) - run.started_at,
+        pages={
+            "fetched": tally[DONE],
+            **{state: tally[state] for state in (UNCHANGED, REDIRECTED, FAILED, SKIPPED)},
+            "left": tally[QUEUED] + tally[WAITING],
+        },
+        records={
+            "total": sum(seen.values()),
+            **seen,
+            "rejected": problem_count("reject"),
+            "clashes": saved["clashes"],
+        },
+        failures=_reasons(tally, FAILED),
+        skipped=_reasons(tally, SKIPPED),
+        cut=_reasons(tally, CUT),
+        templates={
+            name: {
+                "pages": run.counts["pages_of"][name],
+                "records": run.counts["records_of"][name],
+                "rejected": problem_count("reject", name),
+                "errors": problem_count("error", name),
+            }
+            for name in run.templates
+        },
+        problems=groups[:100],
+        alarms=[
+            alarm
+            for verdict in verdicts(connection, health.c.run == run.id, health.c.state == BROKEN)
+            for alarm in verdict.alarms
+        ],
+        nodes=_node_reports(connection, run),
+        added_sites=run.plan["redirected"],
+        unmatched=[
+            name
+            for name in run.templates
+            if not run.counts["pages_of"][name] and name not in run.plan.get("matched_elsewhere", ())
+        ],
+    )
+
+
+def _node_reports(connection: Connection, run: runs.Run) -> list[NodeReport]:
+    """One for each process, however often it has joined."""
+    now, hosts, reports = (
+        nodes.clock(connection),
+        nodes.hosts_held(connection, run.id),
+        dict[str, NodeReport](),
+    )
+    for node in nodes.of_run(connection, run.id):
+        state = nodes.LOST if node.state == nodes.LIVE and not node.is_alive(now) else node.state
+        pages = node.pages + (reports[node.name].pages if node.name in reports else 0)
+        held = hosts.get(node.id, 0) if state == nodes.LIVE else None
+        reports[node.name] = NodeReport(node.name, state, pages, held, round(now - node.seen_at, 1))
+    return list(reports.values())

@@ -1,0 +1,1 @@
+"""A run's lifecycle: choosing its templates and seeds, preparing, running and finalizing it."""

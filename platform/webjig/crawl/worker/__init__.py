@@ -1,0 +1,1 @@
+"""A worker process, which fetches pages and runs templates on them."""

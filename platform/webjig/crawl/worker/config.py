@@ -1,0 +1,141 @@
+"""All that a process needs to take part in a run, in a form that can be sent to it."""
+
+import copy
+import json
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from webjig.crawl.settings import Settings
+from webjig.fetch.contract import Session
+from webjig.fetch.credentials import Grants, https_realm
+from webjig.fetch.guard import AddressGuard
+from webjig.frontier.scope import Scope
+from webjig.language.records.models import Catalog, ModelType
+from webjig.language.runtime.secrets import value_of
+from webjig.language.runtime.tab import Tab
+from webjig.language.template.compile import compile_template
+from webjig.language.template.compiled import Template
+from webjig.page.page import Page
+from webjig.page.urls import endpoint_of, site_of
+
+
+class Bundle(msgspec.Struct):
+    """Templates with all that they need to be compiled in another process."""
+
+    templates: list[tuple[Any, int]]  # body and revision
+    models: list[Any]
+    lookups: dict[str, dict[str, str]]
+
+    def compile(self) -> list[Template]:
+        models = {model["name"]: ModelType.from_json(model) for model in self.models}
+        catalog = Catalog(models, lookups=self.lookups)
+        return [compile_template(body, catalog, revision) for body, revision in self.templates]
+
+
+def bundle_of(templates: Sequence[Template], catalog: Catalog) -> Bundle:
+    models = {model.name: model.to_json() for template in templates if (model := template.finisher.model)}
+    lookups = {name: dict(catalog.lookups[name]) for t in templates for name in sorted(t.facts.lookups)}
+    return Bundle(
+        [(template.body, template.revision) for template in templates], list(models.values()), lookups
+    )
+
+
+class Plan(msgspec.Struct):
+    bundle: Bundle
+    params: dict[str, str]
+    sites: dict[str, list[str]]  # as Scope takes them
+    trusted: list[tuple[str, int]]  # the hosts and ports that seeds name
+    settings: dict[str, Any]
+    plugins: list[str]
+    chains: dict[str, list[str]]  # the names of each chain's processors
+    plugin_digest: str  # of their source
+    seed_sites: str  # a digest of the sites, before any redirect added one
+    grants: Grants = msgspec.field(default_factory=Grants)
+
+
+def signature(*parts: Any) -> bytes:
+    return blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=8).digest()
+
+
+class _NoPage:
+    """Stands in for a tab where headers are worked out, before any page is there."""
+
+    page = Page("", b"")
+
+
+def new_session(
+    settings: Settings,
+    scope: Scope,
+    params: dict[str, str],
+    trusted: Iterable[tuple[str, int]],
+    grants: Grants | None = None,
+) -> Session:
+    """Raises StepError if a secret is not set, or a template's headers can't be worked out."""
+    session = Session(
+        settings.agent,
+        timeout=settings.timeout,
+        retries=settings.retries,
+        guard=AddressGuard(settings.allow_addresses),
+        grants=copy.deepcopy(grants) or Grants(),
+        proxy=settings.proxy,
+        ca_file=Path(settings.ca_file) if settings.ca_file else None,
+        downloads=Path(settings.downloads or "downloads"),
+        browser_path=settings.browser,
+        browser_pages=settings.browser_pages,
+    )
+    named = list(trusted)
+    sites = {site: list(names) for site, names in scope.sites.items()}
+    for template in scope.templates:
+        if template.login:
+            url = next(template.login.url.urls(params))
+            named.append(endpoint_of(url))
+            session.grants.add(url, [template.name])
+            sites.setdefault(site_of(url), []).append(template.name)
+    for host, port in () if settings.public_only else named:
+        session.guard.trust(host, port)
+    no_page: Tab = _NoPage()  # type: ignore[assignment]
+    for template in scope.templates:
+        for name in template.facts.secrets:
+            value_of(name)
+        headers = template.header_values(template.context(no_page, params=params))
+        for site in (site for site, names in sites.items() if template.name in names):
+            over_http = template.name in session.grants.over_http.get(site, ())
+            for realm in (https_realm(site), site) if over_http else (https_realm(site),):
+                if headers:
+                    session.site_headers.setdefault(realm, {}).update(headers)
+                if template.facts.secrets:
+                    session.site_secrets.setdefault(realm, set()).update(template.facts.secrets)
+    for site in {*sites, *settings.by_host}:
+        apply_site_settings(session, settings, site)
+    return session
+
+
+def apply_site_settings(session: Session, settings: Settings, site: str) -> None:
+    if own := settings.for_host(endpoint_of(f"http://{site}/")[0]) if settings.sites else None:
+        if own.user_agent:
+            for realm in (site, https_realm(site)):
+                session.site_headers.setdefault(realm, {}).setdefault("user-agent", own.user_agent)
+        if own.proxy is not None:
+            session.site_proxies[site] = own.proxy
+        if not own.verify_tls:
+            session.unverified_sites.add(site)
+
+
+class Signatures:
+    """They tell whether what an earlier pass made of a page is what this one would make of it."""
+
+    def __init__(self, plan: Plan, scope: Scope, settings: Settings) -> None:
+        self._shared = signature(plan.bundle.models, plan.bundle.lookups, plan.params, settings.archive).hex()
+        self._bodies = {template.name: signature(template.body).hex() for template in scope.templates}
+        link_rules = (settings.nofollow, settings.dropped_parameters)
+        self.of_crawl = signature(self._shared, self._bodies, link_rules, plan.seed_sites, plan.plugin_digest)
+
+    def of_once(self, matching: list[Template]) -> bytes:
+        """Empty unless all the templates that match a page want it fetched only once."""
+        if not matching or not all(template.keys.once for template in matching):
+            return b""
+        return signature(self._shared, [self._bodies[template.name] for template in matching])

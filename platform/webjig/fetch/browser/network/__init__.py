@@ -1,0 +1,1 @@
+"""Chromium's requests: navigations, background traffic, cookies, certificates and the address guard."""

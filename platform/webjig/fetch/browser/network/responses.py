@@ -1,0 +1,104 @@
+"""Headers and bodies, to and from the protocol's form for paused requests."""
+
+import base64
+import re
+from collections.abc import Mapping
+
+from webjig import limits
+from webjig.fetch.browser.cdp import Json, Rejected, Wire
+from webjig.fetch.contract import FetchError
+from webjig.fetch.cookies import CookieJar
+from webjig.fetch.http.decompression import GZIP_START, gunzip, too_large
+from webjig.page.encoding import is_readable_type
+from webjig.page.page import Page
+
+# The body is whole and decoded by now, and the cookies have been stored.
+_SPENT_HEADERS = (
+    "content-encoding",
+    "content-length",
+    "transfer-encoding",
+    "content-disposition",
+    "set-cookie",
+)
+_BROWSERS_OWN = re.compile(
+    "host|connection|content-length|te|trailer|upgrade|cookie2|keep-alive|transfer-encoding|proxy-.*", re.I
+)
+_CHUNK_BYTES = 1 << 20
+
+
+def headers_of(paused: Json) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for entry in paused.get("responseHeaders", ()):
+        name, value = entry["name"].lower(), entry["value"]
+        headers[name] = f"{headers[name]}, {value}" if name in headers and name != "location" else value
+    return headers
+
+
+def header_entries(*layers: Mapping[str, str]) -> list[Json]:
+    """The protocol's form of headers. A later layer overrules an earlier one."""
+    merged = {
+        name.lower(): {"name": name, "value": value} for layer in layers for name, value in layer.items()
+    }
+    return list(merged.values())
+
+
+def sendable(headers: Mapping[str, str], jar: CookieJar, url: str) -> dict[str, str]:
+    """A template's headers, without those for which Chromium would drop the request."""
+    kept = {name.lower(): value for name, value in headers.items() if not _BROWSERS_OWN.fullmatch(name)}
+    if "cookie" in kept and (cookies := jar.header(url)):  # the header takes the place of the browser's
+        kept["cookie"] += f"; {cookies}"
+    return kept
+
+
+async def read_body(wire: Wire, request_id: str, headers: Mapping[str, str]) -> bytes:
+    """The decoded body; nothing for a file that is no page."""
+    content_type, length = headers.get("content-type", ""), headers.get("content-length", "")
+    if not is_readable_type(content_type):
+        return b""
+    limit = limits.BODY_BYTES if "html" in content_type else limits.SITEMAP_BYTES
+    is_sized = length.isdecimal() and "content-encoding" not in headers
+    try:
+        if is_sized and int(length) <= _CHUNK_BYTES:
+            whole = await wire.send("Fetch.getResponseBody", requestId=request_id)
+            body = _bytes(whole["body"], whole["base64Encoded"])
+        else:
+            body = await _read_stream(wire, request_id, limit)
+    except Rejected:
+        raise FetchError("body cut short", retry=True) from None
+    if is_sized and len(body) < int(length):
+        raise FetchError("body cut short", retry=True)
+    # Sitemaps are packed files, and some servers pack a page twice.
+    return gunzip(body, limit) if body.startswith(GZIP_START + b"\x08") else body
+
+
+async def _read_stream(wire: Wire, request_id: str, limit: int) -> bytes:
+    handle = (await wire.send("Fetch.takeResponseBodyAsStream", requestId=request_id))["stream"]
+    body = bytearray()
+    try:
+        while len(body) <= limit:
+            chunk = await wire.send("IO.read", handle=handle, size=_CHUNK_BYTES)
+            body += _bytes(chunk["data"], chunk.get("base64Encoded", False))
+            if chunk["eof"] and len(body) <= limit:
+                return bytes(body)
+    finally:
+        wire.post("IO.close", handle=handle)
+    raise too_large(limit)
+
+
+def _bytes(data: str, is_base64: bool) -> bytes:
+    return base64.b64decode(data) if is_base64 else data.encode(errors="replace")
+
+
+def as_document(page: Page) -> Json:
+    """The arguments of Fetch.fulfillRequest. The browser is told the encoding that static mode would use."""
+    headers = {name: value for name, value in page.headers.items() if name not in _SPENT_HEADERS}
+    content = page.content
+    if page.kind != "html":  # it is read as in static mode, and the browser only needs to be at its URL
+        headers, content = {"content-type": "text/html"}, b"<!DOCTYPE html>"
+    elif "xhtml" not in headers.get("content-type", ""):
+        headers["content-type"] = f"text/html; charset={page.encoding}"
+    return {
+        "responseCode": 200,
+        "responseHeaders": header_entries(headers),
+        "body": base64.b64encode(content).decode(),
+    }

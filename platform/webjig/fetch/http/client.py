@@ -1,0 +1,193 @@
+"""Fetching over plain HTTP."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import aiohttp
+from msgspec.structs import replace
+from yarl import URL
+
+from webjig import limits
+from webjig.fetch.contract import FetchError, Gate, Session
+from webjig.fetch.cookies import parse_cookie
+from webjig.fetch.credentials import is_downgrade
+from webjig.fetch.http.connections import Connections, fetch_error, on_sent
+from webjig.fetch.http.decompression import GZIP_START, gunzip, too_large, unpack
+from webjig.fetch.http.downloads import Download
+from webjig.fetch.outgoing import outgoing
+from webjig.fetch.retries import error_for_status, with_retries
+from webjig.language.runtime.request import Request
+from webjig.language.runtime.secrets import conceal
+from webjig.page.encoding import is_readable_type, sniff_kind
+from webjig.page.links import refresh_of
+from webjig.page.page import Page
+from webjig.page.urls import absolute, fetchable, origin_of, site_of, userinfo_of, without_userinfo
+
+Read = Callable[[aiohttp.ClientResponse, dict[str, str]], Awaitable[bytes]]
+
+_REDIRECTS = (300, 301, 302, 303, 307, 308)
+# A reader has time to read a page that stays longer, so that one is scraped and its target is a link.
+_LONGEST_REDIRECTING_REFRESH = 2.0
+_ERROR_BODY_BYTES = 1_000_000
+_ERROR_BODY_SECONDS = 2.0
+_OF_ONE_REQUEST = ("if-none-match", "if-modified-since")
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
+
+
+class HttpClient:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._connections = Connections(session)
+        self._headers = {
+            "user-agent": session.user_agent,
+            "accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
+            "accept-encoding": "gzip, deflate, br, zstd",
+        }
+
+    async def close(self) -> None:
+        await self._connections.close()
+
+    async def fetch(self, request: Request, gate: Gate, limit: int = limits.BODY_BYTES) -> Page:
+        """The page at the end of any redirects. A reply that is no page has no content."""
+        return await self._follow(request, gate, partial(_read_page, limit=limit))
+
+    async def fetch_start(self, request: Request, gate: Gate, size: int) -> Page:
+        """As `fetch`, but a longer body is cut, and its type does not matter."""
+        return await self._follow(request, gate, partial(_read_start, size=size))
+
+    async def download(self, url: str, gate: Gate, referer: str) -> dict[str, str]:
+        if fetchable(url) is None:
+            raise FetchError("not an http or https URL", url[:100])
+        request = Request(without_userinfo(url), userinfo=userinfo_of(url))
+        referer = referer if origin_of(referer) == origin_of(url) else f"{origin_of(referer)}/"
+        headers = {"referer": referer, "accept": "*/*", "accept-encoding": "identity"}
+
+        async def attempt() -> dict[str, str]:
+            with Download(self.session.downloads) as download:
+                page = await self._follow(replace(request, headers=headers), gate, download.read)
+                return {"url": request.url, **download.keep(page)}
+
+        return await with_retries(attempt, self.session.retries)
+
+    async def _follow(self, request: Request, gate: Gate, read: Read) -> Page:
+        redirected_from = None
+        for _ in range(limits.REDIRECTS + 1):
+            page = await self._exchange(request, gate, redirected_from, read)
+            location = _location(page)
+            if location is None:
+                if page.status < 300 or (page.status == 304 and request.headers):
+                    return page
+                error = error_for_status(page.status, page.headers)
+                error.page = page
+                raise error
+            redirected_from, request = page.url, self._redirected(request, page, location)
+        raise FetchError("too many redirects", f"more than {limits.REDIRECTS}")
+
+    def _redirected(self, request: Request, page: Page, location: str) -> Request:
+        written = absolute(location, page.url)
+        url = fetchable(written)
+        if url is None:
+            raise FetchError("bad redirect", f"{location[:100]!r} is not an http or https URL")
+        stays = site_of(url) == site_of(page.url) and not is_downgrade(page.url, url)
+        headers = {
+            name: value
+            for name, value in (request.headers or {}).items()
+            if name not in _OF_ONE_REQUEST
+            and (stays or name in ("content-type", "accept", "accept-encoding"))
+        }
+        if page.status not in (307, 308):
+            request = replace(request, method="GET", body=None)
+            headers = {
+                name: value for name, value in headers.items() if name not in ("content-type", "origin")
+            }
+        # A server may echo a secret in the address, which would then be logged and stored.
+        concealed = conceal(url, self.session.secret_names)
+        secrets = tuple(self.session.secret_names) if concealed != url else request.secrets
+        userinfo = userinfo_of(written or url)
+        return replace(request, url=concealed, headers=headers or None, secrets=secrets, userinfo=userinfo)
+
+    async def _exchange(self, request: Request, gate: Gate, redirected_from: str | None, read: Read) -> Page:
+        session, url = self.session, without_userinfo(request.url.partition("#")[0])
+        async with gate.turn(request, redirected_from) as turn:
+            target, own_headers, body = outgoing(session, request)
+            sent_headers = self._headers | own_headers
+            if cookies := session.cookies.header(url):
+                sent_headers["cookie"] = "; ".join(filter(None, (own_headers.get("cookie"), cookies)))
+            on_sent.set(turn.sent)
+            try:
+                async with asyncio.timeout(session.timeout):
+                    client, options = await self._connections.route(url)
+                    async with client.request(
+                        request.method,
+                        URL(target.partition("#")[0], encoded=True),
+                        headers=sent_headers,
+                        data=body,
+                        allow_redirects=False,
+                        **options,
+                    ) as response:
+                        headers = self._headers_of(response, url)
+                        turn.answered(response.status, headers)
+                        content = await (read if response.status < 300 else _read_error)(response, headers)
+            except (aiohttp.ClientError, OSError, ValueError) as error:
+                raise fetch_error(error, url, session.timeout) from None
+        return Page(url, content, headers, response.status)
+
+    def _headers_of(self, response: aiohttp.ClientResponse, url: str) -> dict[str, str]:
+        headers = {name.lower(): value for name, value in response.headers.items()}
+        if "set-cookie" in headers:
+            for line in response.headers.getall("set-cookie"):
+                if cookie := parse_cookie(line, url):
+                    self.session.cookies.set(cookie)
+        if "content-encoding" in headers:
+            headers["content-encoding"] = ",".join(response.headers.getall("content-encoding"))
+        return headers
+
+
+def _location(page: Page) -> str | None:
+    if page.status in _REDIRECTS and page.headers.get("location"):
+        # aiohttp keeps bytes that are not UTF-8 as surrogates; a browser sends them back as they came.
+        return _RAW_BYTE.sub(lambda match: f"%{ord(match[0]) - 0xDC00:02X}", page.headers["location"])
+    refresh = refresh_of(page) if page.status < 300 else None
+    return refresh[1] if refresh and refresh[0] <= _LONGEST_REDIRECTING_REFRESH else None
+
+
+async def _read_page(response: aiohttp.ClientResponse, headers: dict[str, str], limit: int) -> bytes:
+    kind, coding = headers.get("content-type", ""), headers.get("content-encoding")
+    if not is_readable_type(kind):
+        return b""
+    body = response.content
+    pieces = [await body.readany()]
+    size = len(pieces[0])
+    while not body.at_eof() and size <= limit:
+        may_be_packed = coding or pieces[0].startswith(GZIP_START)
+        if len(pieces) == 1 and not may_be_packed and sniff_kind(pieces[0], kind) == "other":
+            return pieces[0]
+        if len(pieces) == 1 and not may_be_packed and (response.content_length or 0) > limit:
+            raise too_large(limit)
+        pieces.append(await body.readany())
+        size += len(pieces[-1])
+    if size > limit:
+        raise too_large(limit)
+    content = b"".join(pieces)
+    if coding:
+        content = unpack(content, coding, limit)
+    # Sitemaps are packed files, and some servers pack a page twice.
+    return gunzip(content, limit) if content.startswith(GZIP_START + b"\x08") else content
+
+
+async def _read_start(response: aiohttp.ClientResponse, headers: dict[str, str], size: int) -> bytes:
+    content = b""
+    while len(content) < size and not response.content.at_eof():
+        content += await response.content.readany()
+    return unpack(content, headers.get("content-encoding", ""), limits.BODY_BYTES)[:size]
+
+
+async def _read_error(response: aiohttp.ClientResponse, headers: dict[str, str]) -> bytes:
+    """The status is the news; the body only helps to know a block page."""
+    try:
+        async with asyncio.timeout(_ERROR_BODY_SECONDS):
+            return await _read_page(response, headers, _ERROR_BODY_BYTES)
+    except (FetchError, aiohttp.ClientError, TimeoutError):
+        return b""

@@ -1,0 +1,1 @@
+"""Reading dates, numbers, and the files that users write."""

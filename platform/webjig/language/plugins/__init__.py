@@ -1,0 +1,1 @@
+"""The interfaces of steps, functions and record processors, and loading them."""

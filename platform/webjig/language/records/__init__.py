@@ -1,0 +1,1 @@
+"""From emitted values to typed records with an identity."""

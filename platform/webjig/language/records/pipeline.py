@@ -1,0 +1,109 @@
+"""From what a script emitted to records: processors, the model, and each record's identity."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from webjig import limits
+from webjig.errors import RecordError, StepError
+from webjig.language.plugins.processor import Process
+from webjig.language.records.conversion import fit
+from webjig.language.records.models import ModelType
+from webjig.language.records.values import RESERVED_FIELDS, copy_record, is_empty, json_bytes
+from webjig.language.runtime.context import Context, Emitted, breathe
+from webjig.language.runtime.output import Record
+from webjig.language.template.step_compiler import located
+
+
+def _hash(value: Any) -> bytes:
+    return blake2b(json_bytes(value, sort=True), digest_size=16).digest()
+
+
+def check_required(fields: dict[str, Any], missing: list[str]) -> None:
+    """A field that was empty when it was extracted may have been filled since."""
+    for name in missing:
+        if is_empty(fields.get(name)):
+            raise RecordError("it is required, and is empty", name)
+
+
+@dataclass(frozen=True)
+class Finisher:
+    template: str
+    revision: int
+    model: ModelType | None
+    key: tuple[str, ...]
+    volatile: frozenset[str]
+    processors: list[tuple[str, Process]]  # each with its JSON path
+
+    async def finish(self, context: Context, url: str, fetched_at: float, page_key: bytes) -> None:
+        """Moves each emitted record to the output's records, or to its problems."""
+        moment = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(fetched_at))
+        model = self.model.name if self.model else None
+        equals: Counter[bytes] = Counter()
+        room = limits.RECORD_BYTES_PER_PAGE
+        for number, emitted in enumerate(context.emitted, 1):
+            await breathe(number)
+            emitted.url = url
+            try:
+                fields = await self._fitted(emitted, context)
+                counted = (
+                    {k: v for k, v in fields.items() if k not in self.volatile} if self.volatile else fields
+                )
+                digest = _hash(counted)
+                if self.key:
+                    identity = self._keyed_identity(fields)
+                else:
+                    values = digest if emitted.in_loop else b""
+                    identity = _hash([self.template, page_key, values, equals[values]])
+                    equals[values] += 1
+            except StepError as error:
+                field = error.field if isinstance(error, RecordError) else None
+                context.reject(emitted.fields, field, str(error) if field else error.in_full())
+                continue
+            text = json_bytes(fields).decode()
+            if (room := room - len(text)) < 0:
+                context.report(
+                    StepError(f"the records pass the limit of {limits.RECORD_BYTES_PER_PAGE:,} bytes")
+                )
+                return
+            fullness = sum(not is_empty(value) for value in fields.values())
+            context.output.records.append(
+                Record(
+                    identity.hex(),
+                    text,
+                    digest,
+                    fullness,
+                    model,
+                    self.template,
+                    self.revision,
+                    url,
+                    moment,
+                    page_key,
+                )
+            )
+
+    async def _fitted(self, emitted: Emitted, context: Context) -> dict[str, Any]:
+        for path, process in self.processors:
+            try:
+                await process(emitted, context)
+            except Exception as error:
+                raise located(error, path) from None
+        fields = copy_record(emitted.fields) if self.processors else emitted.fields
+        check_required(fields, emitted.missing)
+        for name in RESERVED_FIELDS:
+            if name in fields:
+                raise RecordError("webjig sets this field itself; choose another name", name)
+        return fit(self.model, fields, emitted, context) if self.model else fields
+
+    def _keyed_identity(self, fields: dict[str, Any]) -> bytes:
+        values = [fields.get(name) for name in self.key]
+        for name, value in zip(self.key, values, strict=True):
+            if is_empty(value):
+                raise RecordError("it is the record's key, or part of it, and is empty", name)
+        # 10 and 10.0 are one key.
+        values = [
+            int(value) if isinstance(value, float) and value.is_integer() else value for value in values
+        ]
+        return _hash([self.model.name if self.model else self.template, values])

@@ -1,0 +1,1 @@
+"""What a script works with while it runs on a page."""

@@ -1,0 +1,66 @@
+"""What running a template on a page gives."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from webjig.language.runtime.request import Request
+
+NOT_REACHED = "the page that it was carried to was not scraped"
+
+
+class Record(msgspec.Struct, array_like=True, gc=False):
+    """A record that fits its model, ready to store."""
+
+    id: str
+    fields: str  # a JSON object
+    digest: bytes  # of the fields that count as a change
+    fullness: int  # how many fields are filled
+    model: str | None
+    template: str
+    revision: int
+    url: str
+    fetched_at: str
+    page: bytes  # the key of the request
+
+
+class Link(msgspec.Struct, array_like=True, frozen=True):
+    """A request that a `follow` asked for."""
+
+    request: Request
+    same_depth: bool = False
+    priority: int | None = None
+
+
+class Problem(msgspec.Struct, array_like=True):
+    """A step that failed, or a record that is kept aside."""
+
+    kind: Literal["error", "reject"]
+    url: str
+    template: str
+    reason: str
+    field: str | None = None
+    record: str | None = None  # a JSON object
+
+
+class Output(msgspec.Struct):
+    records: list[Record] = []
+    links: list[Link] = []
+    found: list[str] = []  # URLs that are followed unasked
+    listed: list[tuple[str, str | None]] = []  # by a sitemap or a feed: URL and lastmod
+    problems: list[Problem] = []
+    misses: dict[str, str] = {}  # by JSON path: why a selector never matched; filled only on request
+
+
+def record_json(fields: dict[str, Any], row: Any, version: int) -> dict[str, Any]:
+    """A record as users see it, from its fields and a Record or a row of the records table."""
+    return {
+        **fields,
+        "_id": row.id,
+        "_version": version,
+        "_url": row.url,
+        "_model": row.model,
+        "_template": row.template,
+        "_revision": row.revision,
+        "_fetched_at": row.fetched_at,
+    }

@@ -1,0 +1,54 @@
+"""What a step may do to a page. `fetch` implements it; a template needs nothing else to run."""
+
+from contextlib import AbstractAsyncContextManager
+from typing import Any, Protocol
+
+from turbohtml import Element
+
+from webjig.language.runtime.request import Request
+from webjig.page.page import Page
+
+
+class Tab(Protocol):
+    """The page that a script is on. Every method raises StepError when it fails."""
+
+    @property
+    def page(self) -> Page:
+        """The page as it is now: another object after every action."""
+
+    @property
+    def document(self) -> object:
+        """Stays equal while actions only change the page, and differs once they have left it."""
+
+    async def open(self, request: Request) -> None:
+        """Goes to another page."""
+
+    async def download(self, url: str) -> dict[str, str]:
+        """Saves a file with the page's session, and gives its url, path and sha256."""
+
+    def bookmark(self) -> object:
+        """Where the tab is now, for `go_back`."""
+
+    async def go_back(self, bookmark: object) -> None:
+        """Returns to the bookmarked page as it was then, if the tab has left it."""
+
+
+class BrowserTab(Tab, Protocol):
+    """A tab in a browser. Elements are those of `page.tree`. An action returns once it has settled."""
+
+    async def click(self, element: Element) -> None: ...
+
+    async def fill(self, element: Element, value: str) -> None:
+        """Types into a field, or picks an option of a <select> by its value or label."""
+
+    async def scroll(self, element: Element | None) -> bool:
+        """Scrolls the element, or else the page, to its end. Tells whether more content came."""
+
+    async def run_js(self, code: str, element: Element | None) -> Any:
+        """Runs an expression or a function body, with the element as `item`, and gives its JSON result."""
+
+    async def changed(self, seconds: float) -> None:
+        """Waits until the page changes, but no longer than that, and looks at it again."""
+
+    def frame(self, element: Element) -> AbstractAsyncContextManager[None]:
+        """Inside the block, the tab's page is that iframe's."""

@@ -1,0 +1,1 @@
+"""A template's keys, and compiling and checking it."""

@@ -1,0 +1,174 @@
+"""From a template's JSON to a Template, or to an error that says what to mend."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, timedelta, timezone, tzinfo
+from typing import Any, TypeVar
+
+from webjig.errors import StepError, suggestion
+from webjig.language.expressions import Expression
+from webjig.language.parsing.files import parse_json
+from webjig.language.plugins.processor import PROCESSORS, Process
+from webjig.language.records.models import Catalog, ModelType
+from webjig.language.records.pipeline import Finisher
+from webjig.language.template.compiled import Login, Template
+from webjig.language.template.headers import checked_headers
+from webjig.language.template.schema import HeaderShape, LoginShape, SeedShape, TemplateShape
+from webjig.language.template.seeds import Seed, read_duration, read_priority
+from webjig.language.template.step_compiler import Compiler, Key
+from webjig.page.encoding import known_encoding
+
+T = TypeVar("T")
+
+
+def compile_template(body: Any, catalog: Catalog | None = None, revision: int = 0) -> Template:
+    """`body` is the template as JSON text or as an object."""
+    data = parse_json(body)
+    keys = TemplateShape.read(data, "$")
+    compiler = Compiler(catalog or Catalog(), browser=keys.fetch == "browser")
+    compiler.model = _model(keys.model, compiler)
+    _check_plain_keys(keys, compiler)
+    with compiler.own_record(': add {"do": "emit"} after them'):
+        script = compiler.block(keys.script, "script")
+    follows = "follow" in compiler.facts.steps
+    return Template(
+        name=keys.name,
+        revision=revision,
+        body=data,
+        keys=keys,
+        pattern=compiler.regex(keys.url_pattern, "url_pattern"),
+        seeds=[_seed(seed, number, compiler) for number, seed in enumerate(keys.seeds)],
+        links=keys.links or ("none" if follows else "site"),
+        allow=_regexes(keys.allow, "allow", compiler),
+        deny=_regexes(keys.deny, "deny", compiler),
+        priorities=_priorities(keys.priorities, compiler),
+        timezone=_checked(compiler, "timezone", _timezone, keys.timezone),
+        headers=_headers(keys.headers, compiler),
+        blocked=compiler.expression(keys.blocked, "blocked") if keys.blocked is not None else None,
+        script=script,
+        finisher=_finisher(keys, revision, compiler),
+        login=_login(keys.login, compiler) if keys.login is not None else None,
+        facts=compiler.facts,
+    )
+
+
+def _checked(compiler: Compiler, key: Key, read: Callable[[Any], T], value: Any) -> T:
+    try:
+        return read(value)
+    except (ValueError, StepError) as error:
+        compiler.fail(str(error), key)
+
+
+def _check_plain_keys(keys: TemplateShape, compiler: Compiler) -> None:
+    if not keys.name.isprintable() or keys.name != keys.name.strip():
+        compiler.fail("a name has no control characters, and no space at either end", "name")
+    if keys.encoding is not None and not known_encoding(keys.encoding):
+        compiler.fail(
+            f"unknown encoding {keys.encoding!r}; write one such as utf-8, gbk or windows-1251", "encoding"
+        )
+    if keys.locale is not None and not re.fullmatch(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*", keys.locale):
+        compiler.fail(f"{keys.locale!r} is not a locale; write one such as de or en-GB", "locale")
+
+
+def _model(name: str | None, compiler: Compiler) -> ModelType | None:
+    if name is None:
+        return None
+    if fault := compiler.catalog.broken_models.get(name):
+        compiler.fail(f"the model {name} is wrong: {fault}", "model")
+    models = compiler.catalog.models
+    if name not in models:
+        hint = (
+            suggestion(name, models)
+            or "; store it with `webjig model add`, or name its plug-in with --plugin"
+        )
+        compiler.fail(f"unknown model {name!r}{hint}", "model")
+    return models[name]
+
+
+def _seed(data: Any, number: int, compiler: Compiler) -> Seed:
+    with compiler.at("seeds", number):
+        shape = SeedShape.read({"url": data} if isinstance(data, str) else data, compiler.path)
+        every = None if shape.every is None else _checked(compiler, "every", read_duration, shape.every)
+        seed = Seed(shape.url.strip(), _checked(compiler, "priority", read_priority, shape.priority), every)
+        _checked(compiler, None, Seed.check, seed)
+    return seed
+
+
+def _regexes(patterns: str | list[str], key: str, compiler: Compiler) -> list[re.Pattern[str]]:
+    if isinstance(patterns, str):
+        return [compiler.regex(patterns, key)]
+    with compiler.at(key):
+        return [compiler.regex(pattern, number) for number, pattern in enumerate(patterns)]
+
+
+def _priorities(rules: dict[str, int | str], compiler: Compiler) -> list[tuple[re.Pattern[str], int]]:
+    with compiler.at("priorities"):
+        return [(compiler.regex(k, k), _checked(compiler, k, read_priority, v)) for k, v in rules.items()]
+
+
+def _timezone(name: str) -> tzinfo:
+    if name.upper() in ("UTC", "Z"):
+        return UTC
+    if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])([01]?[0-9])(?::?([0-5][0-9]))?", name):
+        return timezone(int(f"{offset[1]}1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
+    import zoneinfo
+
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(
+            f"unknown time zone {name!r}{suggestion(name, zoneinfo.available_timezones())}"
+        ) from None
+
+
+def _headers(headers: dict[str, Any] | str, compiler: Compiler) -> dict[str, str | Expression] | Expression:
+    if isinstance(headers, str):
+        return compiler.expression(headers, "headers")
+    compiled: dict[str, str | Expression] = {}
+    for name, value in headers.items():
+        with compiler.at("headers", name):
+            if isinstance(value, dict):
+                compiled[name] = compiler.expression(HeaderShape.read(value, compiler.path).expr, "expr")
+                value = ""
+            elif "secret(" in str(value):
+                compiler.fail('this would be sent as it is written; for an expression, write {"expr": "..."}')
+            if checked := _checked(compiler, None, checked_headers, {name: value}):
+                compiled.setdefault(name, checked[name.lower()])
+    return compiled
+
+
+def _login(data: dict[str, Any], compiler: Compiler) -> Login:
+    with compiler.at("login"):
+        shape = LoginShape.read(data, compiler.path)
+        _checked(compiler, "url", Seed.check, Seed(shape.url))
+        script_steps, compiler.facts.steps = compiler.facts.steps, set()
+        with compiler.own_record(", and a login sends no record: keep values with set-var"):
+            steps = compiler.block(shape.steps, "steps")
+        if refused := compiler.facts.steps & {"emit", "follow"}:
+            compiler.fail(f"a login can't {min(refused)}; to send a form, use open", "steps")
+        compiler.facts.steps, compiler.facts.login_steps = script_steps, compiler.facts.steps
+        check = None if shape.check is None else compiler.expression(shape.check, "check")
+    return Login(Seed(shape.url), steps, check)
+
+
+def _finisher(keys: TemplateShape, revision: int, compiler: Compiler) -> Finisher:
+    known, model = PROCESSORS.all(), compiler.model
+    processors: list[tuple[str, Process | None]] = []
+    for number, data in enumerate(keys.processors):
+        with compiler.at("processors", number):
+            processors.append((compiler.path, compiler.part(data, known, "processor").compile(compiler)))
+    listed = {data["do"] for data in keys.processors}
+    processors += [
+        (name, kind().compile(compiler))
+        for name, kind in known.items()
+        if kind.automatic and name not in listed
+    ]
+    volatile = {name for name, field in model.fields.items() if field.volatile} if model else set()
+    return Finisher(
+        keys.name,
+        revision,
+        model,
+        tuple(keys.key if keys.key is not None else model.key if model else ()),
+        frozenset(volatile | set(keys.volatile)),
+        [(path, process) for path, process in processors if process],
+    )
