@@ -9,7 +9,7 @@ from pydantic import Field
 from turbohtml import Document, Element, Node
 
 from webjig.errors import StepError
-from webjig.language.parsing.validation import Shape, shown
+from webjig.language.parsing.validation import Schema, shown
 from webjig.language.records.values import as_text, copy_json, is_empty
 from webjig.language.runtime.context import Context, Item
 from webjig.language.template.step_compiler import Compiler, located
@@ -21,7 +21,7 @@ Fill = Callable[[Context, dict[str, Any]], Awaitable[None]]
 _VALUE_ATTRIBUTES = {"meta": "content", "input": "value", "link": "href", "iframe": "src"}
 
 
-class FieldShape(Shape):
+class FieldSchema(Schema):
     """A field is an XPath string, or an object with one source and any other keys, applied in this order."""
 
     short_forms = ("string",)
@@ -58,7 +58,7 @@ class FieldShape(Shape):
     required: bool = Field(False, description="Any of those three rejects the record.")
 
     @classmethod
-    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+    def nested_shapes(cls) -> dict[str, type[Schema] | str]:
         return {"fields": cls}
 
 
@@ -86,7 +86,7 @@ class _Reader:
                 f'must be an XPath or an object, not {shown(data)}; for a constant, write {{"expr": ...}}'
             )
         self.name, self.path, self.is_nested = name, compiler.path, is_nested
-        self.keys = keys = FieldShape.read({"xpath": data} if isinstance(data, str) else data, self.path)
+        self.keys = keys = FieldSchema.read({"xpath": data} if isinstance(data, str) else data, self.path)
         language, query = compiler.one_of(
             xpath=keys.xpath, css=keys.css, jmespath=keys.jmespath, expr=keys.expr
         )
@@ -211,7 +211,7 @@ def _as_text(value: Any) -> str:
     return as_text(value)
 
 
-def _transforms(keys: FieldShape, compiler: Compiler) -> list[Transform]:
+def _transforms(keys: FieldSchema, compiler: Compiler) -> list[Transform]:
     transforms: list[Transform] = []
     if keys.between:
         start, end = [*keys.between, None][:2]

@@ -46,7 +46,7 @@ class Requests:
 
     def __init__(self, step: RequestStep, compiler: Compiler) -> None:
         self._path, self._in_browser = compiler.path, compiler.browser
-        self._secrets = compiler.facts.secrets  # complete only once the whole template is compiled
+        self._secrets = compiler.info.secrets  # complete only once the whole template is compiled
         source, self.query = compiler.one_of(
             xpath=step.xpath, css=step.css, url=step.url, from_form=step.from_form
         )

@@ -15,9 +15,9 @@ FIELDS = {
 
 def shop(count, price=lambda n: f"${n + 1}.50"):
     def product(n):
-        facts = f"<table><tr><th>SKU<td>K{n}<tr><th>Colour<td>red</table>"
+        info = f"<table><tr><th>SKU<td>K{n}<tr><th>Colour<td>red</table>"
         offer = f'<p class="price">{price(n)}</p>' * bool(price(n))
-        return f"<main><h1>Kettle {n}</h1>{offer}{facts}</main>"
+        return f"<main><h1>Kettle {n}</h1>{offer}{info}</main>"
 
     pages = {f"/item/{n}": product(n) for n in range(count)}
     return {"/": f"<main>{links(*pages)}</main>", **pages}

@@ -17,21 +17,21 @@ from webjig.language.template.compile import compile_template
 
 class LoggingGate:
     def __init__(self) -> None:
-        self.turns: list[tuple[str, str, str | None]] = []
+        self.permits: list[tuple[str, str, str | None]] = []
         self.events: list[object] = []
         self.refusals: dict[str, Exception] = {}
         self.delay = 0.0
         self.held = False
 
     @asynccontextmanager
-    async def turn(
+    async def permit(
         self, request: Request, redirected_from: str | None = None
     ) -> AsyncIterator["LoggingGate"]:
         assert not self.held, "two turns at once"
         if request.url in self.refusals:
             raise self.refusals[request.url]
         await asyncio.sleep(self.delay)
-        self.turns.append((request.method, request.url, redirected_from))
+        self.permits.append((request.method, request.url, redirected_from))
         self.held = True
         try:
             yield self
@@ -52,7 +52,7 @@ class Rig:
         self._runner = asyncio.Runner(loop_factory=uvloop.new_event_loop)
         self.run = self._runner.run
         self.session = Session("webjig-test", **settings)
-        self.gate = LoggingGate()
+        self.throttle = LoggingGate()
         self.run(self._start())
 
     async def _start(self) -> None:
@@ -73,7 +73,7 @@ class Rig:
 
         async def visit():
             asked = Request(request) if isinstance(request, str) else request
-            async with self.browser.visit(asked, self.gate, **options) as tab:
+            async with self.browser.visit(asked, self.throttle, **options) as tab:
                 return await work(tab)
 
         return self.run(visit())
@@ -98,7 +98,7 @@ def shared_rig() -> Iterator[Rig]:
 
 @pytest.fixture
 def rig(shared_rig: Rig) -> Rig:
-    shared_rig.gate = LoggingGate()
+    shared_rig.throttle = LoggingGate()
     return shared_rig
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from webjig.fetch.contract import FetchError
-from webjig.fetch.throttle import OpenGate
+from webjig.fetch.throttle import DelayThrottle
 from webjig.language.runtime.request import Request
 
 GOOD = {"/good": "<h1>Good</h1>"}
@@ -121,7 +121,7 @@ def test_no_more_pages_are_open_than_the_session_allows(rig, serve):
     site, inside, counts = serve({"*": lambda request: f"<h1>{request.path}</h1>"}), set(), []
 
     async def visit(number: int) -> str:
-        async with rig.browser.visit(Request(f"{site.origin}/{number}"), OpenGate()) as tab:
+        async with rig.browser.visit(Request(f"{site.origin}/{number}"), DelayThrottle()) as tab:
             inside.add(number)
             counts.append(len(inside))
             await tab.run_js("1", None)

@@ -11,7 +11,7 @@ import uvloop
 from support.loopback import Site
 from webjig.fetch.contract import Session
 from webjig.fetch.http.client import HttpClient
-from webjig.fetch.throttle import OpenGate
+from webjig.fetch.throttle import DelayThrottle
 from webjig.language.runtime.request import Request
 
 
@@ -35,10 +35,10 @@ class Client:
         stack.callback(lambda: self.run(self.http.close()))
 
     def fetch(self, url: str, **request):
-        return self.run(self.http.fetch(Request(url, **request), OpenGate()))
+        return self.run(self.http.fetch(Request(url, **request), DelayThrottle()))
 
     def download(self, url: str):
-        return self.run(self.http.download(url, OpenGate(), url))
+        return self.run(self.http.download(url, DelayThrottle(), url))
 
     def serve(self, pages, trusted: bool = True) -> Site:
         site = self._stack.enter_context(Site(pages))

@@ -2,7 +2,7 @@ import pytest
 
 from support.crawling import EMIT, template
 from webjig.frontier.contract import Entry
-from webjig.frontier.politeness import Lane, Manners
+from webjig.frontier.politeness import PolitenessPolicy, Slot
 from webjig.frontier.queues import QUEUE_POLICIES
 from webjig.frontier.robots import Robots
 from webjig.frontier.scope import TRACKING_PARAMETERS, Scope
@@ -126,26 +126,26 @@ def test_robots_are_read_for_the_crawlers_own_name():
     assert not Robots.parse(text, "webjig/1", 0).allows("http://a.example/x")
 
 
-def request(lane, now, status=200, latency=0.01):
-    lane.begin()
-    lane.started(now)
-    lane.end(status, latency)
+def request(slot, now, status=200, latency=0.01):
+    slot.begin()
+    slot.started(now)
+    slot.end(status, latency)
 
 
 def test_the_delay_follows_a_slow_server_unless_it_is_lifted():
-    polite, lifted = Lane(Manners(0.5)), Lane(Manners(0))
-    for lane in (polite, lifted):
-        request(lane, 10, latency=3)
+    polite, lifted = Slot(PolitenessPolicy(0.5)), Slot(PolitenessPolicy(0))
+    for slot in (polite, lifted):
+        request(slot, 10, latency=3)
     assert (polite.free_at(), lifted.free_at()) == (13, 0)
 
 
 def test_refusals_slow_a_host_once_for_each_round_and_successes_speed_it_up_again():
-    lane = Lane(Manners(0))
+    slot = Slot(PolitenessPolicy(0))
     for _ in range(30):
-        lane.slow_down(begun_at=0, now=1)
-    assert lane.delay == 1
-    lane.slow_down(begun_at=2, now=3)
-    assert lane.delay == 2
+        slot.slow_down(begun_at=0, now=1)
+    assert slot.delay == 1
+    slot.slow_down(begun_at=2, now=3)
+    assert slot.delay == 2
     for now in range(20):
-        request(lane, now)
-    assert lane.delay == 0
+        request(slot, now)
+    assert slot.delay == 0

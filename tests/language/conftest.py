@@ -16,7 +16,7 @@ from webjig.fetch.contract import Session
 from webjig.fetch.http.client import HttpClient
 from webjig.fetch.http.tab import StaticTab
 from webjig.fetch.tabs import browser_options
-from webjig.fetch.throttle import OpenGate
+from webjig.fetch.throttle import DelayThrottle
 from webjig.language.runtime.output import Output
 from webjig.language.runtime.request import Request
 from webjig.language.template.compiled import Template
@@ -31,7 +31,7 @@ class Runner:
         loop.run(self._start())
 
     async def _start(self) -> None:
-        self._http, self._gate = HttpClient(self._session), OpenGate(0)
+        self._http, self._gate = HttpClient(self._session), DelayThrottle(0)
         self._browser = Browser(self._session, self._http)
 
     def close(self) -> None:

@@ -18,7 +18,7 @@ T = TypeVar("T")
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from webjig.authoring.process_pool import serve; serve()"
 
 
-class Aside:
+class PooledProcess:
     """One call at a time. The process starts with the first, and again after it was killed."""
 
     def __init__(self, plugins: Sequence[str]) -> None:
@@ -61,12 +61,12 @@ class Aside:
                 process.communicate()
 
 
-class Asides:
+class ProcessPool:
     """Several, for threads to share. A call waits until one is free."""
 
     def __init__(self, plugins: Sequence[str], count: int) -> None:
-        self._all = [Aside(plugins) for _ in range(count)]
-        self._free: LifoQueue[Aside] = LifoQueue()  # so that no more processes start than are needed
+        self._all = [PooledProcess(plugins) for _ in range(count)]
+        self._free: LifoQueue[PooledProcess] = LifoQueue()  # so that no more processes start than are needed
         for aside in self._all:
             self._free.put(aside)
 

@@ -13,10 +13,10 @@ from typing import Any, Self
 from pydantic import Field, field_validator
 
 from webjig.errors import TemplateError, UsageError
-from webjig.frontier.politeness import Manners
+from webjig.frontier.politeness import PolitenessPolicy
 from webjig.frontier.scope import TRACKING_PARAMETERS
 from webjig.language.parsing.files import read_text
-from webjig.language.parsing.validation import Shape
+from webjig.language.parsing.validation import Schema
 from webjig.language.template.seeds import read_duration, read_priority
 from webjig.page.urls import absolute, fetchable, host_of
 
@@ -28,7 +28,7 @@ _OF_THE_CRAWL = (
 )
 
 
-class _Common(Shape):
+class _Common(Schema):
     @field_validator("proxy", check_fields=False)
     @classmethod
     def _check_proxy(cls, value: str | None) -> str | None:
@@ -215,12 +215,12 @@ class Settings(_Common):
     def for_host(self, host: str) -> SiteSettings | None:
         return self.by_host.get(host.removeprefix("www."))
 
-    def manners(self, host: str) -> Manners:
+    def politeness(self, host: str) -> PolitenessPolicy:
         site = self.for_host(host)
         if site is None:
-            return Manners(self.delay, self.per_host)
+            return PolitenessPolicy(self.delay, self.per_host)
         delay = self.delay if site.delay is None else site.delay
-        return Manners(delay, site.per_host or self.per_host, int(site.priority))
+        return PolitenessPolicy(delay, site.per_host or self.per_host, int(site.priority))
 
     @property
     def dropped_parameters(self) -> list[str]:

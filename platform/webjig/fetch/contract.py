@@ -36,7 +36,7 @@ class Refused(FetchError):
     """A rule of the crawl (robots.txt, scope, the address guard) forbids the request."""
 
 
-class Turn(Protocol):
+class Permit(Protocol):
     """The right to make one request to a host."""
 
     def sent(self) -> None:
@@ -46,10 +46,12 @@ class Turn(Protocol):
         """The reply's head has come. Header names are in lower case."""
 
 
-class Gate(Protocol):
+class Throttle(Protocol):
     """Lets the requests for one page's work through, politely. It lasts as long as that work."""
 
-    def turn(self, request: Request, redirected_from: str | None = None) -> AbstractAsyncContextManager[Turn]:
+    def permit(
+        self, request: Request, redirected_from: str | None = None
+    ) -> AbstractAsyncContextManager[Permit]:
         """Waits for the host, or raises Refused. Held while the request is open, and never two at once."""
 
 

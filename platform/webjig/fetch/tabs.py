@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack
 from typing import Any
 
-from webjig.fetch.contract import Gate
+from webjig.fetch.contract import Throttle
 from webjig.fetch.http.client import HttpClient
 from webjig.fetch.http.tab import StaticTab
 from webjig.fetch.retries import with_retries
@@ -19,13 +19,17 @@ def browser_options(templates: Iterable[Template]) -> dict[str, Any]:
     templates = list(templates)
     return {
         "load": frozenset(kind for template in templates for kind in template.keys.load),
-        "keep_responses": any(template.facts.functions & _XHR_FUNCTIONS for template in templates),
+        "keep_responses": any(template.info.functions & _XHR_FUNCTIONS for template in templates),
         "encoding": next((t.keys.encoding for t in templates if t.in_browser and t.keys.encoding), None),
     }
 
 
 async def sign_in(
-    template: Template, params: dict[str, str], http: HttpClient, browser: Callable[[], Any], gate: Gate
+    template: Template,
+    params: dict[str, str],
+    http: HttpClient,
+    browser: Callable[[], Any],
+    throttle: Throttle,
 ) -> None:
     assert template.login
     request = Request(template.login.address(params))
@@ -34,9 +38,9 @@ async def sign_in(
         async def open_tab() -> Any:
             if template.in_browser:
                 return await cleanup.enter_async_context(
-                    browser().visit(request, gate, **browser_options([template]))
+                    browser().visit(request, throttle, **browser_options([template]))
                 )
-            return StaticTab(await http.fetch(request, gate), http, gate, template.keys.encoding)
+            return StaticTab(await http.fetch(request, throttle), http, throttle, template.keys.encoding)
 
         context = template.context(await with_retries(open_tab, http.session.retries), params=params)
         await template.login.steps(context)

@@ -5,12 +5,12 @@ import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
-from webjig.fetch.contract import Turn
+from webjig.fetch.contract import Permit
 from webjig.language.runtime.request import Request
 from webjig.page.urls import host_of
 
 
-class OpenGate:
+class DelayThrottle:
     """Lets every request through, `delay` seconds after the last one to its host."""
 
     def __init__(self, delay: float = 0.0) -> None:
@@ -18,7 +18,7 @@ class OpenGate:
         self._next_at: dict[str, float] = {}
 
     @asynccontextmanager
-    async def turn(self, request: Request, redirected_from: str | None = None) -> AsyncIterator[Turn]:
+    async def permit(self, request: Request, redirected_from: str | None = None) -> AsyncIterator[Permit]:
         host = host_of(request.url)
         if redirected_from is None:
             await asyncio.sleep(self._next_at.get(host, 0.0) - time.monotonic())

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from webjig.frontier.contract import Entry, Frontier, Known, Outcome
 
 
-class Kept(msgspec.Struct, array_like=True, gc=False):
+class StoredEntry(msgspec.Struct, array_like=True, gc=False):
     entry: Entry
     state: str
     reason: str | None = None
@@ -18,15 +18,15 @@ class Kept(msgspec.Struct, array_like=True, gc=False):
     due_at: float | None = None
 
 
-class KeptFrontier(Frontier):
+class KeyValueFrontier(Frontier):
     _last_id = 0
 
     @abstractmethod
-    def _get(self, keys: Iterable[bytes]) -> dict[bytes, Kept]:
+    def _get(self, keys: Iterable[bytes]) -> dict[bytes, StoredEntry]:
         """Those that it has. A change to one counts once it is given to `_put`."""
 
     @abstractmethod
-    def _put(self, kept: Kept) -> None: ...
+    def _put(self, kept: StoredEntry) -> None: ...
 
     def look_up(self, keys: Sequence[bytes]) -> dict[bytes, Known]:
         return {
@@ -37,13 +37,15 @@ class KeptFrontier(Frontier):
     def _add(self, entries: list[Entry]) -> None:
         for entry in entries:
             self._last_id += 1
-            self._put(Kept(replace(entry, id=self._last_id, refusal=None), entry.first_state, entry.refusal))
+            self._put(
+                StoredEntry(replace(entry, id=self._last_id, refusal=None), entry.first_state, entry.refusal)
+            )
 
     def _reopen(self, entries: list[Entry]) -> None:
         cut = self._get(entry.key for entry in entries)
         for entry in entries:
             own = replace(entry, id=cut[entry.key].entry.id, refusal=None)
-            self._put(Kept(own, entry.first_state, entry.refusal))
+            self._put(StoredEntry(own, entry.first_state, entry.refusal))
 
     def _improve(self, nearer: list[Entry], raised: list[Entry]) -> None:
         found = self._get(entry.key for entry in nearer + raised)
@@ -59,4 +61,4 @@ class KeptFrontier(Frontier):
         found = self._get(outcome.entry.key for outcome in outcomes)
         for entry, state, status, reason, detail, due_at in outcomes:
             own = replace(found[entry.key].entry, attempts=entry.attempts)
-            self._put(Kept(own, state, reason, status, detail, due_at))
+            self._put(StoredEntry(own, state, reason, status, detail, due_at))

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from webjig.frontier.contract import QUEUED, WAITING, Entry
-from webjig.frontier.key_value import Kept, KeptFrontier
+from webjig.frontier.key_value import KeyValueFrontier, StoredEntry
 
 
-class MemoryFrontier(KeptFrontier):
+class MemoryFrontier(KeyValueFrontier):
     def __init__(self) -> None:
         super().__init__()
-        self._kept: dict[bytes, Kept] = {}
+        self._kept: dict[bytes, StoredEntry] = {}
         # Both may hold keys that have moved on.
         self._heaps: dict[str, list[tuple[int, int, bytes]]] = {}
         self._waiting: list[tuple[float, bytes]] = []
@@ -24,10 +24,10 @@ class MemoryFrontier(KeptFrontier):
     def entries(self, state: str | None = None) -> Iterator[Entry]:
         return (replace(kept.entry) for kept in self._kept.values() if state in (None, kept.state))
 
-    def _get(self, keys: Iterable[bytes]) -> dict[bytes, Kept]:
+    def _get(self, keys: Iterable[bytes]) -> dict[bytes, StoredEntry]:
         return {key: kept for key in keys if (kept := self._kept.get(key))}
 
-    def _put(self, kept: Kept) -> None:
+    def _put(self, kept: StoredEntry) -> None:
         entry = kept.entry
         self._kept[entry.key] = kept
         if kept.state == QUEUED:

@@ -10,7 +10,7 @@ _PENALTY_DECAY = 0.7
 
 
 @dataclass(frozen=True)
-class Manners:
+class PolitenessPolicy:
     delay: float = 0.5
     per_host: int = 2
     priority: int = 0  # of the host's whole queue
@@ -22,7 +22,7 @@ class Manners:
         return 1 if self.delay else min(self.per_host, MOST_SLOTS)
 
 
-class LaneReport(NamedTuple):
+class SlotReport(NamedTuple):
     open: int
     crawl_delay: float
     rest: float  # seconds for which the host has asked to be left alone
@@ -30,11 +30,11 @@ class LaneReport(NamedTuple):
     is_idle: bool
 
 
-class Lane:
+class Slot:
     """The turns of one host, or of one queue of several hosts. Times are those of a monotonic clock."""
 
-    def __init__(self, manners: Manners) -> None:
-        self.manners = manners
+    def __init__(self, politeness: PolitenessPolicy) -> None:
+        self.politeness = politeness
         self.open = 0
         self.crawl_delay = 0.0
         self.knows_robots = False
@@ -47,13 +47,13 @@ class Lane:
 
     @property
     def delay(self) -> float:
-        own = self.manners.delay and max(self.manners.delay, self._latency)
-        return max(own, self.crawl_delay, self._penalty) / self.manners.part
+        own = self.politeness.delay and max(self.politeness.delay, self._latency)
+        return max(own, self.crawl_delay, self._penalty) / self.politeness.part
 
     def free_at(self) -> float | None:
         """When the next request may start. None until one of the open ones has started or ended."""
         delay = self.delay
-        if self.open >= self.manners.per_host or (delay and self._starting):
+        if self.open >= self.politeness.per_host or (delay and self._starting):
             return None
         return max(self._last_start + delay, self._paused_until) if delay else self._paused_until
 
@@ -82,15 +82,15 @@ class Lane:
         """The host has refused a request. Others that were on their way already don't count again."""
         if begun_at >= self._penalised_at:
             self._penalty = min(
-                max(FIRST_PENALTY, 2 * self._penalty, 2 * self.manners.delay), LONGEST_PENALTY
+                max(FIRST_PENALTY, 2 * self._penalty, 2 * self.politeness.delay), LONGEST_PENALTY
             )
             self._penalised_at = now
         self.pause(now + self._penalty)
 
-    def report(self, now: float, obeys_robots: bool) -> LaneReport:
+    def report(self, now: float, obeys_robots: bool) -> SlotReport:
         is_unpaced = not self.delay and (self.knows_robots or not obeys_robots)
         rest = max(0.0, self._paused_until - now)
-        return LaneReport(self.open, self.crawl_delay, rest, is_unpaced, self.is_forgettable(now))
+        return SlotReport(self.open, self.crawl_delay, rest, is_unpaced, self.is_forgettable(now))
 
     def is_forgettable(self, now: float) -> bool:
         return (

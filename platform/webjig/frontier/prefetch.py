@@ -17,7 +17,7 @@ class Refill(NamedTuple):
     reorder: bool  # priorities of buffered entries may have risen
 
 
-class Supply:
+class Prefetcher:
     """`least_buffer` gives the number of entries that a queue needs to keep its host busy."""
 
     def __init__(self, frontier: Frontier, least_buffer: Callable[[str], int]) -> None:

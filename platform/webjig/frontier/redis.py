@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from webjig.errors import MissingPartError, UsageError, without_passwords
 from webjig.frontier.contract import QUEUED, WAITING, Entry
-from webjig.frontier.key_value import Kept, KeptFrontier
+from webjig.frontier.key_value import KeyValueFrontier, StoredEntry
 from webjig.store.bulk import chunks
 from webjig.store.database import DatabaseError
 
@@ -28,7 +28,7 @@ try:
 except ImportError:
     raise MissingPartError.extra("Redis", "redis") from None
 
-_encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Kept).decode
+_encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(StoredEntry).decode
 _HIGHEST = 2**63 - 1
 _KEY_BYTES, _TAIL_BYTES = 16, 33  # a place's end: NUL, priority, id and key
 _FIRST_PLACES = f"""
@@ -41,7 +41,7 @@ while true do
 end"""
 
 
-def _place(kept: Kept) -> bytes | None:
+def _place(kept: StoredEntry) -> bytes | None:
     """Its member in the one sorted set of all queues, which is in the order of its bytes."""
     entry = kept.entry
     if kept.state != QUEUED:
@@ -54,7 +54,7 @@ def _place(kept: Kept) -> bytes | None:
     )
 
 
-class RedisFrontier(KeptFrontier):
+class RedisFrontier(KeyValueFrontier):
     """One writer at a time calls `refresh`, makes its changes and calls `flush`."""
 
     def __init__(self, url: str, name: str) -> None:
@@ -68,9 +68,9 @@ class RedisFrontier(KeptFrontier):
             raise UsageError(f"frontier: {self._shown} is no URL like redis://HOST:6379/0: {error}") from None
         self._keys = [f"webjig:{{{name}}}:{part}" for part in ("entries", "queued", "waiting", "state")]
         self._entries, self._queued_places, self._waiting, self._state = self._keys
-        self._read: dict[bytes, Kept] = {}
+        self._read: dict[bytes, StoredEntry] = {}
         self._places: dict[bytes, bytes | None] = {}  # of what was read, as Redis has it
-        self._changed: dict[bytes, Kept] = {}
+        self._changed: dict[bytes, StoredEntry] = {}
         self._writer, self._own_version = f"writer {secrets.token_hex(8)}", 0
         self.refresh()
 
@@ -140,7 +140,7 @@ class RedisFrontier(KeptFrontier):
             for place in places
         }
 
-    def all_kept(self) -> Iterator[Kept]:
+    def all_kept(self) -> Iterator[StoredEntry]:
         """In no order, and perhaps some twice."""
         self.flush()
         with self._naming_failures():
@@ -149,7 +149,7 @@ class RedisFrontier(KeptFrontier):
     def entries(self, state: str | None = None) -> Iterator[Entry]:
         return (kept.entry for kept in self.all_kept() if state in (None, kept.state))
 
-    def _get(self, keys: Iterable[bytes]) -> dict[bytes, Kept]:
+    def _get(self, keys: Iterable[bytes]) -> dict[bytes, StoredEntry]:
         keys = list(keys)
         for chunk in chunks(key for key in keys if key not in self._read):
             with self._naming_failures():
@@ -158,7 +158,7 @@ class RedisFrontier(KeptFrontier):
                 self._read[kept.entry.key], self._places[kept.entry.key] = kept, _place(kept)
         return {key: self._read[key] for key in keys if key in self._read}
 
-    def _put(self, kept: Kept) -> None:
+    def _put(self, kept: StoredEntry) -> None:
         self._read[kept.entry.key] = self._changed[kept.entry.key] = kept
 
     def _queued(self, queue: str, limit: int, taken: dict[bytes, Entry]) -> list[Entry]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from webjig.frontier.contract import Entry
-from webjig.frontier.politeness import Lane, Manners
+from webjig.frontier.politeness import PolitenessPolicy, Slot
 from webjig.frontier.queues import policy_name
 from webjig.page.urls import host_of
 
@@ -27,30 +27,30 @@ class Scheduler:
 
     def __init__(
         self,
-        manners_of: Callable[[str], Manners],
+        politeness_of: Callable[[str], PolitenessPolicy],
         obstacle: Callable[[Entry], Hashable | None],
-        shared: Manners | None = None,
+        shared: PolitenessPolicy | None = None,
     ) -> None:
         self.buffered = 0
-        self._manners_of, self._obstacle, self._shared = manners_of, obstacle, shared
+        self._politeness_of, self._obstacle, self._shared = politeness_of, obstacle, shared
         self._queues: dict[str, _Queue] = {}
-        self._hosts: dict[str, Lane] = {}
-        self._queue_lanes: dict[str, Lane] = {}
+        self._hosts: dict[str, Slot] = {}
+        self._queue_slots: dict[str, Slot] = {}
         self._ready: list[tuple[tuple[int, ...], int, _Queue]] = []
         self._sleeping: list[tuple[float, int, _Queue]] = []
         self._blocked: dict[Hashable, dict[_Queue, None]] = {}
         self._tickets = itertools.count(1)
 
-    def host(self, name: str) -> Lane:
-        return self._hosts.get(name) or self._hosts.setdefault(name, Lane(self._manners_of(name)))
+    def host(self, name: str) -> Slot:
+        return self._hosts.get(name) or self._hosts.setdefault(name, Slot(self._politeness_of(name)))
 
-    def lanes(self, entry: Entry) -> tuple[Lane, ...]:
+    def slots(self, entry: Entry) -> tuple[Slot, ...]:
         """Those in which a request for the entry takes a turn. The host's is first."""
         host = self.host(host_of(entry.url))
         if self._shared is None:
             return (host,)
         name = policy_name(entry.queue)
-        return host, self._queue_lanes.get(name) or self._queue_lanes.setdefault(name, Lane(self._shared))
+        return host, self._queue_slots.get(name) or self._queue_slots.setdefault(name, Slot(self._shared))
 
     def add(
         self, name: str, entries: Iterable[Entry], floor: int | None = None, reorder: bool = False
@@ -79,7 +79,7 @@ class Scheduler:
             if queue.buffer:
                 self._offer(queue)
 
-    def pick(self, now: float, needs_turn: Callable[[Entry], bool]) -> tuple[Entry, bool] | None:
+    def pick(self, now: float, needs_permit: Callable[[Entry], bool]) -> tuple[Entry, bool] | None:
         """The next entry, and whether it needs a turn, which its lanes would then give at once."""
         while self._sleeping and self._sleeping[0][0] <= now:
             _, ticket, queue = heapq.heappop(self._sleeping)
@@ -93,26 +93,26 @@ class Scheduler:
             obstacle = self._obstacle(entry)
             if obstacle is not None:
                 self._blocked.setdefault(obstacle, {})[queue] = None
-            elif not (takes_turn := needs_turn(entry)) or self._lanes_are_free(queue, entry, now):
+            elif not (takes_permit := needs_permit(entry)) or self._slots_are_free(queue, entry, now):
                 heapq.heappop(queue.buffer)
                 self.buffered -= 1
-                self._offer(queue, opening=takes_turn)
-                return entry, takes_turn
+                self._offer(queue, opening=takes_permit)
+                return entry, takes_permit
         return None
 
     def wakes_at(self) -> float | None:
         return self._sleeping[0][0] if self._sleeping else None
 
     def forget_idle_hosts(self, now: float) -> None:
-        for lanes in (self._hosts, self._queue_lanes):
-            for name in [name for name, lane in lanes.items() if lane.is_forgettable(now)]:
-                self.clear(lanes.pop(name))
+        for slots in (self._hosts, self._queue_slots):
+            for name in [name for name, slot in slots.items() if slot.is_forgettable(now)]:
+                self.clear(slots.pop(name))
 
-    def _lanes_are_free(self, queue: _Queue, entry: Entry, now: float) -> bool:
-        for lane in self.lanes(entry):
-            free_at = lane.free_at()
+    def _slots_are_free(self, queue: _Queue, entry: Entry, now: float) -> bool:
+        for slot in self.slots(entry):
+            free_at = slot.free_at()
             if free_at is None or free_at > now:
-                self._blocked.setdefault(lane, {})[queue] = None  # a reply may shorten the wait, too
+                self._blocked.setdefault(slot, {})[queue] = None  # a reply may shorten the wait, too
                 if free_at is not None:
                     heapq.heappush(self._sleeping, (free_at, queue.ticket, queue))
                 return False
@@ -126,5 +126,5 @@ class Scheduler:
             priority, number, entry = queue.buffer[0]
             host = self.host(host_of(entry.url))
             # Of equals, the host with fewer open requests goes first, so a slow one can't take them all.
-            rank = (-host.manners.priority, priority, host.open + opening, number)
+            rank = (-host.politeness.priority, priority, host.open + opening, number)
             heapq.heappush(self._ready, (rank, queue.ticket, queue))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from sqlalchemy import Connection, bindparam, func, select, text, update
 
 from webjig.frontier.contract import FAILED, QUEUED, WAITING, Entry, Frontier, Known, Outcome
-from webjig.frontier.key_value import Kept
+from webjig.frontier.key_value import StoredEntry
 from webjig.store.bulk import chunks, execute_many
 from webjig.store.tables import pages
 
@@ -97,7 +97,7 @@ class SqlFrontier(Frontier):
         self.tally[QUEUED] += count
         return count
 
-    def adopt(self, all_kept: Iterable[Kept]) -> None:
+    def adopt(self, all_kept: Iterable[StoredEntry]) -> None:
         """Takes over the entries of another frontier, as they stand."""
         names = (*_WRITTEN, "status", "detail", "attempts", "run")
         statement = f"INSERT INTO pages ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"

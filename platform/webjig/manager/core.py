@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from webjig.crawl.run.spec import Order
+from webjig.crawl.run.spec import CrawlSpec
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, WebjigError
 from webjig.language.plugins.registry import load_plugins
@@ -142,7 +142,7 @@ class ScraperManager:
             raise UsageError("a worker begins no run, so it takes no --fresh")
         joins = join and own.frontier_kind != "routed"  # there, each node has a run of its own
         return CrawlHandle(
-            self._database, Order(names, own, _as_text(params), seeds, fresh, watch, joins), progress
+            self._database, CrawlSpec(names, own, _as_text(params), seeds, fresh, watch, joins), progress
         )
 
     def crawl(self, *names: str, **options: Any) -> "Summary":

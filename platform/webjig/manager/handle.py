@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from webjig.crawl.ipc.pool import WorkerProcess, end_workers, start_workers
 from webjig.crawl.run.control import Control, Progress
-from webjig.crawl.run.spec import Order
+from webjig.crawl.run.spec import CrawlSpec
 
 if TYPE_CHECKING:
     from webjig.crawl.reports.summary import Summary
@@ -19,7 +19,7 @@ class CrawlHandle:
     def __init__(
         self,
         database: Callable[[], "Database"],
-        order: Order,
+        spec: CrawlSpec,
         progress: Callable[[Progress], None] | None,
     ) -> None:
         self._control = Control()
@@ -28,15 +28,15 @@ class CrawlHandle:
 
         def crawl(workers: list[WorkerProcess]) -> "Summary":
             # Only now, so that the workers load their libraries while this process loads its own.
-            from webjig.crawl.run.runner import Crawl
+            from webjig.crawl.run.runner import Runner
 
-            return Crawl(database(), order, workers, self._control, progress).run()
+            return Runner(database(), spec, workers, self._control, progress).run()
 
         def run() -> None:
             workers: list[WorkerProcess] = []
             try:
                 try:
-                    start_workers(workers, order.settings)
+                    start_workers(workers, spec.settings)
                     summary = crawl(workers)
                 finally:
                     end_workers(workers)

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 from webjig.crawl.run.selection import select_templates
 from webjig.monitor.health.alarms import Alarm
-from webjig.monitor.health.verdict import BROKEN, Verdict, accept, held_counts, latest_verdicts, verdicts
+from webjig.monitor.health.verdict import (
+    BROKEN,
+    HealthVerdict,
+    accept,
+    held_counts,
+    latest_verdicts,
+    verdicts,
+)
 from webjig.sinks.delivery import Delivery
 from webjig.store import templates
 from webjig.store.authoring_tables import health
@@ -61,7 +68,7 @@ class Health:
             Delivery(self._database).finish()
         return [verdict.template for verdict in broken]
 
-    def _latest(self, names: tuple[str, ...]) -> builtins.list[Verdict]:
+    def _latest(self, names: tuple[str, ...]) -> builtins.list[HealthVerdict]:
         with self._database.read() as connection:
             chosen = (
                 {each.name for each in select_templates(connection, names)}
@@ -73,13 +80,13 @@ class Health:
         newest = {verdict.template: verdict.profile.revision for verdict in reversed(found)}
         return [verdict for verdict in found if verdict.profile.revision >= newest[verdict.template]]
 
-    def _reports(self, found: builtins.list[Verdict]) -> builtins.list[TemplateHealth]:
+    def _reports(self, found: builtins.list[HealthVerdict]) -> builtins.list[TemplateHealth]:
         with self._database.read() as connection:
             held = held_counts(connection)
         return [_report(verdict, held.get(verdict.template, 0)) for verdict in found]
 
 
-def _report(verdict: Verdict, held: int) -> TemplateHealth:
+def _report(verdict: HealthVerdict, held: int) -> TemplateHealth:
     profile = verdict.profile
     fields = {
         name: FieldHealth(

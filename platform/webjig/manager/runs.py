@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import delete, select
 
 from webjig.crawl.reports.summary import Summary, summarise
-from webjig.crawl.reports.why import Fate, absence, fates_in, host_report
+from webjig.crawl.reports.why import UrlStatus, host_report, statuses_in, why_not_queued
 from webjig.crawl.run.selection import compile_stored, is_selected, select_templates
 from webjig.errors import BusyError, UsageError, WebjigError
 from webjig.frontier.contract import FAILED
@@ -64,7 +64,7 @@ class Runs:
             reports.append({"run": run.id, "name": run.name, **report})
         return reports
 
-    def why(self, url: str) -> builtins.list[Fate]:
+    def why(self, url: str) -> builtins.list[UrlStatus]:
         """What became of the URL in each crawl that met it; if none did, what keeps it out of each."""
         address = crawlable(absolute(url), in_browser=True)
         if address is None:
@@ -76,11 +76,11 @@ class Runs:
             fates = [
                 fate
                 for run in latest
-                for fate in fates_in(
+                for fate in statuses_in(
                     connection, run, Scope([], {}, run.plan["dropped_parameters"]).cleaned(address)
                 )
             ]
-        return fates or [absence(run, self._scope(run), address) for run in latest]
+        return fates or [why_not_queued(run, self._scope(run), address) for run in latest]
 
     def rejects(self, *names: str | int, errors: bool = False) -> Iterator[Reject]:
         """The records that were kept aside; with `errors`, the failed steps instead."""
@@ -104,7 +104,7 @@ class Runs:
                     )
                 last = rows[-1].id
 
-    def failures(self, *names: str | int, limit: int = 100) -> builtins.list[Fate]:
+    def failures(self, *names: str | int, limit: int = 100) -> builtins.list[UrlStatus]:
         """The first pages that failed, each with its reason."""
         pages, fates = tables.pages.c, []
         for run in self._chosen(names):
@@ -112,7 +112,7 @@ class Runs:
                 failed = select(pages.url).where(pages.run == run.id, pages.state == FAILED).limit(limit)
                 urls = dict.fromkeys(connection.scalars(failed)) if run.counts["pages"][FAILED] else {}
                 fates += [
-                    fate for url in urls for fate in fates_in(connection, run, url) if fate.state == FAILED
+                    fate for url in urls for fate in statuses_in(connection, run, url) if fate.state == FAILED
                 ]
         return fates[:limit]
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from webjig.errors import UsageError
 from webjig.sinks.address import check_printable, malformed, normalized
 from webjig.sinks.contract import FieldTypes, one_line, open_sink
-from webjig.sinks.worker import Courier, IndexCourier
+from webjig.sinks.worker import IndexWorker, SinkWorker
 from webjig.store import outbox
 from webjig.store.database import Database, DatabaseError
 from webjig.store.outbox import RegisteredSink
@@ -61,7 +61,7 @@ class Delivery:
     def __init__(self, database: Database, only: Collection[int] | None = None) -> None:
         self._database = database
         self._only = only
-        self._couriers: tuple[Courier, ...] = ()
+        self._workers: tuple[SinkWorker, ...] = ()
         self._finishing = threading.Event()
         self._watcher: threading.Thread | None = None
 
@@ -75,15 +75,15 @@ class Delivery:
             return [line for lines in pool.map(lambda sink: _check(sink, types), sinks) for line in lines]
 
     def start(self) -> None:
-        self._start_couriers()
+        self._start_workers()
         self._watcher = threading.Thread(target=self._watch_for_sinks, name="webjig sinks", daemon=True)
         self._watcher.start()
 
     def wake(self) -> None:
         """Says that records were committed."""
-        for courier in self._couriers:
-            if not courier.work.is_set():
-                courier.work.set()
+        for worker in self._workers:
+            if not worker.work.is_set():
+                worker.work.set()
 
     def finish(self, seconds: float = 45) -> list[SinkReport]:
         """Sends the rest. Gives up on a sink that keeps failing, or makes no progress for `seconds`."""
@@ -92,55 +92,55 @@ class Delivery:
             if self._watcher:
                 self._watcher.join(5)
             if seconds > 0:
-                self._start_couriers()
+                self._start_workers()
                 self._wait(seconds)
         finally:
-            for courier in self._couriers:
-                courier.stop()
+            for worker in self._workers:
+                worker.stop()
         deadline = time.monotonic() + 0.5  # for a batch under way to be acknowledged
-        for courier in self._couriers:
-            courier.join(max(0, deadline - time.monotonic()))
+        for worker in self._workers:
+            worker.join(max(0, deadline - time.monotonic()))
         return [self._report(sink, waited=seconds > 0) for sink in self._sinks()]
 
     def _sinks(self) -> list[RegisteredSink]:
         with self._database.read() as connection:
             return [s for s in outbox.registered(connection) if self._only is None or s.number in self._only]
 
-    def _start_couriers(self) -> None:
-        served = {courier.sink.number for courier in self._couriers}
+    def _start_workers(self) -> None:
+        served = {worker.sink.number for worker in self._workers}
         for sink in self._sinks():
             if sink.number not in served:
-                courier = (IndexCourier if sink.number == INDEX_SINK else Courier)(self._database, sink)
-                courier.start()
-                self._couriers += (courier,)
+                worker = (IndexWorker if sink.number == INDEX_SINK else SinkWorker)(self._database, sink)
+                worker.start()
+                self._workers += (worker,)
 
     def _watch_for_sinks(self) -> None:
         while not self._finishing.wait(RESCAN_SECONDS):
             with suppress(DatabaseError):
-                self._start_couriers()
+                self._start_workers()
 
     def _wait(self, seconds: float) -> None:
         began = time.monotonic()
-        for courier in self._couriers:
-            courier.hurry()
+        for worker in self._workers:
+            worker.hurry()
 
-        def is_hopeful(courier: Courier) -> bool:
-            now, failing_since = time.monotonic(), courier.failing_since
-            if failing_since and courier.failed_at >= began and now - failing_since > OUTAGE_SECONDS:
+        def is_hopeful(worker: SinkWorker) -> bool:
+            now, failing_since = time.monotonic(), worker.failing_since
+            if failing_since and worker.failed_at >= began and now - failing_since > OUTAGE_SECONDS:
                 return False
-            return courier.is_alive() and now - max(began, courier.progress_at) < seconds
+            return worker.is_alive() and now - max(began, worker.progress_at) < seconds
 
-        while hopeful := next(filter(is_hopeful, self._couriers), None):
+        while hopeful := next(filter(is_hopeful, self._workers), None):
             hopeful.join(0.05)
 
     def _report(self, sink: RegisteredSink, waited: bool) -> SinkReport:
-        courier = next((c for c in self._couriers if c.sink.number == sink.number), None)
+        worker = next((c for c in self._workers if c.sink.number == sink.number), None)
         with self._database.read() as connection:
             # What came after the outbox was emptied is another crawl's to send.
-            backlog = 0 if courier and courier.drained else outbox.backlog(connection, sink.number)
+            backlog = 0 if worker and worker.drained else outbox.backlog(connection, sink.number)
             refused = outbox.refused_count(connection, sink.number)
-        error = (courier and courier.error) or sink.error or ("no answer in time" if waited else None)
-        delivered = courier.delivered if courier else 0
+        error = (worker and worker.error) or sink.error or ("no answer in time" if waited else None)
+        delivered = worker.delivered if worker else 0
         return SinkReport(sink.name, delivered, backlog, refused, error if backlog else None)
 
 

@@ -18,7 +18,7 @@ POLL_SECONDS = 1.0  # for records that other processes commit
 LONGEST_PAUSE_SECONDS = 10.0
 
 
-class Courier(threading.Thread):
+class SinkWorker(threading.Thread):
     """Empties a sink's outbox until stopped, or until it is empty after `hurry`."""
 
     def __init__(self, database: Database, sink: RegisteredSink) -> None:
@@ -136,7 +136,7 @@ class Courier(threading.Thread):
                 client.close()
 
 
-class IndexCourier(Courier):
+class IndexWorker(SinkWorker):
     """Needs no lock, since the index is written in the transaction that acknowledges."""
 
     def __init__(self, database: Database, sink: RegisteredSink) -> None:

@@ -123,9 +123,9 @@ def hosts_held(connection: Connection, run: int) -> dict[int, int]:
     return {row[0]: row[1] for row in connection.execute(query.group_by(leases.c.node))}
 
 
-def post(connection: Connection, run: int, letters: Sequence[tuple[int, bytes]]) -> None:
+def post(connection: Connection, run: int, messages: Sequence[tuple[int, bytes]]) -> None:
     execute_many(
-        connection, "INSERT INTO mail (run, node, body) VALUES (?, ?, ?)", [(run, *each) for each in letters]
+        connection, "INSERT INTO mail (run, node, body) VALUES (?, ?, ?)", [(run, *each) for each in messages]
     )
 
 

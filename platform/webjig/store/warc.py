@@ -18,7 +18,7 @@ from warcio.warcwriter import WARCWriter
 
 from webjig.errors import WebjigError
 from webjig.language.records.values import storable, well_formed
-from webjig.language.runtime.recording import Move, Recording
+from webjig.language.runtime.recording import RecordedAction, Recording
 from webjig.language.runtime.secrets import conceal
 from webjig.page.page import Page
 from webjig.page.snapshots import snapshot_tree
@@ -43,7 +43,7 @@ class _State(msgspec.Struct, omit_defaults=True):
 
 class _Contents(msgspec.Struct):
     pages: list[_State]
-    moves: dict[str, Move]
+    moves: dict[str, RecordedAction]
 
 
 class _Writer:

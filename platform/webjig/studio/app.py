@@ -46,7 +46,7 @@ _STATUSES = {
 
 
 @dataclass(frozen=True)
-class Failure:
+class ErrorBody:
     error: str
     kind: str  # "wrong", "conflict", "samples", "busy", "failed" or "refused"
 
@@ -68,7 +68,7 @@ def create_app(manager: ScraperManager, token: str | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
-        app.state.studio.asides.close()
+        app.state.studio.process_pool.close()
 
     # FastAPI's own pages of documentation load their scripts from other sites.
     app = FastAPI(
@@ -84,7 +84,7 @@ def create_app(manager: ScraperManager, token: str | None = None) -> FastAPI:
     for kind in (WebjigError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer)
     failures: dict[int | str, dict[str, Any]] = {
-        status: {"model": Failure, "description": text} for status, text in _STATUSES.items()
+        status: {"model": ErrorBody, "description": text} for status, text in _STATUSES.items()
     }
     for part in (templates, authoring, runs, records):
         app.include_router(part.router, prefix="/api", responses=failures)

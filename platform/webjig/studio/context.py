@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import Depends, Path, Request
 from pydantic import Field
 
-from webjig.authoring.process_pool import Asides
-from webjig.crawl.worker.config import Bundle, bundle_of
+from webjig.authoring.process_pool import ProcessPool
+from webjig.crawl.worker.config import TemplateBundle, bundle_of
 from webjig.errors import TemplateError
 from webjig.language.parsing.files import parse_json
 from webjig.language.template.compile import compile_template
@@ -15,7 +15,7 @@ from webjig.manager.core import ScraperManager
 from webjig.store.catalog import read_catalog
 from webjig.studio.views import Views
 
-ASIDES = 3
+POOL_SIZE = 3
 NO_NUL = r"^[^\x00]*$"
 Text = Annotated[str, Field(pattern=NO_NUL, max_length=8192)]
 Name = Annotated[str, Path(pattern=NO_NUL, min_length=1, max_length=200)]
@@ -40,9 +40,9 @@ class Studio:
         self.manager, self.settings, self.database = manager, manager._settings, manager._database()
         self.views = Views()
         # A template that is being written may be stuck in a regex, which would stop the whole server.
-        self.asides = Asides(self.settings.plugins, ASIDES)
+        self.process_pool = ProcessPool(self.settings.plugins, POOL_SIZE)
 
-    def bundle(self, body: Body) -> Bundle:
+    def bundle(self, body: Body) -> TemplateBundle:
         catalog = read_catalog(self.database)
         return bundle_of([compile_template(object_of(body), catalog)], catalog)
 

@@ -8,7 +8,7 @@ from webjig.crawl.settings import Settings
 from webjig.crawl.worker.config import new_session
 from webjig.errors import StepError, UsageError
 from webjig.fetch.http.client import HttpClient
-from webjig.fetch.throttle import OpenGate
+from webjig.fetch.throttle import DelayThrottle
 from webjig.frontier.scope import Scope
 from webjig.language.runtime.request import Request
 from webjig.page.inert import inert_css, inert_html
@@ -51,7 +51,7 @@ class View:
         session.timeout, request = 10, Request(list(self.files)[number], headers={"accept": "*/*"})
         http = HttpClient(session)
         try:
-            reply = await http.fetch_start(request, OpenGate(), FILE_BYTES)
+            reply = await http.fetch_start(request, DelayThrottle(), FILE_BYTES)
         except StepError:
             return None
         finally:

@@ -3,14 +3,14 @@
 from typing import Any
 
 from webjig.language.expressions.formatting import formatted
-from webjig.language.expressions.values import as_text, checked_number
+from webjig.language.expressions.values import checked_number, to_text
 from webjig.language.plugins.function import function
 
 
 @function(examples={"str(12) + ' kg'": "12 kg"})
 def str_(value: Any) -> str:
     """The value as text, as Python writes it. For JSON's spelling use `to_json`."""
-    return as_text(value)
+    return to_text(value)
 
 
 @function(examples={"int('42')": 42, "int(2.9)": 2, "int('ff', 16)": 255, "int(null)": None})

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from webjig.errors import RecordError, suggestion
-from webjig.language.parsing.validation import Shape, shown
+from webjig.language.parsing.validation import Schema, shown
 from webjig.language.plugins.processor import Process, RecordProcessor
 from webjig.language.records.values import is_empty
 from webjig.language.runtime.context import Context, Emitted
@@ -14,7 +14,7 @@ from webjig.language.template.step_compiler import Compiler
 _UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\u200e\u200f\u2060\ufeff"))
 
 
-class Lookup(Shape):
+class Lookup(Schema):
     short_forms = ("string",)
 
     table: str = Field(description="The lookup table.")
@@ -43,14 +43,14 @@ class FillModel(RecordProcessor):
     )
 
     @classmethod
-    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+    def nested_shapes(cls) -> dict[str, type[Schema] | str]:
         return {"lookups": Lookup}
 
     def compile(self, compiler: Compiler) -> Process | None:
         lookups = [_TableLookup(name, data, compiler) for name, data in self.lookups.items()]
         fills_model_url = compiler.model is not None and "url" in compiler.model.fields
         for name in (*self.constants, *self.lookups, *filter(None, [self.url])):
-            compiler.facts.fields.setdefault(name, compiler.path)
+            compiler.info.fields.setdefault(name, compiler.path)
 
         async def process(record: Emitted, context: Context) -> None:
             fields = record.fields
@@ -79,7 +79,7 @@ class _TableLookup:
             if name not in tables:
                 hint = suggestion(name, tables) or "; store it with `webjig lookup add`"
                 compiler.fail(f"unknown lookup table {name!r}{hint}")
-        compiler.facts.lookups.add(name)
+        compiler.info.lookups.add(name)
         self.field, self.exact = field, tables[name]
         self.folded = {_folded(key): value for key, value in self.exact.items()}
 

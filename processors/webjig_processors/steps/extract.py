@@ -2,12 +2,12 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.language.parsing.validation import Shape
+from webjig.language.parsing.validation import Schema
 from webjig.language.plugins.step import Example, Step
 from webjig.language.records.values import RESERVED_FIELDS
 from webjig.language.runtime.context import Action, Context
 from webjig.language.template.step_compiler import Compiler
-from webjig_processors.fields import FieldShape, compile_fields
+from webjig_processors.fields import FieldSchema, compile_fields
 
 
 class Extract(Step):
@@ -36,8 +36,8 @@ class Extract(Step):
     )
 
     @classmethod
-    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
-        return {"fields": FieldShape}
+    def nested_shapes(cls) -> dict[str, type[Schema] | str]:
+        return {"fields": FieldSchema}
 
     def compile(self, compiler: Compiler) -> Action:
         for name in self.fields:

@@ -10,7 +10,7 @@ from webjig.language.expressions import Expression
 from webjig.language.parsing.validation import shown
 from webjig.language.plugins.step import Example, Step
 from webjig.language.records.values import copy_json, copy_record
-from webjig.language.runtime.context import Action, Context, Item, breathe
+from webjig.language.runtime.context import Action, Context, Item, yield_periodically
 from webjig.language.template.step_compiler import Compiler, located
 from webjig.page.selectors import Selector
 
@@ -125,7 +125,7 @@ class Loop(Step):
 
 async def _pass(body: Action, context: Context, item: Item | None) -> None:
     context.passes += 1
-    await breathe(context.passes)
+    await yield_periodically(context.passes)
     outer = context.record, context.sources, context.missing, context.loop_item
     context.record = copy_record(context.record) if context.record else {}
     context.sources, context.loop_item = dict(context.sources), item

@@ -13,7 +13,7 @@ from webjig.authoring.trial.offline import NotRecorded, run_offline
 from webjig.authoring.trial.try_template import Trial, trial_of
 from webjig.authoring.trial.visitor import Target, Visitor
 from webjig.crawl.settings import Settings
-from webjig.crawl.worker.config import Bundle
+from webjig.crawl.worker.config import TemplateBundle
 from webjig.errors import UsageError, WebjigError
 from webjig.language.runtime.context import Context, plain
 from webjig.language.runtime.output import Output
@@ -54,7 +54,7 @@ class Preview:
 
 
 def fetch_view(
-    bundle: Bundle, settings: Settings, params: dict[str, str], urls: Sequence[str], runs_script: bool
+    bundle: TemplateBundle, settings: Settings, params: dict[str, str], urls: Sequence[str], runs_script: bool
 ) -> list[bytes]:
     """As WARC. A page after the first is left out if it fails."""
     (template,) = bundle.compile()
@@ -90,7 +90,7 @@ def _scene(template: Template, recording: Recording, number: int) -> Scene:
 
 
 def preview(
-    bundle: Bundle, warc: bytes, params: dict[str, str], carried: dict[str, Any] | None, shown: int
+    bundle: TemplateBundle, warc: bytes, params: dict[str, str], carried: dict[str, Any] | None, shown: int
 ) -> Preview:
     (template,), recording, steps = bundle.compile(), from_warc(warc), list[StepState]()
 
@@ -141,7 +141,12 @@ def _match(steps: list[Any], path: str, scenes: list[Scene], matches: dict[str, 
 
 
 def pick(
-    bundle: Bundle, warcs: Sequence[bytes], shown: int, number: int | None, intent: Intent, carried: list[str]
+    bundle: TemplateBundle,
+    warcs: Sequence[bytes],
+    shown: int,
+    number: int | None,
+    intent: Intent,
+    carried: list[str],
 ) -> Picked:
     (template,) = bundle.compile()
     scene, others = (

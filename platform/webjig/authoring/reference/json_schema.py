@@ -4,15 +4,15 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from webjig.language.parsing.validation import Shape
+from webjig.language.parsing.validation import Schema
 from webjig.language.plugins.processor import PROCESSORS
 from webjig.language.plugins.step import STEPS
-from webjig.language.template.schema import TemplateShape
+from webjig.language.template.schema import TemplateSchema
 
 
 def template_schema() -> dict[str, Any]:
     definitions: dict[str, Any] = {}
-    template = _object(TemplateShape, definitions)
+    template = _object(TemplateSchema, definitions)
     for kind, parts in (("step", STEPS.all()), ("processor", PROCESSORS.all())):
         definitions[kind] = _one_by_name(parts, definitions)
     return {
@@ -23,7 +23,7 @@ def template_schema() -> dict[str, Any]:
     }
 
 
-def _one_by_name(parts: Mapping[str, type[Shape]], definitions: dict[str, Any]) -> dict[str, Any]:
+def _one_by_name(parts: Mapping[str, type[Schema]], definitions: dict[str, Any]) -> dict[str, Any]:
     """Chosen by `do` with if and then, so that an editor shows the faults of that part alone."""
     branches = []
     for name, part in sorted(parts.items()):
@@ -38,7 +38,7 @@ def _one_by_name(parts: Mapping[str, type[Shape]], definitions: dict[str, Any]) 
     }
 
 
-def _object(shape: type[Shape], definitions: dict[str, Any]) -> dict[str, Any]:
+def _object(shape: type[Schema], definitions: dict[str, Any]) -> dict[str, Any]:
     schema = shape.model_json_schema()
     properties = schema.get("properties", {})
     for key, value in properties.items():
@@ -54,7 +54,7 @@ def _object(shape: type[Shape], definitions: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _reference(nested: type[Shape] | str, definitions: dict[str, Any]) -> dict[str, str]:
+def _reference(nested: type[Schema] | str, definitions: dict[str, Any]) -> dict[str, str]:
     if isinstance(nested, str):
         return {"$ref": f"#/definitions/{nested}"}
     name = nested.__name__.removesuffix("Shape").lower()

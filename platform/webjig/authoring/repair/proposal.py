@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from webjig.authoring.learn.reading import Scene
-from webjig.authoring.repair.relocate import Witness, mended
+from webjig.authoring.repair.relocate import KnownValues, relocated
 from webjig.authoring.trial.offline import NotRecorded, run_offline
 from webjig.authoring.trial.visitor import Target, Visitor
 from webjig.crawl.settings import Settings
@@ -144,7 +144,7 @@ async def propose(
         for url in visits
         for record in history.by_url[url]
         for name in record
-        if name in template.facts.fields
+        if name in template.info.fields
     )
     broken = [name for name in names if _is_broken(name, history, now)]
     if not broken:
@@ -154,8 +154,10 @@ async def propose(
         page = recording.pages[number].in_encoding(template.keys.encoding)
         return Scene(page, None, template.keys.locale, template.keys.timezone)
 
-    witnesses = [Witness(scene(own, 0), scene(own, -1), history.by_url[url]) for url, own in visits.items()]
-    body = mended(template.body, set(broken), witnesses)
+    known_pages = [
+        KnownValues(scene(own, 0), scene(own, -1), history.by_url[url]) for url, own in visits.items()
+    ]
+    body = relocated(template.body, set(broken), known_pages)
     after = await results(compile_template(body, catalog))
     evidence = []
     for name in broken:

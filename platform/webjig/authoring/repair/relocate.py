@@ -22,7 +22,7 @@ _KEPT = ("default", "required", "download")
 
 
 @dataclass
-class Witness:
+class KnownValues:
     """A page as it is now, before and after the script's actions, and the records that it gave before."""
 
     first: Scene
@@ -30,29 +30,33 @@ class Witness:
     before: list[dict[str, Any]]
 
 
-def mended(body: dict[str, Any], broken: set[str], witnesses: Sequence[Witness]) -> dict[str, Any]:
+def relocated(body: dict[str, Any], broken: set[str], known_pages: Sequence[KnownValues]) -> dict[str, Any]:
     """A copy of the template, with what could be found for those fields."""
     body = copy.deepcopy(body)
-    _mend_steps(body["script"], broken, witnesses, has_acted=False)
+    _mend_steps(body["script"], broken, known_pages, has_acted=False)
     return body
 
 
-def _mend_steps(steps: list[Any], broken: set[str], witnesses: Sequence[Witness], has_acted: bool) -> None:
+def _mend_steps(
+    steps: list[Any], broken: set[str], known_pages: Sequence[KnownValues], has_acted: bool
+) -> None:
     for step in steps:
         has_acted = has_acted or step["do"] in _ACTIONS
-        scenes = [witness.last if has_acted else witness.first for witness in witnesses]
+        scenes = [page_values.last if has_acted else page_values.first for page_values in known_pages]
         if step["do"] == "extract":
-            known = [(scene, witness.before[0]) for scene, witness in zip(scenes, witnesses, strict=True)]
+            known = [
+                (scene, page_values.before[0]) for scene, page_values in zip(scenes, known_pages, strict=True)
+            ]
             _mend_fields(step["fields"], broken, known)
         elif step["do"] == "loop" and ("css" in step or "xpath" in step):
-            _mend_loop(step, broken, scenes, witnesses)
+            _mend_loop(step, broken, scenes, known_pages)
         elif step["do"] == "follow" and step.get("same_depth") and ("css" in step or "xpath" in step):
             found = next(((scene, link) for scene in scenes if (link := next_link(scene))), None)
             if found and not any(scene.select(step) for scene in scenes):
                 _set_source(step, follow_next(found[1], [found[0]]))
         elif step["do"] == "if":
             for branch in ("steps", "else"):
-                _mend_steps(step.get(branch, []), broken, witnesses, has_acted)
+                _mend_steps(step.get(branch, []), broken, known_pages, has_acted)
 
 
 def _set_source(step: dict[str, Any], source: Spec) -> None:
@@ -121,13 +125,13 @@ def _giving(scene: Scene, finish: Spec, wanted: Any) -> Iterator[Element]:
 
 
 def _mend_loop(
-    step: dict[str, Any], broken: set[str], scenes: list[Scene], witnesses: Sequence[Witness]
+    step: dict[str, Any], broken: set[str], scenes: list[Scene], known_pages: Sequence[KnownValues]
 ) -> None:
     extracts = [inner["fields"] for inner in step["steps"] if inner["do"] == "extract"]
     names = [name for fields in extracts for name in fields]
     if not broken & set(names):
         return
-    for record in witnesses[0].before[:5]:
+    for record in known_pages[0].before[:5]:
         examples = {
             name: record[name]
             for name in names
@@ -140,16 +144,16 @@ def _mend_loop(
     if set(scenes[0].select(step)) != set(scenes[0].select(rows.loop)):
         _set_source(step, rows.loop)
     known = []
-    for scene, witness in zip(scenes, witnesses, strict=True):
+    for scene, page_values in zip(scenes, known_pages, strict=True):
         items = [scene._replace(item=item) for item in scene.select(step)[:20]]
         found = {name: read(choice.spec, items) for name, choice in rows.fields.items()} if items else {}
         for number, item in enumerate(items):
             scores = [
                 sum(agrees(values[number], old.get(name)) for name, values in found.items())
-                for old in witness.before
+                for old in page_values.before
             ]
             if 2 * max(scores) > len(found):
-                known.append((item, witness.before[scores.index(max(scores))]))
+                known.append((item, page_values.before[scores.index(max(scores))]))
     for fields in extracts:
         still = {name for name in fields if name in broken and not _works(name, fields[name], known)}
         _mend_fields(fields, still, known[:: max(1, len(known) // 8)])

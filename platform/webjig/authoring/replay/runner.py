@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, delete, select
 
 from webjig import limits
-from webjig.authoring.process_pool import Asides
-from webjig.authoring.replay.worker import Outcome, Rerun, rerun_all
+from webjig.authoring.process_pool import ProcessPool
+from webjig.authoring.replay.worker import ReplayResult, ReplayTask, replay_pages
 from webjig.crawl.ipc.pool import usable_cores
 from webjig.crawl.run.selection import compile_stored, select_templates
 from webjig.crawl.settings import Settings
@@ -101,8 +101,8 @@ class Replay:
         self._bundle = msgspec.json.encode(bundle_of(self._templates, catalog))
         self._folder = database.folder(settings.archive_folder, "archive")
         self._size = settings.workers or usable_cores()
-        self._asides = Asides(worker_plugins(self._templates)[0], self._size)
-        self._carried: deque[Rerun] = deque()
+        self._process_pool = ProcessPool(worker_plugins(self._templates)[0], self._size)
+        self._carried: deque[ReplayTask] = deque()
         self._carried_keys: set[bytes] = set()
         self._reached: set[bytes] = set()  # archived requests, less their carried records
         self._yielded: set[str] = set()
@@ -113,7 +113,7 @@ class Replay:
         report = self._report
         with ExitStack() as cleanup:
             self._threads = cleanup.enter_context(ThreadPoolExecutor(self._size))
-            cleanup.callback(self._asides.close)
+            cleanup.callback(self._process_pool.close)
             for is_carried in (False, True):  # the second are those that no replayed page has led to
                 for reruns in chunks(self._archived(is_carried), 4 * BATCH * self._size):
                     self._work(reruns)
@@ -132,7 +132,7 @@ class Replay:
             self._finish()
         return report
 
-    def _archived(self, is_carried: bool) -> Iterator[Rerun]:
+    def _archived(self, is_carried: bool) -> Iterator[ReplayTask]:
         after = 0
         while True:
             with self._database.read() as connection:
@@ -143,27 +143,29 @@ class Replay:
             for page in filter(self._is_wanted, pages):
                 request = Entry(page.key, page.url, page.request).request
                 if not (is_carried and replace(request, carried=None).key in self._reached):
-                    yield Rerun(page, request, self._params.get(page.crawl, {}))
+                    yield ReplayTask(page, request, self._params.get(page.crawl, {}))
 
     def _is_wanted(self, page: Archived) -> bool:
         return any(template.pattern.search(page.url) for template in self._templates)
 
-    def _work(self, reruns: list[Rerun]) -> None:
+    def _work(self, reruns: list[ReplayTask]) -> None:
         batches = list(chunks(reruns, BATCH))
         for batch, outcomes in zip(batches, self._threads.map(self._rerun, batches), strict=True):
             opened = self._database.read if self._report.is_dry_run else self._database.write
             with opened() as connection:
                 self._take(connection, list(zip(batch, outcomes, strict=True)))
 
-    def _rerun(self, batch: list[Rerun]) -> list[Outcome]:
+    def _rerun(self, batch: list[ReplayTask]) -> list[ReplayResult]:
         try:
-            return self._asides.call(limits.PAGE_SECONDS, rerun_all, self._bundle, self._folder, batch)
+            return self._process_pool.call(
+                limits.PAGE_SECONDS, replay_pages, self._bundle, self._folder, batch
+            )
         except WebjigError as error:
             if len(batch) == 1:
-                return [Outcome(failure=str(error))]
+                return [ReplayResult(failure=str(error))]
         return [outcome for rerun in batch for outcome in self._rerun([rerun])]
 
-    def _take(self, connection: Connection, done: list[tuple[Rerun, Outcome]]) -> None:
+    def _take(self, connection: Connection, done: list[tuple[ReplayTask, ReplayResult]]) -> None:
         report, by_run = self._report, defaultdict[int, list[Record]](list)
         stored = stored_records(connection, [record.id for _, outcome in done for record in outcome.records])
         for rerun, outcome in done:
@@ -200,7 +202,7 @@ class Replay:
         if landed.key not in self._carried_keys and self._is_wanted(page):
             self._carried_keys.add(landed.key)
             self._reached.add(replace(landed, carried=None).key)
-            self._carried.append(Rerun(page, landed, params))
+            self._carried.append(ReplayTask(page, landed, params))
 
     def _is_fresh(self, record: Record, stored: tuple[Record, int] | None, is_outdated: bool) -> bool:
         """Counts it, and tells whether it is to be stored. A page that was fetched again may only add fields."""
@@ -230,7 +232,7 @@ class Replay:
     def _finish(self) -> None:
         with self._database.write() as connection:
             save_model_types(
-                connection, [model for each in self._templates if (model := each.finisher.model)]
+                connection, [model for each in self._templates if (model := each.record_pipeline.model)]
             )
             for run in self._last_pass.values():
                 settle_clashes(connection, run)

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from webjig.authoring.trial.offline import run_offline
-from webjig.authoring.trial.timeout import stuck_alarm
-from webjig.crawl.worker.config import Bundle
+from webjig.authoring.trial.timeout import stuck_timeout
+from webjig.crawl.worker.config import TemplateBundle
 from webjig.errors import WebjigError
 from webjig.language.runtime.output import Problem, Record
 from webjig.language.runtime.request import Request
@@ -17,13 +17,13 @@ from webjig.store.fetched import Archived
 from webjig.store.warc import from_warc
 
 
-class Rerun(msgspec.Struct):
+class ReplayTask(msgspec.Struct):
     page: Archived
     request: Request
     params: dict[str, str]
 
 
-class Outcome(msgspec.Struct):
+class ReplayResult(msgspec.Struct):
     records: list[Record] = []
     carried: list[Request] = []
     problems: list[Problem] = []
@@ -33,20 +33,20 @@ class Outcome(msgspec.Struct):
 
 @lru_cache(maxsize=1)
 def _compiled(bundle: bytes) -> list[Template]:
-    return msgspec.json.decode(bundle, type=Bundle).compile()
+    return msgspec.json.decode(bundle, type=TemplateBundle).compile()
 
 
-def rerun_all(bundle: bytes, folder: Path, reruns: list[Rerun]) -> list[Outcome]:
-    async def run() -> list[Outcome]:
-        with stuck_alarm():
+def replay_pages(bundle: bytes, folder: Path, reruns: list[ReplayTask]) -> list[ReplayResult]:
+    async def run() -> list[ReplayResult]:
+        with stuck_timeout():
             return [await _rerun(_compiled(bundle), folder, rerun) for rerun in reruns]
 
     return asyncio.run(run())
 
 
-async def _rerun(templates: list[Template], folder: Path, rerun: Rerun) -> Outcome:
+async def _rerun(templates: list[Template], folder: Path, rerun: ReplayTask) -> ReplayResult:
     await asyncio.sleep(0)  # tells the alarm that the last page has ended
-    outcome, recording = Outcome(), None
+    outcome, recording = ReplayResult(), None
     for template in (template for template in templates if template.pattern.search(rerun.page.url)):
         try:
             recording = recording or from_warc(rerun.page.read(folder))

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from webjig.authoring.trial.offline import NotRecorded, complete, run_offline
-from webjig.authoring.trial.timeout import stuck_alarm
+from webjig.authoring.trial.timeout import stuck_timeout
 from webjig.authoring.trial.try_template import trial_of
 from webjig.errors import TemplateError, WebjigError
 from webjig.language.records.values import RESERVED_FIELDS, json_bytes, json_text
@@ -37,7 +37,7 @@ class SampleResult:
 def new_sample(template: Template, recording: Recording, params: dict[str, str], page: str) -> Sample:
     """`page` is the URL or the file as the user gave it. Files may share the address that their links count from."""
     url = recording.pages[0].url + (f"#{Path(page).name}" if "://" not in page else "")
-    return _as_now(template, Sample(url, params, [], [], [], to_warc(recording, template.facts.secrets)))
+    return _as_now(template, Sample(url, params, [], [], [], to_warc(recording, template.info.secrets)))
 
 
 def check_sample(template: Template, sample: Sample) -> tuple[SampleResult, Sample]:
@@ -51,7 +51,7 @@ def check_sample(template: Template, sample: Sample) -> tuple[SampleResult, Samp
 
 def _as_now(template: Template, sample: Sample) -> Sample:
     async def run() -> Sample:
-        with stuck_alarm():
+        with stuck_timeout():
             trial = trial_of(template, await run_offline(template, from_warc(sample.pages), sample.params))
         records = [{k: v for k, v in record.items() if k not in RESERVED_FIELDS} for record in trial.records]
         problems = [

@@ -17,7 +17,7 @@ def _ring(*_signal: object) -> None:
 
 
 @contextmanager
-def stuck_alarm() -> Iterator[None]:
+def stuck_timeout() -> Iterator[None]:
     """Raises LimitError in code that computes too long without letting the event loop run.
 
     Python handles signals in the main thread only, so in any other there is no limit.

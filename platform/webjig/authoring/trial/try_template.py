@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from webjig.authoring.trial.timeout import stuck_alarm
+from webjig.authoring.trial.timeout import stuck_timeout
 from webjig.authoring.trial.visitor import NOWHERE, Target, Visitor, seed_urls
 from webjig.crawl.settings import Settings
 from webjig.language.records.values import json_text
@@ -51,7 +51,7 @@ async def try_template(
 ) -> tuple[Trial, Recording]:
     """`page` is a URL or a file. A file's links count from `url`, else from the template's first seed."""
     target = Target.of(page, url or next(iter(seed_urls(template, params)), None), template.in_browser)
-    with stuck_alarm():
+    with stuck_timeout():
         async with (
             Visitor(template, settings, params, [target.written]) as visitor,
             visitor.tab(target) as tab,

@@ -16,7 +16,7 @@ from webjig.fetch.credentials import Grants
 from webjig.fetch.http.client import HttpClient
 from webjig.fetch.http.tab import StaticTab
 from webjig.fetch.tabs import browser_options, sign_in
-from webjig.fetch.throttle import OpenGate
+from webjig.fetch.throttle import DelayThrottle
 from webjig.frontier.scope import Scope
 from webjig.language.runtime.request import Request
 from webjig.language.runtime.secrets import conceal
@@ -87,7 +87,7 @@ class Visitor:
             )
         except (StepError, ValueError) as error:
             raise UsageError(str(error)) from None
-        self._http, self._gate = HttpClient(self.session), OpenGate(settings.delay)
+        self._http, self._throttle = HttpClient(self.session), DelayThrottle(settings.delay)
         self._cleanup = AsyncExitStack()
         self._is_signed_in = template.login is None
 
@@ -123,15 +123,15 @@ class Visitor:
     async def _open(self, target: Target, cleanup: AsyncExitStack) -> Any:
         template, request = self._template, Request(target.address)
         if not self._is_signed_in and target.saved is None:
-            await sign_in(template, self._params, self._http, lambda: self._browser, self._gate)
+            await sign_in(template, self._params, self._http, lambda: self._browser, self._throttle)
             self._is_signed_in = True
         if template.in_browser:
             visit = self._browser.visit(
-                request, self._gate, content=target.saved, **browser_options([template])
+                request, self._throttle, content=target.saved, **browser_options([template])
             )
             return await cleanup.enter_async_context(visit)
-        page = target.saved or await self._http.fetch(request, self._gate)
-        return StaticTab(page, self._http, self._gate, template.keys.encoding)
+        page = target.saved or await self._http.fetch(request, self._throttle)
+        return StaticTab(page, self._http, self._throttle, template.keys.encoding)
 
     def _check(self, tab: Any, target: Target) -> None:
         template = self._template

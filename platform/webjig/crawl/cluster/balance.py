@@ -2,13 +2,13 @@
 
 from collections.abc import Container, Mapping, Sequence
 
-Slot = tuple[str, int]
+LeaseKey = tuple[str, int]
 _ROUNDING = 1e-6
 
 
 def balance(
     holders: Mapping[str, Sequence[int | None]], nodes: Sequence[int], me: int, divisible: Container[str]
-) -> tuple[list[Slot], list[Slot]]:
+) -> tuple[list[LeaseKey], list[LeaseKey]]:
     """The slots that `me` is to claim, and those to give up.
 
     `holders` has the node of each slot, for the hosts that have work. A host that nobody holds goes
@@ -23,7 +23,7 @@ def balance(
     def least_loaded() -> int:
         return min(nodes, key=lambda node: (round(load[node] / _ROUNDING), node))
 
-    claims: list[Slot] = []
+    claims: list[LeaseKey] = []
     for host, slots in sorted(holders.items()):
         free = [slot for slot, holder in enumerate(slots) if holder not in load]
         for part in [free] if len(free) == len(slots) else [[slot] for slot in free]:
@@ -34,7 +34,7 @@ def balance(
     }
     whole = [(host, slots) for host, slots in own.items() if len(slots) == len(holders[host])]
     single = [(host, [slot]) for host, slots in own.items() if host in divisible for slot in slots]
-    releases: dict[Slot, None] = {}
+    releases: dict[LeaseKey, None] = {}
     for host, part in whole + single:
         weight, taker = len(part) / len(holders[host]), least_loaded()
         if load[me] - load[taker] > weight + _ROUNDING and (host, part[0]) not in releases:

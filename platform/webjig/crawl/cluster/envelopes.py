@@ -4,7 +4,7 @@ import zlib
 
 import msgspec
 
-from webjig.crawl.cluster.permit_messages import Borrow, GiveBack, Lend
+from webjig.crawl.cluster.permit_messages import RemoteGrant, RemoteRelease, RemoteRequest
 from webjig.crawl.ipc.messages import NewSite
 from webjig.fetch.cookies import Cookie
 from webjig.frontier.contract import Entry
@@ -15,7 +15,7 @@ def owner_of(host: str, count: int) -> int:
     return zlib.crc32(host.encode()) % count + 1
 
 
-class Parcel(msgspec.Struct, array_like=True, tag=True):
+class LinkBatch(msgspec.Struct, array_like=True, tag="Parcel"):
     """It goes through the outbox. Those from one node to another are numbered from 1."""
 
     number: int
@@ -24,7 +24,7 @@ class Parcel(msgspec.Struct, array_like=True, tag=True):
     sites: list[NewSite] = []
 
 
-class Status(msgspec.Struct, array_like=True, tag=True):
+class NodeStatus(msgspec.Struct, array_like=True, tag="Status"):
     """How a node stood after a commit."""
 
     commit: int
@@ -36,10 +36,10 @@ class Status(msgspec.Struct, array_like=True, tag=True):
     pages_of: dict[str, int]  # by template
 
 
-Content = Parcel | Status | Borrow | Lend | GiveBack
+Content = LinkBatch | NodeStatus | RemoteRequest | RemoteGrant | RemoteRelease
 
 
-class Letter(msgspec.Struct):
+class Envelope(msgspec.Struct):
     """The tokens name runs, since a queue may still hold letters of earlier ones."""
 
     sender: int
@@ -55,20 +55,20 @@ class Peer(msgspec.Struct):
     sent: int = 0
     received: int = 0  # all parcels up to this one
     ahead: list[int] = []  # and these
-    status: Status | None = None
+    status: NodeStatus | None = None
 
-    def receive(self, parcel: Parcel) -> bool:
+    def receive(self, link_batch: LinkBatch) -> bool:
         """Tells whether it is new."""
-        if parcel.number <= self.received or parcel.number in self.ahead:
+        if link_batch.number <= self.received or link_batch.number in self.ahead:
             return False
-        self.ahead.append(parcel.number)
+        self.ahead.append(link_batch.number)
         while self.received + 1 in self.ahead:
             self.received += 1
             self.ahead.remove(self.received)
         return True
 
 
-def is_over(statuses: dict[int, Status | None]) -> bool:
+def is_over(statuses: dict[int, NodeStatus | None]) -> bool:
     """Only a parcel wakes an idle node. So if all were idle with every parcel received, they still are."""
     known = {node: status for node, status in statuses.items() if status and status.is_idle}
     return len(known) == len(statuses) and all(

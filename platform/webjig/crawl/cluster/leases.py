@@ -5,9 +5,9 @@ from dataclasses import astuple, dataclass, fields
 
 from sqlalchemy import Connection, select
 
-from webjig.crawl.cluster.balance import Slot, balance
-from webjig.crawl.commit.batch import Receipt, Share
-from webjig.frontier.politeness import LaneReport, Manners
+from webjig.crawl.cluster.balance import LeaseKey, balance
+from webjig.crawl.commit.batch import CommitResult, HostShare
+from webjig.frontier.politeness import PolitenessPolicy, SlotReport
 from webjig.frontier.queues import lease_of
 from webjig.store import nodes
 from webjig.store.bulk import execute_many
@@ -33,12 +33,12 @@ _INSERT = f"INSERT INTO leases (run, {', '.join(_COLUMNS)}) VALUES (?{', ?' * le
 class Leases:
     """A slot is given up in three rounds: its entries are put back, its connections are closed, it is freed."""
 
-    def __init__(self, run: int, node: int, manners: Callable[[str], Manners]) -> None:
-        self._run, self._me, self._manners = run, node, manners
+    def __init__(self, run: int, node: int, politeness: Callable[[str], PolitenessPolicy]) -> None:
+        self._run, self._me, self._politeness = run, node, politeness
         self._by_host: dict[str, list[Lease]] = {}
         self._live: list[int] = []
-        self._emptying: set[Slot] = set()
-        self._closing: set[Slot] = set()
+        self._emptying: set[LeaseKey] = set()
+        self._closing: set[LeaseKey] = set()
         self._changed: set[str] = set()
         self.shares: dict[
             str, tuple[int, float]
@@ -53,7 +53,7 @@ class Leases:
         is_leaving = slot in self._emptying or slot in self._closing
         return slot is not None and self._by_host[slot[0]][slot[1]].node == self._me and not is_leaving
 
-    def _slot_of(self, queue: str) -> Slot | None:
+    def _slot_of(self, queue: str) -> LeaseKey | None:
         host, slot = lease_of(queue)
         return (host, slot % len(self._by_host[host])) if host in self._by_host else None
 
@@ -62,26 +62,28 @@ class Leases:
         connection: Connection,
         queues: Iterable[str],
         taken: Collection[str],
-        lanes: Mapping[str, LaneReport],
-        receipt: Receipt,
+        slot_reports: Mapping[str, SlotReport],
+        committed: CommitResult,
     ) -> bool:
         """`queues` have work, and of `taken` this node has entries. Tells whether it has claimed any."""
         self._read(connection)
         now, busy = nodes.clock(connection), {lease_of(queue)[0] for queue in (*queues, *taken)}
-        for host, lane in lanes.items():
-            self._publish(host, lane, now, is_needed=host in busy)
+        for host, report in slot_reports.items():
+            self._publish(host, report, now, is_needed=host in busy)
         emptied = self._emptying - {self._slot_of(queue) for queue in taken}
         self._emptying -= emptied
         self._closing |= emptied
         holders = {host: self._holders(host) for host in busy}
-        divisible = {host for host, lane in lanes.items() if lane.is_unpaced}
+        divisible = {host for host, report in slot_reports.items() if report.is_unpaced}
         claims, releases = balance(holders, self._live, self._me, divisible)
         claims += [(host, 0) for host in self.wanted - busy]
         self.wanted = set()
         self._emptying.update(releases)
-        receipt.withdrawn = [queue for queue in taken if self._slot_of(queue) in releases] if releases else []
+        committed.withdrawn = (
+            [queue for queue in taken if self._slot_of(queue) in releases] if releases else []
+        )
         rests = self._claim(claims)
-        self._tell(receipt, now, rests)
+        self._tell(committed, now, rests)
         self._write(connection)
         return bool(rests)
 
@@ -105,31 +107,31 @@ class Leases:
             for lease in self._by_host.get(host, ())
         ] or [None]
 
-    def _publish(self, host: str, lane: LaneReport, now: float, is_needed: bool) -> None:
+    def _publish(self, host: str, report: SlotReport, now: float, is_needed: bool) -> None:
         """Writes what the next holder must know, and frees the slots that have been closed."""
         own = self._own(host)
         for lease in own:
-            if lane.crawl_delay > lease.crawl_delay or (
-                lane.rest and now + lane.rest > lease.rest_until + _REST_SLACK
+            if report.crawl_delay > lease.crawl_delay or (
+                report.rest and now + report.rest > lease.rest_until + _REST_SLACK
             ):
-                lease.crawl_delay, lease.rest_until = lane.crawl_delay, now + lane.rest
+                lease.crawl_delay, lease.rest_until = report.crawl_delay, now + report.rest
                 self._changed.add(host)
         closed = [lease for lease in own if (host, lease.slot) in self._closing]
-        if closed and lane.open <= self.shares[host][0]:
+        if closed and report.open <= self.shares[host][0]:
             for lease in closed:
                 lease.node = None
                 self._closing.remove((host, lease.slot))
             self._changed.add(host)
-            if lane.is_idle and not is_needed and all(lease.node is None for lease in self._by_host[host]):
+            if report.is_idle and not is_needed and all(lease.node is None for lease in self._by_host[host]):
                 del self._by_host[host]
-        elif lane.is_idle and not is_needed and host not in self.wanted:
+        elif report.is_idle and not is_needed and host not in self.wanted:
             self._closing.update((host, lease.slot) for lease in own)
 
-    def _claim(self, claims: list[Slot]) -> dict[str, float]:
+    def _claim(self, claims: list[LeaseKey]) -> dict[str, float]:
         """By host, how long to wait because of a request that its last holder may just have made."""
         rests = {}
         for host, slot in claims:
-            known, manners = self._by_host.get(host, []), self._manners(host)
+            known, politeness = self._by_host.get(host, []), self._politeness(host)
             if self.holder(host) is None:
                 delay = max((lease.crawl_delay for lease in known), default=0.0)
                 until = max((lease.rest_until for lease in known), default=0.0)
@@ -138,27 +140,27 @@ class Leases:
                         host,
                         number,
                         self._me,
-                        len(range(number, manners.per_host, manners.slots)),
+                        len(range(number, politeness.per_host, politeness.slots)),
                         delay,
                         until,
                     )
-                    for number in range(manners.slots)
+                    for number in range(politeness.slots)
                 ]
-                rests[host] = max(delay, manners.delay) if known else 0.0
+                rests[host] = max(delay, politeness.delay) if known else 0.0
             elif slot < len(known) and known[slot].node not in self._live:
                 known[slot].node = self._me
                 rests.setdefault(host, 0.0)
         self._changed.update(rests)
         return rests
 
-    def _tell(self, receipt: Receipt, now: float, rests: dict[str, float]) -> None:
+    def _tell(self, committed: CommitResult, now: float, rests: dict[str, float]) -> None:
         for host in {*self.shares, *rests}:
             known, own = self._by_host.get(host, []), self._own(host)
             connections = sum(lease.connections for lease in own if (host, lease.slot) not in self._closing)
             rest_until = max((lease.rest_until for lease in known), default=0.0)
             if host in rests or self.shares[host] != (connections, rest_until):
                 self.shares[host] = connections, rest_until
-                receipt.shares[host] = Share(
+                committed.shares[host] = HostShare(
                     connections,
                     sum(lease.connections for lease in known),
                     max((lease.crawl_delay for lease in known), default=0.0),

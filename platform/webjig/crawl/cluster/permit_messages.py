@@ -3,26 +3,26 @@
 import msgspec
 
 
-class Note(msgspec.Struct, array_like=True, tag=True):
-    loan: int
+class PermitMessage(msgspec.Struct, array_like=True, tag=True):
+    permit_id: int
 
 
-class Borrow(Note):
+class RemoteRequest(PermitMessage, tag="Borrow"):
     url: str
     obeys_robots: bool
 
 
-class Lend(Note):
+class RemoteGrant(PermitMessage, tag="Lend"):
     waited: float = 0.0  # seconds since the Borrow came
     refusal: str | None = None
-    may_pass: bool = False
+    retryable: bool = False
     has_moved: bool = False  # the host is not the sender's
 
 
-class GiveBack(Note):
+class RemoteRelease(PermitMessage, tag="GiveBack"):
     status: int | None = None
     latency: float | None = None
     retry_after: float | None = None
 
 
-AnyNote = Borrow | Lend | GiveBack
+AnyPermitMessage = RemoteRequest | RemoteGrant | RemoteRelease

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
-from webjig.crawl.cluster.envelopes import Letter, Parcel, Peer, Status, is_over, owner_of
-from webjig.crawl.cluster.permit_messages import Borrow
-from webjig.crawl.cluster.transport import Postman
-from webjig.crawl.commit.batch import Batch, Receipt
-from webjig.crawl.commit.committer import Ledger, Onward
-from webjig.crawl.engine.host_ownership import Territory
+from webjig.crawl.cluster.envelopes import Envelope, LinkBatch, NodeStatus, Peer, is_over, owner_of
+from webjig.crawl.cluster.permit_messages import RemoteRequest
+from webjig.crawl.cluster.transport import Transport
+from webjig.crawl.commit.batch import Batch, CommitResult
+from webjig.crawl.commit.committer import Committer, FrontierUpdate
+from webjig.crawl.engine.host_ownership import HostOwnership
 from webjig.crawl.settings import Settings
 from webjig.crawl.worker.config import Signatures, signature
 from webjig.errors import WebjigError
@@ -24,11 +24,11 @@ from webjig.store import nodes, runs
 from webjig.store.database import Database
 
 log = logging.getLogger("webjig")
-PARCEL_BYTES = 200_000
+LINK_BATCH_BYTES = 200_000
 REMINDER_SECONDS = 30
 
 
-class RoutedLedger(Ledger):
+class RoutedCommitter(Committer):
     poll_seconds = 0.05
 
     def __init__(
@@ -38,15 +38,17 @@ class RoutedLedger(Ledger):
         self._outgoing: dict[int, list[Entry]] = defaultdict(list)
         self._sends_on = self._put_aside
         super().__init__(database, run, scope, signatures, settings)
-        self.territory = Territory(settings.manners, lambda host: self._owner(host) == self._me)
+        self.ownership = HostOwnership(settings.politeness, lambda host: self._owner(host) == self._me)
         bodies = sorted(signature(template.body).hex() for template in scope.templates)
         self._terms = signature(bodies, run.plan["sites"], run.plan["params"], self._count).hex()
         self._read_peers()
-        self._letters: list[Letter] = []
+        self._envelopes: list[Envelope] = []
         self._strangers: set[int] = set()
         self._remind_at = time.monotonic() + REMINDER_SECONDS / 6
-        self._postman = Postman(database, run.id, settings.frontier, self._me, run.plan["token"], self._terms)
-        self._postman.start()
+        self._transport = Transport(
+            database, run.id, settings.frontier, self._me, run.plan["token"], self._terms
+        )
+        self._transport.start()
 
     def _read_peers(self) -> None:
         with self.database.write() as connection:
@@ -71,7 +73,7 @@ class RoutedLedger(Ledger):
 
     def close(self) -> None:
         super().close()
-        self._postman.stop()
+        self._transport.stop()
 
     def settle(self) -> None:
         nodes.clear(self._connection, self.run.id)
@@ -81,9 +83,9 @@ class RoutedLedger(Ledger):
     @property
     def is_done(self) -> bool:
         """Not before the others have been told that this node is idle."""
-        own = self._postman.status
+        own = self._transport.status
         statuses = {node: peer.status for node, peer in self._peers.items()}
-        return own == self._postman.told and is_over({self._me: own, **statuses})
+        return own == self._transport.told and is_over({self._me: own, **statuses})
 
     @property
     def has_fetched(self) -> bool:
@@ -91,95 +93,103 @@ class RoutedLedger(Ledger):
 
     def seed(self, entries: Callable[[], Iterable[Entry]]) -> None:
         """Every node has the same seeds, and takes its own."""
-        super().seed(lambda: (entry for entry in entries() if self.territory.holds(host_of(entry.url))))
+        super().seed(lambda: (entry for entry in entries() if self.ownership.holds(host_of(entry.url))))
 
     def _has_work(self, batch: Batch) -> bool:
-        return bool(self._letters) or super()._has_work(batch)
+        return bool(self._envelopes) or super()._has_work(batch)
 
-    def commit(self, batch: Batch) -> Receipt:
-        postman = self._postman
+    def commit(self, batch: Batch) -> CommitResult:
+        transport = self._transport
         for node, note in batch.notes:
-            postman.notes.append(
-                (self._owner(host_of(note.url)) if isinstance(note, Borrow) else node or 0, note)
+            transport.notes.append(
+                (self._owner(host_of(note.url)) if isinstance(note, RemoteRequest) else node or 0, note)
             )
-        self._letters = postman.inbox
+        self._envelopes = transport.inbox
         has_work = self._has_work(batch)
-        receipt = super().commit(batch)
+        committed = super().commit(batch)
         if has_work:
-            postman.addresses = {node: (p.token or p.heard, bool(p.token)) for node, p in self._peers.items()}
-            postman.has_mail.set()
-            if postman.status is None or self._status(postman.status.commit) != postman.status:
-                postman.status = self._status(self.run.counts["commits"]["all"])
-        if self._letters:
-            postman.handled()
+            transport.addresses = {
+                node: (p.token or p.heard, bool(p.token)) for node, p in self._peers.items()
+            }
+            transport.has_mail.set()
+            if transport.status is None or self._status(transport.status.commit) != transport.status:
+                transport.status = self._status(self.run.counts["commits"]["all"])
+        if self._envelopes:
+            transport.handled()
         self._remind()
-        return receipt
+        return committed
 
-    def _status(self, commit: int) -> Status:
+    def _status(self, commit: int) -> NodeStatus:
         frontier = self.frontier
         sent = {node: peer.sent for node, peer in self._peers.items()}
         received = {node: peer.received for node, peer in self._peers.items()}
         pages, pages_of = frontier.total - frontier.left, dict(self.run.counts["pages_of"])
-        return Status(commit, not frontier.left, sent, received, pages, super().has_fetched, pages_of)
+        return NodeStatus(commit, not frontier.left, sent, received, pages, super().has_fetched, pages_of)
 
-    def _advance(self, onward: Onward, batch: Batch, receipt: Receipt) -> None:
-        heard = {letter.sender for letter in self._letters if self._open(letter, onward, receipt)}
-        self._save_session(receipt.cookies, receipt.sites)
-        super()._advance(onward, batch, receipt)
+    def _advance(self, update: FrontierUpdate, batch: Batch, committed: CommitResult) -> None:
+        heard = {envelope.sender for envelope in self._envelopes if self._open(envelope, update, committed)}
+        self._save_session(committed.cookies, committed.sites)
+        super()._advance(update, batch, committed)
         for node, peer in self._peers.items():
-            parcels = [Parcel(0, [], batch.cookies, batch.sites)] if batch.cookies or batch.sites else []
-            parcels += _parcels_of(self._outgoing.pop(node, []))
-            for parcel in parcels:
-                peer.sent = parcel.number = peer.sent + 1
-            nodes.post(
-                self._connection, self.run.id, [(node, msgspec.msgpack.encode(each)) for each in parcels]
+            link_batches = (
+                [LinkBatch(0, [], batch.cookies, batch.sites)] if batch.cookies or batch.sites else []
             )
-            if parcels or node in heard:
+            link_batches += _link_batches_of(self._outgoing.pop(node, []))
+            for link_batch in link_batches:
+                peer.sent = link_batch.number = peer.sent + 1
+            nodes.post(
+                self._connection, self.run.id, [(node, msgspec.msgpack.encode(each)) for each in link_batches]
+            )
+            if link_batches or node in heard:
                 self._save_node(
                     node, peer.status if node in heard else None, msgspec.json.encode(peer).decode()
                 )
         self._save_node(self._me, self._status(0), "{}")
 
-    def _save_node(self, node: int, news: Status | None, detail: str) -> None:
+    def _save_node(self, node: int, news: NodeStatus | None, detail: str) -> None:
         values: dict[str, object] = {"detail": detail}
         if news:
             state = "idle" if news.is_idle else "busy"
             values |= {"state": state, "pages": news.pages, "seen_at": nodes.clock(self._connection)}
         nodes.change(self._connection, self._rows[node], if_live=False, **values)
 
-    def _open(self, letter: Letter, onward: Onward, receipt: Receipt) -> bool:
+    def _open(self, envelope: Envelope, update: FrontierUpdate, committed: CommitResult) -> bool:
         """Tells whether it is of this run."""
-        peer, content = self._peers.get(letter.sender), letter.content
-        if peer is None or not self._is_of_this_run(letter, peer):
+        peer, content = self._peers.get(envelope.sender), envelope.content
+        if peer is None or not self._is_of_this_run(envelope, peer):
             return False
-        if isinstance(content, Status):
+        if isinstance(content, NodeStatus):
             if peer.status is None or content.commit > peer.status.commit:
                 peer.status = content
-        elif not isinstance(content, Parcel):
-            receipt.notes.append((letter.sender, content))
+        elif not isinstance(content, LinkBatch):
+            committed.notes.append((envelope.sender, content))
         elif peer.receive(content):
-            onward.entries += content.entries
-            receipt.cookies += content.cookies
-            receipt.sites += content.sites
+            update.entries += content.entries
+            committed.cookies += content.cookies
+            committed.sites += content.sites
         return True
 
-    def _is_of_this_run(self, letter: Letter, peer: Peer) -> bool:
-        if peer.token is None and letter.terms != self._terms:
-            self._strangers.add(letter.sender)
+    def _is_of_this_run(self, envelope: Envelope, peer: Peer) -> bool:
+        if peer.token is None and envelope.terms != self._terms:
+            self._strangers.add(envelope.sender)
         elif peer.token is None:
-            self._strangers.discard(letter.sender)
-            peer.heard = letter.token
-            peer.token = letter.token if letter.to_token == self.run.plan["token"] else None
-        elif letter.token != peer.token and isinstance(letter.content, Status) and letter.to_token is None:
+            self._strangers.discard(envelope.sender)
+            peer.heard = envelope.token
+            peer.token = envelope.token if envelope.to_token == self.run.plan["token"] else None
+        elif (
+            envelope.token != peer.token
+            and isinstance(envelope.content, NodeStatus)
+            and envelope.to_token is None
+        ):
             last = peer.status
             if not (
                 last and last.is_idle and last.received[self._me] == peer.sent and not self.frontier.left
             ):
                 raise WebjigError(
-                    f"node {letter.sender} has begun a new run in the middle of this one;"
+                    f"node {envelope.sender} has begun a new run in the middle of this one;"
                     " start this node, and any other that is still on the old run, with --fresh"
                 )
-        return letter.token == peer.token
+        return envelope.token == peer.token
 
     def _remind(self) -> None:
         if time.monotonic() < self._remind_at:
@@ -194,13 +204,13 @@ class RoutedLedger(Ledger):
                 log.warning("waiting for node %d of %d to start", node, self._count)
 
 
-def _parcels_of(entries: list[Entry]) -> Iterator[Parcel]:
-    parcel, size = Parcel(0), 0
+def _link_batches_of(entries: list[Entry]) -> Iterator[LinkBatch]:
+    link_batch, size = LinkBatch(0), 0
     for entry in entries:
-        parcel.entries.append(entry)
+        link_batch.entries.append(entry)
         size += 100 + len(entry.url) + len(entry.found_on or "") + len(entry.packed_request or b"")
-        if size > PARCEL_BYTES:
-            yield parcel
-            parcel, size = Parcel(0), 0
-    if parcel.entries:
-        yield parcel
+        if size > LINK_BATCH_BYTES:
+            yield link_batch
+            link_batch, size = LinkBatch(0), 0
+    if link_batch.entries:
+        yield link_batch

@@ -14,10 +14,10 @@ from sqlalchemy import Connection, func, select
 
 from webjig.crawl.cluster.leases import Leases
 from webjig.crawl.cluster.membership import Membership
-from webjig.crawl.cluster.permit_messages import AnyNote, Borrow, Lend
-from webjig.crawl.commit.batch import Batch, Receipt
-from webjig.crawl.commit.committer import Ledger, Onward, RunEnded
-from webjig.crawl.engine.host_ownership import LeasedTerritory
+from webjig.crawl.cluster.permit_messages import AnyPermitMessage, RemoteGrant, RemoteRequest
+from webjig.crawl.commit.batch import Batch, CommitResult
+from webjig.crawl.commit.committer import Committer, FrontierUpdate, RunEnded
+from webjig.crawl.engine.host_ownership import LeasedHostOwnership
 from webjig.crawl.ipc.messages import NewSite
 from webjig.crawl.settings import Settings
 from webjig.crawl.worker.config import Signatures
@@ -33,10 +33,10 @@ if TYPE_CHECKING:
 
 SURVEY_SECONDS = 0.1
 SURVEY_SHARE = 0.1  # of the time; with many hosts, surveys get rarer
-_read_note = msgspec.msgpack.Decoder(tuple[int, AnyNote]).decode
+_read_note = msgspec.msgpack.Decoder(tuple[int, AnyPermitMessage]).decode
 
 
-class SharedLedger(Ledger):
+class SharedCommitter(Committer):
     poll_seconds = 0.1
 
     def __init__(
@@ -45,11 +45,11 @@ class SharedLedger(Ledger):
         self._redis: RedisFrontier | None = None
         super().__init__(database, run, scope, signatures, settings)
         self._member = Membership(database, run.id)
-        self._leases = Leases(run.id, self._member.node, settings.manners)
-        self.territory = LeasedTerritory(settings.manners, lambda: self._member.until)
+        self._leases = Leases(run.id, self._member.node, settings.politeness)
+        self.ownership = LeasedHostOwnership(settings.politeness, lambda: self._member.until)
         self._last_commit = run.counts["commits"]["all"]  # that this node has read or made
         self._others_wrote, self._survey_at = True, 0.0
-        self._news = Receipt()
+        self._news = CommitResult()
         self._is_settled = self._has_written = False
 
     def _open_frontier(self) -> Frontier:
@@ -138,33 +138,33 @@ class SharedLedger(Ledger):
                 NewSite(*pair) for pair in run.plan["redirected"].items() if pair[0] not in known
             ]
 
-    def commit(self, batch: Batch) -> Receipt:
+    def commit(self, batch: Batch) -> CommitResult:
         try:
             return self._commit(batch)
         except RunEnded:
-            return Receipt()
+            return CommitResult()
 
-    def _commit(self, batch: Batch) -> Receipt:
-        receipt, queues = Receipt(problems=batch.problems), self._survey(batch)
+    def _commit(self, batch: Batch) -> CommitResult:
+        committed, queues = CommitResult(problems=batch.problems), self._survey(batch)
         with self.database.write() as self._connection:
-            onward = self._save_pages(batch.finished, receipt.problems)
+            update = self._save_pages(batch.finished, committed.problems)
             with self._locked():
                 self._save_session(batch.cookies, batch.sites)
                 if not self._redis:
-                    self._steer(onward, queues, batch, receipt)
+                    self._steer(update, queues, batch, committed)
         if self._redis:  # only now that their records are safe may the pages count as finished
             with self.transaction():
-                self._steer(onward, queues, batch, receipt)
-        self._member.pages += sum(outcome.state != QUEUED for outcome in onward.outcomes)
+                self._steer(update, queues, batch, committed)
+        self._member.pages += sum(outcome.state != QUEUED for outcome in update.outcomes)
         self.frontier.grown = {q: best for q, best in self.frontier.grown.items() if self._leases.supplies(q)}
         with self.database.read() as self._connection:
-            self._refill(batch, receipt)
-        receipt.cookies, receipt.sites, self._news = self._news.cookies, self._news.sites, Receipt()
-        return receipt
+            self._refill(batch, committed)
+        committed.cookies, committed.sites, self._news = self._news.cookies, self._news.sites, CommitResult()
+        return committed
 
     def _survey(self, batch: Batch) -> dict[str, int] | None:
         """The queues that have work, if it is time to look."""
-        if batch.lanes is None:
+        if batch.slots is None:
             return None
         began = time.monotonic()
         with self.database.read() as self._connection:
@@ -175,28 +175,33 @@ class SharedLedger(Ledger):
         self._survey_seconds = time.monotonic() - began
         return queues
 
-    def _steer(self, onward: Onward, queues: dict[str, int] | None, batch: Batch, receipt: Receipt) -> None:
-        self._has_written = bool(onward.outcomes)
-        self._advance(onward, batch, receipt)
+    def _steer(
+        self, update: FrontierUpdate, queues: dict[str, int] | None, batch: Batch, committed: CommitResult
+    ) -> None:
+        self._has_written = bool(update.outcomes)
+        self._advance(update, batch, committed)
         if queues is not None:
             began, leases, frontier = time.monotonic(), self._leases, self.frontier
             queues |= frontier.grown
-            if leases.update(self._connection, queues, list(frontier.taken), batch.lanes or {}, receipt):
+            if leases.update(self._connection, queues, list(frontier.taken), batch.slots or {}, committed):
                 frontier.grown |= queues
-            self._supply.keep_only(leases.supplies)
+            self._prefetcher.keep_only(leases.supplies)
             now = time.monotonic()
             self._survey_at = now + max(SURVEY_SECONDS, (self._survey_seconds + now - began) / SURVEY_SHARE)
-        self._exchange_notes(batch, receipt)
+        self._exchange_notes(batch, committed)
 
-    def _exchange_notes(self, batch: Batch, receipt: Receipt) -> None:
-        me, letters = self._member.node, []
+    def _exchange_notes(self, batch: Batch, committed: CommitResult) -> None:
+        me, envelopes = self._member.node, []
         for node, note in batch.notes:
-            if isinstance(note, Borrow) and (node := self._leases.holder(host_of(note.url))) in (None, me):
+            if isinstance(note, RemoteRequest) and (node := self._leases.holder(host_of(note.url))) in (
+                None,
+                me,
+            ):
                 self._leases.wanted.add(host_of(note.url))
-                receipt.notes.append((me, Lend(note.loan, has_moved=True)))
+                committed.notes.append((me, RemoteGrant(note.permit_id, has_moved=True)))
             elif node is not None:
-                letters.append((node, msgspec.msgpack.encode((me, note))))
-        nodes.post(self._connection, self.run.id, letters)
+                envelopes.append((node, msgspec.msgpack.encode((me, note))))
+        nodes.post(self._connection, self.run.id, envelopes)
         received = nodes.mail_for(self._connection, self.run.id, me, 1000)
         nodes.delete_mail(self._connection, list(received))
-        receipt.notes += map(_read_note, received.values())
+        committed.notes += map(_read_note, received.values())

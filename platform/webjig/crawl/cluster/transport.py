@@ -7,7 +7,7 @@ from collections import deque
 
 import msgspec
 
-from webjig.crawl.cluster.envelopes import Content, Letter, Parcel, Status
+from webjig.crawl.cluster.envelopes import Content, Envelope, LinkBatch, NodeStatus
 from webjig.sinks.broker import Broker, BrokerLink, header
 from webjig.sinks.contract import SinkError
 from webjig.store import nodes
@@ -17,10 +17,10 @@ log = logging.getLogger("webjig")
 BATCH = 50
 WAIT_SECONDS = 0.02
 STATUS_SECONDS, BUSY_STATUS_SECONDS = 10.0, 1.0  # if nothing has changed, and while the node is busy
-_read_letter = msgspec.json.Decoder(Letter).decode
+_read_envelope = msgspec.json.Decoder(Envelope).decode
 
 
-class Postman(threading.Thread):
+class Transport(threading.Thread):
     """The ledger sets `addresses` and `status` after a commit, and calls `handled` once `inbox` is committed."""
 
     def __init__(self, database: Database, run: int, url: str, me: int, token: str, terms: str) -> None:
@@ -28,10 +28,10 @@ class Postman(threading.Thread):
         self._database, self._run, self._me, self._token, self._terms = database, run, me, token, terms
         self._broker = Broker(url)
         self.addresses: dict[int, tuple[str | None, bool]] = {}  # by node: a token, and whether it is sure
-        self.status: Status | None = None
-        self.told: Status | None = None  # the latest that the broker has taken
+        self.status: NodeStatus | None = None
+        self.told: NodeStatus | None = None  # the latest that the broker has taken
         self.notes: deque[tuple[int, Content]] = deque()
-        self.inbox: list[Letter] = []
+        self.inbox: list[Envelope] = []
         self.has_mail = threading.Event()
         self._told_to: object = None
         self._told_at = 0.0
@@ -69,55 +69,55 @@ class Postman(threading.Thread):
 
     def _send(self, link: BrokerLink) -> None:
         addresses, status = self.addresses, self.status
-        letters = [self.notes.popleft() for _ in range(len(self.notes))]
-        parcels = self._parcels([node for node, (_, is_sure) in addresses.items() if is_sure])
-        letters += parcels.values()
+        envelopes = [self.notes.popleft() for _ in range(len(self.notes))]
+        link_batches = self._link_batches([node for node, (_, is_sure) in addresses.items() if is_sure])
+        envelopes += link_batches.values()
         if is_due := status is not None and self._is_due(status, addresses):
-            letters += [(node, status) for node in addresses if status]
-        if letters:
-            link.send([self._message(node, addresses[node][0], content) for node, content in letters])
+            envelopes += [(node, status) for node in addresses if status]
+        if envelopes:
+            link.send([self._message(node, addresses[node][0], content) for node, content in envelopes])
         if is_due:
             self.told, self._told_to, self._told_at = status, addresses, time.monotonic()
-        if parcels:
+        if link_batches:
             with self._database.write() as connection:
-                nodes.delete_mail(connection, list(parcels))
+                nodes.delete_mail(connection, list(link_batches))
             self.has_mail.set()
 
-    def _parcels(self, receivers: list[int]) -> dict[int, tuple[int, Content]]:
+    def _link_batches(self, receivers: list[int]) -> dict[int, tuple[int, Content]]:
         if not self.has_mail.is_set():
             return {}
         self.has_mail.clear()
         with self._database.read() as connection:
             return {
-                number: (node, msgspec.msgpack.decode(body, type=Parcel))
+                number: (node, msgspec.msgpack.decode(body, type=LinkBatch))
                 for node in receivers
                 for number, body in nodes.mail_for(connection, self._run, node, BATCH).items()
             }
 
-    def _is_due(self, status: Status, addresses: object) -> bool:
+    def _is_due(self, status: NodeStatus, addresses: object) -> bool:
         age = time.monotonic() - self._told_at
         if self.told is None or addresses != self._told_to or age > STATUS_SECONDS:
             return True
         return status != self.told and (status.is_idle or age > BUSY_STATUS_SECONDS)
 
     def _message(self, node: int, to_token: str | None, content: Content) -> tuple[str, bytes]:
-        letter = Letter(self._me, self._token, to_token, self._terms, content)
-        return header("destination", self._queue_of(node)), msgspec.json.encode(letter)
+        envelope = Envelope(self._me, self._token, to_token, self._terms, content)
+        return header("destination", self._queue_of(node)), msgspec.json.encode(envelope)
 
     def _receive(self, link: BrokerLink) -> None:
         if not (frames := link.take(BATCH, WAIT_SECONDS, gather=False)):
             return
-        letters = []
+        envelopes = []
         for frame in frames:
             try:
-                letters.append(_read_letter(frame.body))
+                envelopes.append(_read_envelope(frame.body))
             except msgspec.DecodeError as error:
                 log.warning(
                     "a message in %s is not from a node, and is dropped: %s", self._queue_of(self._me), error
                 )
-        if letters:
+        if envelopes:
             self._handled.clear()
-            self.inbox = letters
+            self.inbox = envelopes
             while not self._handled.wait(WAIT_SECONDS):
                 if self._stopped.is_set():
                     return

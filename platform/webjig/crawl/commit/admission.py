@@ -114,7 +114,7 @@ class Admission:
                 elif self._frontier.is_shared:
                     host = host_of(entry.url)
                     entry.queue = leased_name(
-                        entry.queue, host, entry.key[0] % self._settings.manners(host).slots
+                        entry.queue, host, entry.key[0] % self._settings.politeness(host).slots
                     )
             if old is None or entry.depth_left >= old.depth_left:
                 self._seen.add(entry)

@@ -3,24 +3,24 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webjig.crawl.cluster.permit_messages import AnyNote
-from webjig.crawl.commit.revisit import Recollection
+from webjig.crawl.cluster.permit_messages import AnyPermitMessage
+from webjig.crawl.commit.revisit import Revisit
 from webjig.crawl.commit.visits import Visit
 from webjig.crawl.ipc.messages import NewSite, Result
 from webjig.fetch.cookies import Cookie
 from webjig.frontier.contract import Outcome
-from webjig.frontier.politeness import LaneReport
+from webjig.frontier.politeness import SlotReport
 from webjig.frontier.prefetch import Refill
 from webjig.language.runtime.output import Problem
 
 
-class Finished(NamedTuple):
+class FinishedPage(NamedTuple):
     outcome: Outcome
     result: Result | None = None
-    recalled: Visit | None = None  # stands for an unchanged page
+    revisit: Visit | None = None  # stands for an unchanged page
 
 
-class Share(NamedTuple):
+class HostShare(NamedTuple):
     """What a node may do on a host."""
 
     connections: int
@@ -31,28 +31,30 @@ class Share(NamedTuple):
 
 @dataclass
 class Batch:
-    finished: list[Finished] = field(default_factory=list)
+    finished: list[FinishedPage] = field(default_factory=list)
     cookies: list[Cookie] = field(default_factory=list)
     sites: list[NewSite] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     records: int = 0
     reorders: bool = False  # it may have links that go before what is buffered
-    notes: list[tuple[int | None, AnyNote]] = field(default_factory=list)  # for a node; None is the host's
-    lanes: dict[str, LaneReport] | None = None  # if the ledger asked for them
+    notes: list[tuple[int | None, AnyPermitMessage]] = field(
+        default_factory=list
+    )  # for a node; None is the host's
+    slots: dict[str, SlotReport] | None = None  # if the ledger asked for them
 
     def __bool__(self) -> bool:
         return bool(self.finished or self.cookies or self.sites or self.problems or self.notes)
 
 
 @dataclass
-class Receipt:
+class CommitResult:
     control: str | None = None
     refills: list[Refill] = field(default_factory=list)
-    recalled: dict[bytes, Recollection] = field(default_factory=dict)
+    revisit: dict[bytes, Revisit] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     # The rest comes from other nodes, or is for their sake.
     cookies: list[Cookie] = field(default_factory=list)
     sites: list[NewSite] = field(default_factory=list)
-    notes: list[tuple[int, AnyNote]] = field(default_factory=list)  # with the sender
-    shares: dict[str, Share] = field(default_factory=dict)  # that have changed
+    notes: list[tuple[int, AnyPermitMessage]] = field(default_factory=list)  # with the sender
+    shares: dict[str, HostShare] = field(default_factory=dict)  # that have changed
     withdrawn: list[str] = field(default_factory=list)  # queues whose buffered entries are to be put back

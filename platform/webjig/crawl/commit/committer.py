@@ -15,10 +15,10 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
 from webjig.crawl.commit.admission import Admission, uncarried
-from webjig.crawl.commit.batch import Batch, Finished, Receipt
-from webjig.crawl.commit.revisit import recall, visits_of
+from webjig.crawl.commit.batch import Batch, CommitResult, FinishedPage
+from webjig.crawl.commit.revisit import find_revisits, visits_of
 from webjig.crawl.commit.visits import Links, Visit
-from webjig.crawl.engine.host_ownership import Territory
+from webjig.crawl.engine.host_ownership import HostOwnership
 from webjig.crawl.ipc.messages import NewSite
 from webjig.crawl.settings import Settings
 from webjig.crawl.worker.config import Signatures
@@ -36,7 +36,7 @@ from webjig.frontier.contract import (
     Outcome,
 )
 from webjig.frontier.memory import MemoryFrontier
-from webjig.frontier.prefetch import Supply
+from webjig.frontier.prefetch import Prefetcher
 from webjig.frontier.queues import policy_name
 from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier
@@ -57,7 +57,7 @@ class RunEnded(Exception):
 
 
 @dataclass
-class Onward:
+class FrontierUpdate:
     """What a batch of pages means for the frontier."""
 
     outcomes: list[Outcome]
@@ -65,7 +65,7 @@ class Onward:
     landed: list[Outcome] = field(default_factory=list)  # pages that redirects led to
 
 
-class Ledger:
+class Committer:
     """That of a run on one node. The ledgers of a cluster build on it."""
 
     poll_seconds = 0.3  # the longest time between commits
@@ -77,13 +77,13 @@ class Ledger:
         self.database, self.run = database, run
         self._scope, self._signatures, self._settings = scope, signatures, settings
         self.next_due: float | None = 0.0
-        self.territory = Territory(settings.manners)
+        self.ownership = HostOwnership(settings.politeness)
         self.frontier = self._open_frontier()
         self._archive = ArchiveWriter(database.folder(settings.archive_folder, "archive"), run.id, run.crawl)
         self._uncounted: dict[str, Counter[str]] = defaultdict(Counter)
         with database.read() as self._connection:
             self.admission = Admission(self.frontier, scope, settings, self._sends_on)
-            self._supply = Supply(self.frontier, self._least_buffer)
+            self._prefetcher = Prefetcher(self.frontier, self._least_buffer)
             self._may_recall = runs.has_visits(self._connection, run.crawl)
             self.cookies = self._read_cookies()
 
@@ -93,7 +93,9 @@ class Ledger:
         return SqlFrontier(self.run.id, lambda: self._connection, self.run.counts["pages"])
 
     def _least_buffer(self, queue: str) -> int:
-        return 3 * min(self._settings.manners(policy_name(queue)).per_host, self._settings.concurrency) + 14
+        return (
+            3 * min(self._settings.politeness(policy_name(queue)).per_host, self._settings.concurrency) + 14
+        )
 
     def _read_cookies(self, after: int = -1) -> list[Cookie]:
         packed = runs.read_cookies(self._connection, self.run.id, after)
@@ -149,31 +151,31 @@ class Ledger:
             known = self.frontier.look_up([key]).get(key)
         return known is not None and known.state in (QUEUED, WAITING, DONE, UNCHANGED, FAILED)
 
-    def commit(self, batch: Batch) -> Receipt:
-        receipt = Receipt(problems=batch.problems)
+    def commit(self, batch: Batch) -> CommitResult:
+        committed = CommitResult(problems=batch.problems)
         if not self._has_work(batch):
             with self.database.read() as connection:
-                receipt.control = runs.control_of(connection, self.run.crawl)
-            return receipt
+                committed.control = runs.control_of(connection, self.run.crawl)
+            return committed
         with self.transaction():
-            onward = self._save_pages(batch.finished, receipt.problems)
+            update = self._save_pages(batch.finished, committed.problems)
             self._save_session(batch.cookies, batch.sites)
-            self._advance(onward, batch, receipt)
-            self._refill(batch, receipt)
-        return receipt
+            self._advance(update, batch, committed)
+            self._refill(batch, committed)
+        return committed
 
     def _has_work(self, batch: Batch) -> bool:
         return bool(batch) or (self.next_due is not None and self.next_due <= time.time())
 
-    def _save_pages(self, finished: Sequence[Finished], problems: list[Problem]) -> Onward:
+    def _save_pages(self, finished: Sequence[FinishedPage], problems: list[Problem]) -> FrontierUpdate:
         """Writes all that the pages gave, but nothing to the frontier."""
         entries_from, pages_of = self.admission.entries_from, self._uncounted["pages_of"]
-        onward, visits = Onward([done.outcome for done in finished]), dict[bytes, bytes]()
-        for outcome, result, recalled in finished:
+        update, visits = FrontierUpdate([done.outcome for done in finished]), dict[bytes, bytes]()
+        for outcome, result, revisit in finished:
             entry = outcome.entry
-            if recalled:
-                onward.entries += entries_from(entry, recalled.url, recalled.links)
-                pages_of.update(template.name for template in self._scope.matching(recalled.url))
+            if revisit:
+                update.entries += entries_from(entry, revisit.url, revisit.links)
+                pages_of.update(template.name for template in self._scope.matching(revisit.url))
             if outcome.state in (FAILED, SKIPPED):
                 problems += uncarried(entry, str(outcome.reason))
             if result is None:
@@ -183,25 +185,25 @@ class Ledger:
                 once = result.visit.once_signature if result.visit else b""
                 visits[entry.key] = _encode(Visit(result.redirected_to.url, hop.pack(), once_signature=once))
                 entry = next(entries_from(entry, entry.url, hop))
-                onward.entries.append(entry)
+                update.entries.append(entry)
                 if result.visit:
-                    onward.landed.append(Outcome(entry, DONE, result.status))
+                    update.landed.append(Outcome(entry, DONE, result.status))
             if result.visit and result.fresh is not None:
                 visits[entry.key] = _encode(result.visit)
-                onward.entries += entries_from(entry, result.visit.url, result.fresh)
+                update.entries += entries_from(entry, result.visit.url, result.fresh)
                 problems += result.problems
                 pages_of.update(result.templates)
         self._archive.save(self._connection, [r.archived for _, r, _ in finished if r and r.archived])
         self._save_records(finished, problems)
         runs.save_visits(self._connection, self.run, list(visits.items()))
         runs.save_problems(self._connection, self.run.id, problems)
-        return onward
+        return update
 
-    def _advance(self, onward: Onward, batch: Batch, receipt: Receipt) -> None:
+    def _advance(self, update: FrontierUpdate, batch: Batch, committed: CommitResult) -> None:
         """Moves the frontier on."""
         admission, frontier = self.admission, self.frontier
-        shortened = frontier.finished(onward.outcomes) + admission.schedule(onward.entries)
-        shortened += frontier.finished([outcome for outcome in onward.landed if frontier.take(outcome.entry)])
+        shortened = frontier.finished(update.outcomes) + admission.schedule(update.entries)
+        shortened += frontier.finished([outcome for outcome in update.landed if frontier.take(outcome.entry)])
         while shortened:
             known = visits_of(self._connection, self.run.crawl, shortened)
             shortened = admission.schedule(
@@ -211,20 +213,24 @@ class Ledger:
                 for link in admission.entries_from(entry, visit.url, visit.links)
             )
         runs.save_problems(self._connection, self.run.id, admission.problems)
-        receipt.problems += admission.problems
+        committed.problems += admission.problems
         admission.problems = []
         self.next_due = frontier.wake(time.time())
 
-    def _refill(self, batch: Batch, receipt: Receipt) -> None:
+    def _refill(self, batch: Batch, committed: CommitResult) -> None:
         connection = self._connection
-        receipt.control = runs.control_of(connection, self.run.crawl)
-        receipt.refills = self._supply.refill(Counter(done.outcome.entry.queue for done in batch.finished))
+        committed.control = runs.control_of(connection, self.run.crawl)
+        committed.refills = self._prefetcher.refill(
+            Counter(done.outcome.entry.queue for done in batch.finished)
+        )
         if self._may_recall:
-            taken = [entry for refill in receipt.refills for entry in refill.entries]
-            receipt.recalled = recall(connection, self.run.crawl, taken, self._scope, self._signatures)
+            taken = [entry for refill in committed.refills for entry in refill.entries]
+            committed.revisit = find_revisits(
+                connection, self.run.crawl, taken, self._scope, self._signatures
+            )
 
-    def _save_records(self, finished: Sequence[Finished], problems: list[Problem]) -> None:
-        if unchanged := [record for done in finished if done.recalled for record in done.recalled.records]:
+    def _save_records(self, finished: Sequence[FinishedPage], problems: list[Problem]) -> None:
+        if unchanged := [record for done in finished if done.revisit for record in done.revisit.records]:
             self.count(save_unchanged(self._connection, self.run.id, unchanged))
         if records := [record for done in finished if done.result for record in done.result.records]:
             self._save_or_split(records, problems)

@@ -16,7 +16,7 @@ from webjig.store.runs import read_visits
 _decode = msgspec.msgpack.Decoder(Visit).decode
 
 
-class Recollection(NamedTuple):
+class Revisit(NamedTuple):
     visit: Visit
     skip: str | None  # why the page need not even be asked for
 
@@ -35,21 +35,21 @@ def visits_of(connection: Connection, crawl: int, entries: Sequence[Entry]) -> d
     }
 
 
-def recall(
+def find_revisits(
     connection: Connection, crawl: int, entries: Sequence[Entry], scope: Scope, signatures: Signatures
-) -> dict[bytes, Recollection]:
+) -> dict[bytes, Revisit]:
     """By key, the entries whose last visit stands for them if they have not changed."""
     visits, found = visits_of(connection, crawl, entries), {}
     for entry in entries:
         if (visit := visits.get(entry.key)) is None:
             continue
         if visit.once_signature and visit.once_signature == signatures.of_once(scope.matching(visit.url)):
-            found[entry.key] = Recollection(visit, "fetched once only")
+            found[entry.key] = Revisit(visit, "fetched once only")
         elif visit.crawl_signature == signatures.of_crawl:
             if entry.lastmod and entry.lastmod == visit.lastmod:
-                found[entry.key] = Recollection(visit, "same lastmod")
+                found[entry.key] = Revisit(visit, "same lastmod")
             elif visit.etag or visit.last_modified:
-                found[entry.key] = Recollection(visit, None)
+                found[entry.key] = Revisit(visit, None)
     # A page whose record lost to another page's must be read again, in case that other page has gone.
     sources = pages_of(connection, (record for known in found.values() for record in known.visit.records))
     return {

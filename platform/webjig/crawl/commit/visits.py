@@ -12,7 +12,7 @@ from webjig.language.runtime.output import Link
 from webjig.page.sitemaps import Listed
 
 
-class Follow(msgspec.Struct, array_like=True, frozen=True, gc=False):
+class FollowedLink(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """A Link as the frontier takes it."""
 
     key: bytes
@@ -23,14 +23,14 @@ class Follow(msgspec.Struct, array_like=True, frozen=True, gc=False):
     refusal: str | None = None
 
     @classmethod
-    def of(cls, link: Link, refusal: str | None = None) -> "Follow":
+    def of(cls, link: Link, refusal: str | None = None) -> "FollowedLink":
         request = link.request
         return cls(request.key, request.url, pack_request(request), link.same_depth, link.priority, refusal)
 
 
 class Links(msgspec.Struct, array_like=True):
     found: list[str] = []  # followed unasked
-    follows: list[Follow] = []
+    follows: list[FollowedLink] = []
     listed: list[Listed] = []  # by a sitemap or a feed
 
     def __bool__(self) -> bool:

@@ -13,15 +13,15 @@ from typing import Any
 import msgspec
 
 from webjig import limits
-from webjig.crawl.commit.batch import Batch, Receipt
-from webjig.crawl.commit.committer import Ledger
+from webjig.crawl.commit.batch import Batch, CommitResult
+from webjig.crawl.commit.committer import Committer
 from webjig.crawl.engine.dispatcher import Dispatcher
 from webjig.crawl.ipc.messages import Cookies, NewSite, Ready, Start
 from webjig.crawl.ipc.pool import WorkerProcess
 from webjig.crawl.reports.page_log import PageLog
 from webjig.crawl.run.control import Control, Progress
 from webjig.crawl.settings import Settings
-from webjig.crawl.worker.config import Plan
+from webjig.crawl.worker.config import WorkerConfig
 from webjig.errors import WebjigError
 from webjig.fetch.cookies import CookieJar
 from webjig.frontier.contract import FAILED
@@ -41,8 +41,8 @@ class Coordinator:
 
     def __init__(
         self,
-        ledger: Ledger,
-        plan: Plan,
+        committer: Committer,
+        plan: WorkerConfig,
         scope: Scope,
         settings: Settings,
         workers: list[WorkerProcess],
@@ -51,12 +51,12 @@ class Coordinator:
         on_commit: Callable[[], None],
         on_progress: Callable[[Progress], None],
     ) -> None:
-        self._ledger, self._plan, self._scope, self._settings = ledger, plan, scope, settings
+        self._committer, self._plan, self._scope, self._settings = committer, plan, scope, settings
         self._workers, self._control, self._page_log = workers, control, page_log
         self._on_commit, self._on_progress = on_commit, on_progress
         self._cookies = CookieJar()
-        self._cookies.adopt(ledger.cookies)
-        self._new_sites = [NewSite(*pair) for pair in ledger.run.plan["redirected"].items()]
+        self._cookies.adopt(committer.cookies)
+        self._new_sites = [NewSite(*pair) for pair in committer.run.plan["redirected"].items()]
         self._asked: str | None = None  # from another process
         self._stop: tuple[str, float] | None = None  # why, and since when
         self._failure: Exception | None = None
@@ -70,13 +70,13 @@ class Coordinator:
         self._deadline = deadline
         self._wake = asyncio.Event()
         self._dispatcher = dispatcher = Dispatcher(
-            self._scope, self._settings, self._ledger.territory, bool(self._ledger.cookies), self._knows
+            self._scope, self._settings, self._committer.ownership, bool(self._committer.cookies), self._knows
         )
-        dispatcher.on_finished, dispatcher.ranks = self._wake.set, self._ledger.admission.ranks
+        dispatcher.on_finished, dispatcher.ranks = self._wake.set, self._committer.admission.ranks
         asyncio.get_running_loop().set_exception_handler(self._unexpected)
         for new in self._new_sites:
             self._scope.sites.setdefault(new.site, self._scope.sites[new.of_seed])
-        with ThreadPoolExecutor(1, "webjig ledger") as self._ledger_thread:
+        with ThreadPoolExecutor(1, "webjig ledger") as self._committer_thread:
             for worker in self._workers:
                 await self._connect(worker)
             ticking = asyncio.create_task(self._tick())
@@ -99,31 +99,31 @@ class Coordinator:
         self._wake.set()
 
     async def _commit_until_the_end(self) -> str | None:
-        dispatcher, ledger, loop = self._dispatcher, self._ledger, asyncio.get_running_loop()
+        dispatcher, committer, loop = self._dispatcher, self._committer, asyncio.get_running_loop()
         while True:
             began = time.monotonic()
             self._wake.clear()
             batch, dispatcher.batch = dispatcher.batch, Batch()
-            if (hosts := ledger.hosts_to_report()) is not None:
-                lane_of, obeys_robots = dispatcher.scheduler.host, self._settings.robots
-                batch.lanes = {host: lane_of(host).report(began, obeys_robots) for host in hosts}
-            receipt = await loop.run_in_executor(self._ledger_thread, ledger.commit, batch)
-            self._adopt_session(receipt)
-            dispatcher.supply(receipt)
+            if (hosts := committer.hosts_to_report()) is not None:
+                slot_of, obeys_robots = dispatcher.scheduler.host, self._settings.robots
+                batch.slots = {host: slot_of(host).report(began, obeys_robots) for host in hosts}
+            committed = await loop.run_in_executor(self._committer_thread, committer.commit, batch)
+            self._adopt_session(committed)
+            dispatcher.apply_commit(committed)
             dispatcher.awaits_order = dispatcher.batch.reorders
-            self._obey(receipt.control)
+            self._obey(committed.control)
             dispatcher.dispatch()
             if batch.records:
                 self._on_commit()
-            self._problems += len(receipt.problems)
-            self._page_log.note(batch.finished, receipt.problems)
+            self._problems += len(committed.problems)
+            self._page_log.note(batch.finished, committed.problems)
             if self._failure:
                 raise self._failure
-            if ledger.run.state != UNFINISHED or (ledger.is_done and not dispatcher.batch):
+            if committer.run.state != UNFINISHED or (committer.is_done and not dispatcher.batch):
                 return None
             if self._stop and self._may_stop_now(*self._stop):
                 if dispatcher.batch:
-                    await loop.run_in_executor(self._ledger_thread, ledger.commit, self._last_batch())
+                    await loop.run_in_executor(self._committer_thread, committer.commit, self._last_batch())
                 return self._stop[0]
             await self._wait_for_work(began)
 
@@ -133,7 +133,7 @@ class Coordinator:
         return batch
 
     async def _wait_for_work(self, last_commit: float) -> None:
-        due, longest = self._ledger.next_due, self._ledger.poll_seconds
+        due, longest = self._committer.next_due, self._committer.poll_seconds
         with suppress(TimeoutError):
             async with asyncio.timeout(longest if due is None else min(longest, due - time.time())):
                 await self._wake.wait()
@@ -169,7 +169,7 @@ class Coordinator:
     async def _knows(self, key: bytes) -> bool:
         try:
             return await asyncio.get_running_loop().run_in_executor(
-                self._ledger_thread, self._ledger.knows, key
+                self._committer_thread, self._committer.knows, key
             )
         except (DatabaseError, RuntimeError):  # the next commit fails too, or the run is over
             return False
@@ -192,7 +192,7 @@ class Coordinator:
             self._fail(error)
 
     def _progress(self) -> Progress:
-        frontier, run = self._ledger.frontier, self._ledger.run
+        frontier, run = self._committer.frontier, self._committer.run
         pages, now = frontier.total - frontier.left, time.monotonic()
         self._recent.append((now, pages))
         since, before = self._recent[0]
@@ -232,11 +232,11 @@ class Coordinator:
                 dispatcher.receive(message)
         dispatcher.dispatch()
 
-    def _adopt_session(self, receipt: Receipt) -> None:
+    def _adopt_session(self, committed: CommitResult) -> None:
         """What other nodes have learnt."""
-        if receipt.cookies:
-            self._spread(Cookies(receipt.cookies))
-        for site in receipt.sites:
+        if committed.cookies:
+            self._spread(Cookies(committed.cookies))
+        for site in committed.sites:
             self._spread(site)
 
     def _spread(self, message: Cookies | NewSite, sender: WorkerProcess | None = None) -> None:

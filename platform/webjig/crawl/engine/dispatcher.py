@@ -7,32 +7,32 @@ from time import monotonic, time
 from typing import Any
 
 from webjig import limits
-from webjig.crawl.cluster.permit_messages import AnyNote
+from webjig.crawl.cluster.permit_messages import AnyPermitMessage
 from webjig.crawl.commit import hooks
 from webjig.crawl.commit.admission import candidate, hook_problem
-from webjig.crawl.commit.batch import Batch, Finished, Receipt, Share
-from webjig.crawl.commit.revisit import Recollection
+from webjig.crawl.commit.batch import Batch, CommitResult, FinishedPage, HostShare
+from webjig.crawl.commit.revisit import Revisit
 from webjig.crawl.engine import retries
-from webjig.crawl.engine.host_ownership import Territory
-from webjig.crawl.engine.logins import Login, Logins
-from webjig.crawl.engine.permit_queue import Asking
-from webjig.crawl.engine.permits import Task, Turns
-from webjig.crawl.engine.robots import RobotsKeeper
+from webjig.crawl.engine.host_ownership import HostOwnership
+from webjig.crawl.engine.logins import Logins, LoginState
+from webjig.crawl.engine.permit_queue import PermitQueue
+from webjig.crawl.engine.permits import Permits, Task
+from webjig.crawl.engine.robots import RobotsCache
 from webjig.crawl.ipc.messages import (
-    Answer,
-    AskTurn,
     Failure,
     LoginTask,
     PageTask,
+    PermitReleased,
+    PermitReply,
+    PermitRequest,
+    RequestSent,
     Result,
     RobotsTask,
-    Sent,
-    TurnEnded,
 )
 from webjig.crawl.ipc.pool import WorkerProcess
 from webjig.crawl.settings import Settings
 from webjig.frontier.contract import QUEUED, UNCHANGED, Entry, Outcome
-from webjig.frontier.politeness import Manners
+from webjig.frontier.politeness import PolitenessPolicy
 from webjig.frontier.scheduler import Scheduler
 from webjig.frontier.scope import Scope
 from webjig.page.urls import host_of
@@ -49,11 +49,11 @@ class Dispatcher:
         self,
         scope: Scope,
         settings: Settings,
-        territory: Territory,
+        ownership: HostOwnership,
         has_session: bool,
         knows: Callable[[bytes], Awaitable[bool]],
     ) -> None:
-        self._scope, self._settings, self._territory, self._knows = scope, settings, territory, knows
+        self._scope, self._settings, self._ownership, self._knows = scope, settings, ownership, knows
         self._loop = asyncio.get_running_loop()
         self.workers: list[WorkerProcess] = []  # that are ready
         self.tasks: dict[int, Task] = {}
@@ -62,14 +62,14 @@ class Dispatcher:
         self.ranks = False
         self.awaits_order = False  # links that are not committed yet may go before what is buffered
         self.pages_begun = 0
-        shared = None if settings.queue == "host" else Manners(settings.delay, settings.per_host)
-        self.scheduler = Scheduler(territory.manners, self._obstacle, shared)
-        self._turns = Turns(self.scheduler, monotonic)
-        self._robots = RobotsKeeper(settings, monotonic)
+        shared = None if settings.queue == "host" else PolitenessPolicy(settings.delay, settings.per_host)
+        self.scheduler = Scheduler(ownership.politeness, self._obstacle, shared)
+        self._permits = Permits(self.scheduler, monotonic)
+        self._robots = RobotsCache(settings, monotonic)
         self._logins = Logins(scope, has_session)
-        self._recalled: dict[bytes, Recollection] = {}
-        self._asking = Asking(
-            *(settings, territory, self.scheduler, self._turns, self._robots, self._post, self.dispatch),
+        self._revisit: dict[bytes, Revisit] = {}
+        self._permit_queue = PermitQueue(
+            *(settings, ownership, self.scheduler, self._permits, self._robots, self._post, self.dispatch),
             is_running=lambda task: task.number in self.tasks,
         )
         self._objection: Failure | None = None  # to the entry that the scheduler looked at last
@@ -87,39 +87,39 @@ class Dispatcher:
     def has_pages_in_flight(self) -> bool:
         return any(isinstance(task.subject, Entry) for task in self.tasks.values())
 
-    def supply(self, receipt: Receipt) -> None:
-        self._recalled |= receipt.recalled
-        for host, share in receipt.shares.items():
+    def apply_commit(self, committed: CommitResult) -> None:
+        self._revisit |= committed.revisit
+        for host, share in committed.shares.items():
             self._change_share(host, share)
-        for queue in receipt.withdrawn:
+        for queue in committed.withdrawn:
             for entry in self.scheduler.withdraw(queue):
-                self._finish(Finished(Outcome(entry, QUEUED)))
-        for refill in receipt.refills:
+                self._finish(FinishedPage(Outcome(entry, QUEUED)))
+        for refill in committed.refills:
             self.scheduler.add(*refill)
-        for sender, note in receipt.notes:
-            self._asking.receive(sender, note)
+        for sender, note in committed.notes:
+            self._permit_queue.receive(sender, note)
 
-    def _change_share(self, host: str, share: Share) -> None:
-        self._territory.change(host, share)
-        lane = self.scheduler.host(host)
-        lane.manners, lane.crawl_delay = (
-            self._territory.manners(host),
-            max(lane.crawl_delay, share.crawl_delay),
+    def _change_share(self, host: str, share: HostShare) -> None:
+        self._ownership.change(host, share)
+        slot = self.scheduler.host(host)
+        slot.politeness, slot.crawl_delay = (
+            self._ownership.politeness(host),
+            max(slot.crawl_delay, share.crawl_delay),
         )
         if share.rest:
-            lane.pause(monotonic() + share.rest)
-        self.scheduler.clear(lane)
+            slot.pause(monotonic() + share.rest)
+        self.scheduler.clear(slot)
 
-    def _post(self, node: int | None, note: AnyNote) -> None:
+    def _post(self, node: int | None, note: AnyPermitMessage) -> None:
         self.batch.notes.append((node, note))
         self.on_finished()
 
     def dispatch(self) -> None:
         """Starts all that may start now."""
-        if not self.workers or time() >= self._territory.until:
+        if not self.workers or time() >= self._ownership.until:
             return
         now = monotonic()
-        wakes_at = self._asking.grant(now) if self._asking else None
+        wakes_at = self._permit_queue.grant(now) if self._permit_queue else None
         while self._has_room():
             if self._robots.wanted:
                 origin = self._robots.wanted.pop(0)
@@ -130,7 +130,7 @@ class Dispatcher:
             elif login := self._logins.to_start():
                 task = self._new_task(login)
                 task.worker.channel.send(LoginTask(task.number, login.template))
-            elif picked := self.scheduler.pick(now, self._needs_turn):
+            elif picked := self.scheduler.pick(now, self._needs_permit):
                 self._start_page(*picked)
             elif not self._robots.wanted and not self._logins.is_due:
                 wakes_at = min(filter(None, (wakes_at, self.scheduler.wakes_at())), default=None)
@@ -148,8 +148,8 @@ class Dispatcher:
         """A task that waits for a slow host leaves its place to another, within reason."""
         most, count = self._settings.concurrency, len(self.tasks)
         return (
-            self._turns.open < most
-            and count - len(self._asking) < most
+            self._permits.open < most
+            and count - len(self._permit_queue) < most
             and (count < 8 * most or bool(self._robots.wanted))
         )
 
@@ -168,12 +168,12 @@ class Dispatcher:
         is_full = all(worker.browser_tasks >= self._settings.browser_pages for worker in self.workers)
         return _A_FREE_TAB if is_full else None
 
-    def _needs_turn(self, entry: Entry) -> bool:
+    def _needs_permit(self, entry: Entry) -> bool:
         self._objection = self._robots.objection(entry.url) or self._logins.objection(entry.url)
-        recalled = self._recalled.get(entry.key)
-        return self._objection is None and not (recalled and recalled.skip)
+        revisit = self._revisit.get(entry.key)
+        return self._objection is None and not (revisit and revisit.skip)
 
-    def _new_task(self, subject: Entry | str | Login, in_browser: bool = False) -> Task:
+    def _new_task(self, subject: Entry | str | LoginState, in_browser: bool = False) -> Task:
         if in_browser:  # a second Chromium costs more than it gains while the first has a free tab
             worker = next(w for w in self.workers if w.browser_tasks < self._settings.browser_pages)
         else:
@@ -184,20 +184,20 @@ class Dispatcher:
         worker.browser_tasks += in_browser
         return task
 
-    def _start_page(self, entry: Entry, takes_turn: bool) -> None:
-        recalled = self._recalled.get(entry.key)
+    def _start_page(self, entry: Entry, takes_permit: bool) -> None:
+        revisit = self._revisit.get(entry.key)
         if self._objection:
             self._finish(retries.of_failure(entry, self._objection, None, 0))
-        elif recalled and not takes_turn:
-            self._finish(Finished(Outcome(entry, UNCHANGED, reason=recalled.skip), recalled=recalled.visit))
+        elif revisit and not takes_permit:
+            self._finish(FinishedPage(Outcome(entry, UNCHANGED, reason=revisit.skip), revisit=revisit.visit))
         else:
             task = self._new_task(entry, self._scope.needs_browser(entry.url))
             task.logins = self._logins.of(entry.url)
             for login in task.logins:
                 login.pages_in_flight += 1
-            paced = self._turns.begin(task, self.scheduler.lanes(entry))
-            conditions = recalled.conditions if recalled else None
-            task.worker.channel.send(PageTask(task.number, entry, paced, conditions, self._territory.until))
+            paced = self._permits.begin(task, self.scheduler.slots(entry))
+            conditions = revisit.conditions if revisit else None
+            task.worker.channel.send(PageTask(task.number, entry, paced, conditions, self._ownership.until))
             self.pages_begun += not entry.attempts
             for hook in hooks.url_taken.functions:
                 try:
@@ -205,8 +205,8 @@ class Dispatcher:
                 except Exception as error:
                     self.batch.problems.append(hook_problem(entry, hook, error))
 
-    def _finish(self, finished: Finished) -> None:
-        self._recalled.pop(finished.outcome.entry.key, None)
+    def _finish(self, finished: FinishedPage) -> None:
+        self._revisit.pop(finished.outcome.entry.key, None)
         self.batch.finished.append(finished)
         if result := finished.result:
             self.batch.records += len(result.records)
@@ -217,31 +217,31 @@ class Dispatcher:
     def receive(self, message: Any) -> None:
         if (task := self.tasks.get(message.task)) is None:
             return
-        if type(message) is TurnEnded:
-            self._asking.end_turn(task, message)
+        if type(message) is PermitReleased:
+            self._permit_queue.end_permit(task, message)
         elif type(message) is Result:
             self._end_task(task, message)
-        elif type(message) is Sent:
-            self._turns.started(task, message.at)
+        elif type(message) is RequestSent:
+            self._permits.started(task, message.at)
         elif message.unless_known is None:
-            self._asking.add(task, message.url)
+            self._permit_queue.add(task, message.url)
         else:
             lookup = asyncio.create_task(self._ask_unless_known(task, message))
             self._lookups.add(lookup)
             lookup.add_done_callback(self._lookups.discard)
 
-    async def _ask_unless_known(self, task: Task, asked: AskTurn) -> None:
+    async def _ask_unless_known(self, task: Task, asked: PermitRequest) -> None:
         # Only a seed's own redirects can add sites, so those are followed even to another node's host.
         is_seed = isinstance(task.subject, Entry) and task.subject.found_on is None
-        is_foreign = not (is_seed or self._territory.holds(host_of(asked.url)))
+        is_foreign = not (is_seed or self._ownership.holds(host_of(asked.url)))
         if is_foreign or await self._knows(asked.unless_known or b""):
-            task.worker.channel.send(Answer(task.number, is_known=True))
+            task.worker.channel.send(PermitReply(task.number, is_known=True))
         else:
-            self._asking.add_now(task, asked.url)
+            self._permit_queue.add_now(task, asked.url)
 
     def _release(self, task: Task) -> None:
         del self.tasks[task.number]
-        self._asking.forget(task)
+        self._permit_queue.forget(task)
         task.worker.tasks.discard(task.number)
         for login in task.logins:
             login.pages_in_flight -= 1
@@ -252,28 +252,28 @@ class Dispatcher:
     def _end_task(self, task: Task, result: Result) -> None:
         self._release(task)
         subject, failure = task.subject, result.failure
-        if isinstance(subject, Login):
+        if isinstance(subject, LoginState):
             self._logins.ended(subject, failure)
             self.scheduler.clear(subject)
         elif isinstance(subject, str):
             self._robots_fetched(subject, result)
         else:
             if failure and failure.blocked:
-                self._turns.slow_down(task)
+                self._permits.slow_down(task)
             elif failure and failure.signed_out_of and self._logins.forgives(failure):
                 subject.attempts -= 1
             for login in task.logins if not failure else ():
                 login.fruitless = 0
             self._finish(
-                retries.of_result(subject, result, self._recalled.get(subject.key), self._settings.retries)
+                retries.of_result(subject, result, self._revisit.get(subject.key), self._settings.retries)
             )
 
     def _robots_fetched(self, origin: str, result: Result) -> None:
         wait = self._robots.fetched(origin, result)
         if wait is None:
-            lane = self.scheduler.host(host_of(f"{origin}/"))
-            lane.crawl_delay, lane.knows_robots = (
-                max(lane.crawl_delay, self._robots.crawl_delay(origin)),
+            slot = self.scheduler.host(host_of(f"{origin}/"))
+            slot.crawl_delay, slot.knows_robots = (
+                max(slot.crawl_delay, self._robots.crawl_delay(origin)),
                 True,
             )
             self.scheduler.clear(origin)
@@ -291,7 +291,7 @@ class Dispatcher:
     def lose_worker(self, worker: WorkerProcess) -> None:
         """The task that it was computing is to blame; if there was none, any may be."""
         self.workers.remove(worker)
-        culprit = worker.pulse.read()[0]
+        culprit = worker.heartbeat.read()[0]
         for task in [self.tasks[number] for number in worker.tasks]:
             if task.number == culprit and worker.was_stuck:
                 detail = f"a regex, XPath, expression or plug-in ran for over {limits.STUCK_SECONDS} s"
@@ -300,4 +300,4 @@ class Dispatcher:
                 self._end_task(task, Result(task.number, failure=Failure("worker died", retry=True)))
             else:
                 self._release(task)
-                self._finish(Finished(Outcome(task.subject, QUEUED)))
+                self._finish(FinishedPage(Outcome(task.subject, QUEUED)))

@@ -4,15 +4,17 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from webjig.crawl.commit.batch import Share
-from webjig.frontier.politeness import Manners
+from webjig.crawl.commit.batch import HostShare
+from webjig.frontier.politeness import PolitenessPolicy
 
 
-class Territory:
+class HostOwnership:
     """All hosts, or those that `holds` accepts. The coordinator's own thread uses it."""
 
-    def __init__(self, manners: Callable[[str], Manners], holds: Callable[[str], bool] = bool) -> None:
-        self._manners, self._holds = manners, holds
+    def __init__(
+        self, politeness: Callable[[str], PolitenessPolicy], holds: Callable[[str], bool] = bool
+    ) -> None:
+        self._politeness, self._holds = politeness, holds
 
     @property
     def until(self) -> float:
@@ -22,31 +24,31 @@ class Territory:
     def holds(self, host: str) -> bool:
         return self._holds(host)
 
-    def manners(self, host: str) -> Manners:
-        return self._manners(host)
+    def politeness(self, host: str) -> PolitenessPolicy:
+        return self._politeness(host)
 
-    def change(self, host: str, share: Share) -> None:
+    def change(self, host: str, share: HostShare) -> None:
         """Only leases change."""
 
 
-class LeasedTerritory(Territory):
-    def __init__(self, manners: Callable[[str], Manners], until: Callable[[], float]) -> None:
-        self._shares: dict[str, Share] = {}
+class LeasedHostOwnership(HostOwnership):
+    def __init__(self, politeness: Callable[[str], PolitenessPolicy], until: Callable[[], float]) -> None:
+        self._shares: dict[str, HostShare] = {}
         self._until = until
-        super().__init__(manners, self._shares.__contains__)
+        super().__init__(politeness, self._shares.__contains__)
 
     @property
     def until(self) -> float:
         return self._until()
 
-    def manners(self, host: str) -> Manners:
+    def politeness(self, host: str) -> PolitenessPolicy:
         if (share := self._shares.get(host)) is None:
-            return replace(self._manners(host), per_host=0)
+            return replace(self._politeness(host), per_host=0)
         return replace(
-            self._manners(host), per_host=share.connections, part=share.connections / share.of_connections
+            self._politeness(host), per_host=share.connections, part=share.connections / share.of_connections
         )
 
-    def change(self, host: str, share: Share) -> None:
+    def change(self, host: str, share: HostShare) -> None:
         self._shares[host] = share
         if not share.connections:
             del self._shares[host]

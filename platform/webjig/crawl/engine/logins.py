@@ -13,7 +13,7 @@ _MOST_FRUITLESS_LOGINS = 3
 
 
 @dataclass(eq=False)
-class Login:
+class LoginState:
     template: str
     has_worked: bool
     is_needed: bool
@@ -28,22 +28,22 @@ class Logins:
     def __init__(self, scope: Scope, has_session: bool) -> None:
         """A resumed run `has_session`, which its checks will judge."""
         self._scope = scope
-        self.by_template: dict[str, Login] = {}
-        alike: dict[str, Login] = {}
+        self.by_template: dict[str, LoginState] = {}
+        alike: dict[str, LoginState] = {}
         for template in scope.templates:
             if template.login:
-                login = Login(
+                login = LoginState(
                     template.name, has_session, is_needed=not (has_session and template.login.check)
                 )
                 self.by_template[template.name] = alike.setdefault(json.dumps(template.body["login"]), login)
 
-    def of(self, url: str) -> list[Login]:
+    def of(self, url: str) -> list[LoginState]:
         if not self.by_template:
             return []
         templates = [*self._scope.owners(url), *self._scope.matching(url)]
         return list({self.by_template[t.name]: None for t in templates if t.name in self.by_template})
 
-    def awaited(self, url: str) -> Login | None:
+    def awaited(self, url: str) -> LoginState | None:
         for login in self.of(url):
             if login.is_needed:
                 login.is_wanted = True
@@ -57,13 +57,13 @@ class Logins:
     def is_due(self) -> bool:
         return any(map(_can_start, self.by_template.values()))
 
-    def to_start(self) -> Login | None:
+    def to_start(self) -> LoginState | None:
         login = next(filter(_can_start, self.by_template.values()), None)
         if login:
             login.is_running = True
         return login
 
-    def ended(self, login: Login, failure: Failure | None) -> None:
+    def ended(self, login: LoginState, failure: Failure | None) -> None:
         login.is_needed = login.is_wanted = login.is_running = False
         login.fruitless += 1
         if failure is None:
@@ -89,6 +89,6 @@ class Logins:
         return was_known
 
 
-def _can_start(login: Login) -> bool:
+def _can_start(login: LoginState) -> bool:
     """Pages in flight go first: their replies could overwrite the new session's cookies."""
     return login.is_wanted and not login.is_running and not login.pages_in_flight

@@ -3,39 +3,39 @@
 from collections.abc import Callable
 from time import monotonic
 
-from webjig.crawl.cluster.permit_messages import AnyNote, Borrow, Lend
-from webjig.crawl.cluster.remote_permits import Borrower, Guest, Lender, Post
-from webjig.crawl.engine.host_ownership import Territory
-from webjig.crawl.engine.permits import Task, Turns
-from webjig.crawl.engine.robots import RobotsKeeper
-from webjig.crawl.ipc.messages import Answer, TurnEnded
+from webjig.crawl.cluster.permit_messages import AnyPermitMessage, RemoteGrant, RemoteRequest
+from webjig.crawl.cluster.remote_permits import PermitClient, PermitServer, RemoteRequester, Send
+from webjig.crawl.engine.host_ownership import HostOwnership
+from webjig.crawl.engine.permits import Permits, Task
+from webjig.crawl.engine.robots import RobotsCache
+from webjig.crawl.ipc.messages import PermitReleased, PermitReply
 from webjig.crawl.settings import Settings
 from webjig.frontier.scheduler import Scheduler
 from webjig.page.urls import host_of
 
 
-class Asking:
+class PermitQueue:
     """`dispatch` is called when a turn may have come free. `is_running` tells whether a task still is."""
 
     def __init__(
         self,
         settings: Settings,
-        territory: Territory,
+        ownership: HostOwnership,
         scheduler: Scheduler,
-        turns: Turns,
-        robots: RobotsKeeper,
-        post: Post,
+        permits: Permits,
+        robots: RobotsCache,
+        post: Send,
         dispatch: Callable[[], None],
         is_running: Callable[[Task], bool],
     ) -> None:
-        self._settings, self._territory, self._scheduler = settings, territory, scheduler
-        self._turns, self._robots, self._dispatch, self._is_running = turns, robots, dispatch, is_running
-        self._waiting: dict[Task | Guest, str] = {}
-        self._borrower = Borrower(post, self.add_now)
-        self._lender = Lender(post, turns, settings.timeout, dispatch)
+        self._settings, self._ownership, self._scheduler = settings, ownership, scheduler
+        self._permits, self._robots, self._dispatch, self._is_running = permits, robots, dispatch, is_running
+        self._waiting: dict[Task | RemoteRequester, str] = {}
+        self._client = PermitClient(post, self.add_now)
+        self._server = PermitServer(post, permits, settings.timeout, dispatch)
 
     def __len__(self) -> int:
-        return len(self._waiting) + len(self._borrower)
+        return len(self._waiting) + len(self._client)
 
     def add(self, task: Task, url: str) -> None:
         self._waiting[task] = url
@@ -45,29 +45,31 @@ class Asking:
             self.add(task, url)
             self._dispatch()
 
-    def end_turn(self, task: Task, ended: TurnEnded | None = None) -> None:
-        self._turns.end(task, ended)
-        self._borrower.end(task, ended)
+    def end_permit(self, task: Task, ended: PermitReleased | None = None) -> None:
+        self._permits.end(task, ended)
+        self._client.end(task, ended)
 
     def forget(self, task: Task) -> None:
         self._waiting.pop(task, None)
-        self.end_turn(task)
+        self.end_permit(task)
 
-    def receive(self, sender: int, note: AnyNote) -> None:
-        if isinstance(note, Borrow):
-            guest = Guest(node=sender, loan=note.loan, obeys_robots=note.obeys_robots, came_at=monotonic())
-            self._waiting[guest] = note.url
-        elif isinstance(note, Lend):
-            self._borrower.answered(sender, note, self._is_running)
+    def receive(self, sender: int, note: AnyPermitMessage) -> None:
+        if isinstance(note, RemoteRequest):
+            requester = RemoteRequester(
+                node=sender, permit_id=note.permit_id, obeys_robots=note.obeys_robots, came_at=monotonic()
+            )
+            self._waiting[requester] = note.url
+        elif isinstance(note, RemoteGrant):
+            self._client.answered(sender, note, self._is_running)
         else:
-            self._lender.take_back(note)
+            self._server.take_back(note)
 
     def grant(self, now: float) -> float | None:
         """Answers those whose hosts are free, and tells when the next one will be."""
         wakes_at = None
         for asker, url in list(self._waiting.items()):
             number = asker.number if isinstance(asker, Task) else 0
-            if not self._territory.holds(host := host_of(url)):
+            if not self._ownership.holds(host := host_of(url)):
                 self._answer(asker, None)
                 continue
             if asker.obeys_robots:
@@ -75,25 +77,26 @@ class Asking:
                     continue
                 if objection := self._robots.objection(url):
                     self._answer(
-                        asker, Answer(number, refusal=objection.reason, may_pass=not objection.refused)
+                        asker, PermitReply(number, refusal=objection.reason, retryable=not objection.refused)
                     )
                     continue
-            lane = self._scheduler.host(host)
-            free_at = lane.free_at()
+            slot = self._scheduler.host(host)
+            free_at = slot.free_at()
             if free_at is not None and free_at > now:
                 wakes_at = min(wakes_at or free_at, free_at)
-            elif free_at is not None and self._turns.open < self._settings.concurrency:
+            elif free_at is not None and self._permits.open < self._settings.concurrency:
                 self._answer(
-                    asker, Answer(number, self._turns.begin(asker, (lane,)), until=self._territory.until)
+                    asker,
+                    PermitReply(number, self._permits.begin(asker, (slot,)), until=self._ownership.until),
                 )
         return wakes_at
 
-    def _answer(self, asker: Task | Guest, answer: Answer | None) -> None:
+    def _answer(self, asker: Task | RemoteRequester, answer: PermitReply | None) -> None:
         """None if the host is another node's."""
         url = self._waiting.pop(asker)
-        if isinstance(asker, Guest):
-            self._lender.answer(asker, answer)
+        if isinstance(asker, RemoteRequester):
+            self._server.answer(asker, answer)
         elif answer is None:
-            self._borrower.ask(asker, url)
+            self._client.ask(asker, url)
         else:
             asker.worker.channel.send(answer)

@@ -2,30 +2,32 @@
 
 import time
 
-from webjig.crawl.commit.batch import Finished
-from webjig.crawl.commit.revisit import Recollection
+from webjig.crawl.commit.batch import FinishedPage
+from webjig.crawl.commit.revisit import Revisit
 from webjig.crawl.ipc.messages import Failure, Result
 from webjig.fetch.retries import back_off
 from webjig.frontier.contract import DONE, FAILED, REDIRECTED, SKIPPED, UNCHANGED, WAITING, Entry, Outcome
 
 
-def of_failure(entry: Entry, failure: Failure, status: int | None, retries: int) -> Finished:
+def of_failure(entry: Entry, failure: Failure, status: int | None, retries: int) -> FinishedPage:
     if failure.refused:
-        return Finished(Outcome(entry, SKIPPED, status, failure.reason, failure.detail or None))
+        return FinishedPage(Outcome(entry, SKIPPED, status, failure.reason, failure.detail or None))
     entry.attempts += 1
     if not failure.retry or entry.attempts > retries:
-        return Finished(Outcome(entry, FAILED, status, failure.reason, failure.detail or None))
+        return FinishedPage(Outcome(entry, FAILED, status, failure.reason, failure.detail or None))
     wait = 0.0 if failure.signed_out_of else back_off(entry.attempts, failure.retry_after)
-    return Finished(
+    return FinishedPage(
         Outcome(entry, WAITING, status, failure.reason, failure.detail or None, time.time() + wait)
     )
 
 
-def of_result(entry: Entry, result: Result, recalled: Recollection | None, retries: int) -> Finished:
+def of_result(entry: Entry, result: Result, revisit: Revisit | None, retries: int) -> FinishedPage:
     if result.failure:
         return of_failure(entry, result.failure, result.status, retries)
     if result.redirected_to:
-        return Finished(Outcome(entry, REDIRECTED, detail=result.redirected_to.url), result)
-    if result.visit is None and recalled:
-        return Finished(Outcome(entry, UNCHANGED, result.status, "not modified"), recalled=recalled.visit)
-    return Finished(Outcome(entry, DONE, result.status, detail=", ".join(result.templates) or None), result)
+        return FinishedPage(Outcome(entry, REDIRECTED, detail=result.redirected_to.url), result)
+    if result.visit is None and revisit:
+        return FinishedPage(Outcome(entry, UNCHANGED, result.status, "not modified"), revisit=revisit.visit)
+    return FinishedPage(
+        Outcome(entry, DONE, result.status, detail=", ".join(result.templates) or None), result
+    )

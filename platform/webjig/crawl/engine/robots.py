@@ -16,7 +16,7 @@ _MOST_KEPT = 50_000
 _AS_IF_MISSING = ("too many redirects", "bad redirect", "body too large", "body damaged")
 
 
-class RobotsKeeper:
+class RobotsCache:
     def __init__(self, settings: Settings, clock: Callable[[], float]) -> None:
         self._settings, self._clock = settings, clock
         self._known: dict[str, Robots] = {}

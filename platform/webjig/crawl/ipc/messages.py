@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import msgspec
 
-from webjig.crawl.commit.visits import Follow, Links, Visit
+from webjig.crawl.commit.visits import FollowedLink, Links, Visit
 from webjig.fetch.cookies import Cookie
 from webjig.frontier.contract import Entry
 from webjig.language.runtime.output import Problem, Record
@@ -42,14 +42,14 @@ class LoginTask(Message):
     template: str
 
 
-class Answer(Message):
+class PermitReply(Message):
     """To AskTurn: a turn, unless there is a refusal or the frontier has the request already."""
 
     task: int
     paced: bool = False
     refusal: str | None = None
     is_known: bool = False
-    may_pass: bool = False  # the refusal
+    retryable: bool = False  # the refusal
     until: float = math.inf
 
 
@@ -68,18 +68,18 @@ class Ready(Message):
     failure: str | None = None
 
 
-class AskTurn(Message):
+class PermitRequest(Message):
     task: int
     url: str
     unless_known: bytes | None = None  # a request's key
 
 
-class Sent(Message):
+class RequestSent(Message):
     task: int
     at: float  # by when the server has had it, on the machine's monotonic clock
 
 
-class TurnEnded(Message):
+class PermitReleased(Message):
     task: int
     status: int | None = None
     latency: float | None = None
@@ -102,7 +102,7 @@ class Result(Message):
     status: int | None = None
     failure: Failure | None = None
     visit: Visit | None = None  # None if the page was unchanged, or not reached
-    redirected_to: Follow | None = None
+    redirected_to: FollowedLink | None = None
     fresh: Links | None = None  # the links, but for those that this worker has told of before
     templates: list[str] = []  # that ran
     records: list[Record] = []
@@ -111,8 +111,8 @@ class Result(Message):
     archived: Fetched | None = None
 
 
-ToWorker = Start | PageTask | RobotsTask | LoginTask | Answer | Cookies | NewSite
-ToCoordinator = Ready | AskTurn | Sent | TurnEnded | Result | Cookies | NewSite
+ToWorker = Start | PageTask | RobotsTask | LoginTask | PermitReply | Cookies | NewSite
+ToCoordinator = Ready | PermitRequest | RequestSent | PermitReleased | Result | Cookies | NewSite
 
 
 class Channel(asyncio.Protocol):

@@ -29,7 +29,7 @@ class WorkerProcess:
         self._socket, theirs = socket.socketpair()
         with theirs, tempfile.TemporaryFile() as shared:
             shared.truncate(watchdog.SIZE)
-            self.pulse = watchdog.Pulse(shared.fileno())
+            self.heartbeat = watchdog.Heartbeat(shared.fileno())
             handles = (theirs.fileno(), shared.fileno())
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _PROGRAM, *map(str, (*handles, os.getpid())), *sys.path],
@@ -42,7 +42,7 @@ class WorkerProcess:
         self.tasks: set[int] = set()
         self.browser_tasks = 0
         self.was_stuck = False
-        self._last_pulse = (0, 0)
+        self._last_heartbeat = (0, 0)
         self._silent_seconds = 0.0
 
     async def connect(
@@ -53,11 +53,11 @@ class WorkerProcess:
 
     def silent_for(self, interval: float) -> float:
         """How long it has computed without a beat. Counted in calls, so a suspended machine is no fault."""
-        pulse = self.pulse.read()
+        heartbeat = self.heartbeat.read()
         self._silent_seconds = (
-            self._silent_seconds + interval if pulse == self._last_pulse and self.is_ready else 0
+            self._silent_seconds + interval if heartbeat == self._last_heartbeat and self.is_ready else 0
         )
-        self._last_pulse = pulse
+        self._last_heartbeat = heartbeat
         return self._silent_seconds
 
     def hang_up(self) -> None:
@@ -77,7 +77,7 @@ class WorkerProcess:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(seconds if self.is_ready else 0)
         self.kill()
-        self.pulse.close()
+        self.heartbeat.close()
 
 
 def usable_cores() -> int:

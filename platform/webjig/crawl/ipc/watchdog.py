@@ -14,7 +14,7 @@ _LAYOUT = struct.Struct("qq")
 SIZE = _LAYOUT.size
 
 
-class Pulse:
+class Heartbeat:
     """Shared memory in which a worker notes the task that it computes for, and a number that keeps rising."""
 
     def __init__(self, file_descriptor: int) -> None:
@@ -36,14 +36,14 @@ class Pulse:
 class Watched(Generic[T]):
     """Awaits a task's work, beating the pulse around each stretch that it computes, and adding those up."""
 
-    def __init__(self, work: Coroutine[Any, Any, T], task: int, pulse: Pulse) -> None:
-        self._work, self._task, self._pulse = work, task, pulse
+    def __init__(self, work: Coroutine[Any, Any, T], task: int, heartbeat: Heartbeat) -> None:
+        self._work, self._task, self._heartbeat = work, task, heartbeat
 
     def __await__(self) -> Generator[Any, None, T]:
         error: BaseException | None = None
         spent = 0.0
         while True:
-            self._pulse.beat(self._task)
+            self._heartbeat.beat(self._task)
             began = time.monotonic()
             try:
                 awaited = self._work.throw(error) if error else self._work.send(None)
@@ -51,7 +51,7 @@ class Watched(Generic[T]):
                 result: T = end.value
                 return result
             finally:
-                self._pulse.beat(0)
+                self._heartbeat.beat(0)
             spent += min(time.monotonic() - began, limits.STUCK_SECONDS)
             try:
                 yield awaited

@@ -14,21 +14,21 @@ from webjig.language.template.compiled import Template
 from webjig.page.page import Page
 
 if TYPE_CHECKING:
-    from webjig.crawl.worker.context import Workshop
-    from webjig.crawl.worker.throttle import WorkerGate
+    from webjig.crawl.worker.context import WorkerContext
+    from webjig.crawl.worker.throttle import WorkerThrottle
 
 Processor = TypeVar("Processor", bound=Callable[..., Any])
 
 
 @dataclass(slots=True)
-class Job:
+class PageContext:
     """One page's work. Processors may rely on `request`, `depth` and `params`; the rest is the engine's."""
 
     request: Request  # after the fetch, the one that redirects led to
     depth: int
     params: dict[str, str]
-    shop: "Workshop"
-    gate: "WorkerGate"
+    worker: "WorkerContext"
+    throttle: "WorkerThrottle"
     cleanup: AsyncExitStack
     templates: Sequence[Template] = ()  # that match the fetched page
     tab: Any = None  # the browser's, if the page is open in one
@@ -82,11 +82,15 @@ class Chain(Generic[Processor]):
 
 
 # Gives another request, or None to keep it. Raises Refused to skip the page.
-pre_fetch: Chain[Callable[[Job], Request | Awaitable[Request | None] | None]] = Chain("pre-fetch")
+pre_fetch: Chain[Callable[[PageContext], Request | Awaitable[Request | None] | None]] = Chain("pre-fetch")
 # The first that gives a page ends the chain.
-fetch: Chain[Callable[[Job], Page | Awaitable[Page | None] | None]] = Chain("fetch", "browser", "http")
+fetch: Chain[Callable[[PageContext], Page | Awaitable[Page | None] | None]] = Chain(
+    "fetch", "browser", "http"
+)
 # These three may change the output: its `records`, `links`, `found` and `problems`.
-extract: Chain[Callable[[Job, Page, Output], object]] = Chain("extract", "sitemap", "links", "templates")
-write: Chain[Callable[[Job, Page, Output], object]] = Chain("write", "archive")
-post: Chain[Callable[[Job, Page, Output], object]] = Chain("post", "clean-urls")
+extract: Chain[Callable[[PageContext, Page, Output], object]] = Chain(
+    "extract", "sitemap", "links", "templates"
+)
+write: Chain[Callable[[PageContext, Page, Output], object]] = Chain("write", "archive")
+post: Chain[Callable[[PageContext, Page, Output], object]] = Chain("post", "clean-urls")
 CHAINS: tuple[Chain[Any], ...] = (pre_fetch, fetch, extract, write, post)

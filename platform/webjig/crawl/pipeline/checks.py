@@ -1,7 +1,7 @@
 """Telling a block page, or one that shows the login has ended, from the page that was asked for."""
 
 from webjig.crawl.ipc.messages import Failure
-from webjig.crawl.pipeline.chains import Job
+from webjig.crawl.pipeline.chains import PageContext
 from webjig.errors import StepError
 from webjig.fetch.http.tab import StaticTab
 from webjig.language.records.values import storable
@@ -9,24 +9,26 @@ from webjig.language.template.step_compiler import located
 from webjig.page.page import Page
 
 
-class Unfit(Exception):
+class InvalidResponse(Exception):
     """The reply is not the page that was asked for."""
 
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
 
 
-def check_page(job: Job, page: Page, asked_url: str) -> None:
+def check_page(page_context: PageContext, page: Page, asked_url: str) -> None:
     """Raises Unfit for a block page, or one that shows the login has ended."""
-    scope = job.shop.scope
+    scope = page_context.worker.scope
     matching = scope.matching(page.url)
     for template in dict.fromkeys([*scope.owners(asked_url), *matching]) if page.kind != "other" else ():
         context = template.context(
-            StaticTab(page, job.shop.http, job.gate, template.keys.encoding), job.depth, job.params
+            StaticTab(page, page_context.worker.http, page_context.throttle, template.keys.encoding),
+            page_context.depth,
+            page_context.params,
         )
         try:
             if template.blocked and template.blocked(context):
-                raise Unfit(
+                raise InvalidResponse(
                     Failure("blocked", f"{template.name} took it for a block page", retry=True, blocked=True)
                 )
         except StepError as error:
@@ -45,14 +47,17 @@ def check_page(job: Job, page: Page, asked_url: str) -> None:
                     f"the login check of {template.name} failed: {storable(str(error))}",
                 )
             if not is_signed_in:
-                raise Unfit(Failure("not signed in", why, signed_out_of=template.name))
+                raise InvalidResponse(Failure("not signed in", why, signed_out_of=template.name))
 
 
-def check_refused_redirect(job: Job, url: str, asked_url: str) -> None:
+def check_refused_redirect(page_context: PageContext, url: str, asked_url: str) -> None:
     """Sites send those who are signed out to the login page, which robots.txt or `deny` often closes."""
-    scope = job.shop.scope
+    scope = page_context.worker.scope
     for template in (*scope.owners(asked_url), *scope.matching(asked_url)):
-        if template.login and template.login.address(job.params).partition("?")[0] == url.partition("?")[0]:
-            raise Unfit(
+        if (
+            template.login
+            and template.login.address(page_context.params).partition("?")[0] == url.partition("?")[0]
+        ):
+            raise InvalidResponse(
                 Failure("not signed in", "it redirects to the login page", signed_out_of=template.name)
             )

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from webjig import limits
 from webjig.crawl.pipeline import chains
-from webjig.crawl.pipeline.chains import Job
+from webjig.crawl.pipeline.chains import PageContext
 from webjig.errors import LimitError
 from webjig.fetch.http.tab import StaticTab
 from webjig.fetch.tabs import browser_options
@@ -16,34 +16,38 @@ from webjig.page.urls import fetchable
 
 
 @chains.fetch.add("browser")
-async def fetch_in_browser(job: Job) -> Page | None:
-    if not job.gate.in_browser:
+async def fetch_in_browser(page_context: PageContext) -> Page | None:
+    if not page_context.throttle.in_browser:
         return None
-    job.is_self_contained = False
-    return await _open_tab(job)
+    page_context.is_self_contained = False
+    return await _open_tab(page_context)
 
 
-async def _open_tab(job: Job) -> Page:
-    scope = job.shop.scope
+async def _open_tab(page_context: PageContext) -> Page:
+    scope = page_context.worker.scope
     # Before any redirect it is not known which templates will match.
-    templates = scope.matching(job.request.url) or scope.owners(job.request.url) or scope.templates
-    visit = job.shop.browser.visit(job.request, job.gate, **browser_options(templates))
-    job.tab = await job.cleanup.enter_async_context(visit)
-    page: Page = job.tab.page
+    templates = (
+        scope.matching(page_context.request.url) or scope.owners(page_context.request.url) or scope.templates
+    )
+    visit = page_context.worker.browser.visit(
+        page_context.request, page_context.throttle, **browser_options(templates)
+    )
+    page_context.tab = await page_context.cleanup.enter_async_context(visit)
+    page: Page = page_context.tab.page
     return page
 
 
 @chains.fetch.add("http")
-async def fetch_over_http(job: Job) -> Page:
-    limit = limits.SITEMAP_BYTES if job.depth == 0 else limits.BODY_BYTES
-    return await job.shop.http.fetch(job.request, job.gate, limit)
+async def fetch_over_http(page_context: PageContext) -> Page:
+    limit = limits.SITEMAP_BYTES if page_context.depth == 0 else limits.BODY_BYTES
+    return await page_context.worker.http.fetch(page_context.request, page_context.throttle, limit)
 
 
 @chains.extract.add("sitemap")
-def expand_sitemap(job: Job, page: Page, output: Output) -> None:
+def expand_sitemap(page_context: PageContext, page: Page, output: Output) -> None:
     """Only at depth 0: a feed that a page happens to link to is no seed."""
-    listed = listed_by(page) if job.depth == 0 else None
-    scope = job.shop.scope
+    listed = listed_by(page) if page_context.depth == 0 else None
+    scope = page_context.worker.scope
     for href, lastmod in (listed or [])[: limits.SITEMAP_URLS]:
         url = fetchable(page.resolve(href))
         if url and scope.reaches(url) and not scope.denial(url):
@@ -57,46 +61,49 @@ def expand_sitemap(job: Job, page: Page, output: Output) -> None:
 
 
 @chains.extract.add("links")
-def find_links(job: Job, page: Page, output: Output) -> None:
+def find_links(page_context: PageContext, page: Page, output: Output) -> None:
     if page.kind == "html":
-        output.found += job.shop.link_finder.find(page)
+        output.found += page_context.worker.link_finder.find(page)
 
 
 @chains.extract.add("templates")
-async def run_templates(job: Job, page: Page, output: Output) -> None:
-    shop = job.shop
-    for template in job.templates:
+async def run_templates(page_context: PageContext, page: Page, output: Output) -> None:
+    worker = page_context.worker
+    for template in page_context.templates:
         if template.in_browser and page.snapshot is not None:
-            if job.tab.acted:  # an earlier template has clicked on it
-                await job.cleanup.aclose()
-                await _open_tab(job)
-            tab = job.tab
+            if page_context.tab.acted:  # an earlier template has clicked on it
+                await page_context.cleanup.aclose()
+                await _open_tab(page_context)
+            tab = page_context.tab
         else:
-            tab = StaticTab(page.unrendered(), shop.http, job.gate, template.keys.encoding)
+            tab = StaticTab(page.unrendered(), worker.http, page_context.throttle, template.keys.encoding)
         found = await template.run(
-            RecordingTab(tab, job.recording) if job.recording else tab, job.request, job.depth, job.params
+            RecordingTab(tab, page_context.recording) if page_context.recording else tab,
+            page_context.request,
+            page_context.depth,
+            page_context.params,
         )
         output.records += found.records
         output.links += found.links
         output.problems += found.problems
         if tab.acted:
-            job.is_self_contained = False
-            if tab is job.tab:  # what "load more" has added
-                output.found += shop.link_finder.find(tab.page) if tab.page.kind == "html" else []
+            page_context.is_self_contained = False
+            if tab is page_context.tab:  # what "load more" has added
+                output.found += worker.link_finder.find(tab.page) if tab.page.kind == "html" else []
 
 
 @chains.write.add("archive")
-def pack_for_archive(job: Job, page: Page, output: Output) -> None:
-    if job.recording:
+def pack_for_archive(page_context: PageContext, page: Page, output: Output) -> None:
+    if page_context.recording:
         from webjig.store.warc import to_warc
 
-        job.warc = to_warc(job.recording, job.shop.session.secret_names)
+        page_context.warc = to_warc(page_context.recording, page_context.worker.session.secret_names)
 
 
 @chains.post.add("clean-urls")
-def clean_urls(job: Job, page: Page, output: Output) -> None:
-    if job.shop.settings.drop_params:
-        cleaned = job.shop.scope.cleaned
+def clean_urls(page_context: PageContext, page: Page, output: Output) -> None:
+    if page_context.worker.settings.drop_params:
+        cleaned = page_context.worker.scope.cleaned
         output.links = [
             replace(link, request=replace(link.request, url=cleaned(link.request.url)))
             for link in output.links

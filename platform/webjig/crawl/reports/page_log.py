@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from webjig.crawl.commit.batch import Finished
+from webjig.crawl.commit.batch import FinishedPage
 from webjig.errors import UsageError
 from webjig.frontier.contract import FAILED
 from webjig.language.runtime.output import Problem
@@ -30,7 +30,7 @@ class PageLog:
             with self._path.open("a") as file:
                 file.write(text)
 
-    def note(self, finished: Sequence[Finished], problems: Sequence[Problem]) -> None:
+    def note(self, finished: Sequence[FinishedPage], problems: Sequence[Problem]) -> None:
         for outcome, *_ in finished:
             if outcome.state == FAILED:
                 cause = ": ".join(filter(None, (outcome.reason, outcome.detail)))
@@ -54,7 +54,7 @@ class PageLog:
             log.warning("%s%s", text, " (more like it are only counted)" * last)
 
 
-def _line(finished: Finished) -> str:
+def _line(finished: FinishedPage) -> str:
     outcome, result, entry = finished.outcome, finished.result, finished.outcome.entry
     line = {
         "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),

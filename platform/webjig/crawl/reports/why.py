@@ -19,7 +19,7 @@ _LONGEST_PATH = 50
 
 
 @dataclass(frozen=True)
-class Fate:
+class UrlStatus:
     url: str
     run: int
     crawl: str
@@ -39,7 +39,7 @@ class Fate:
         )
 
 
-def fates_in(connection: Connection, run: runs.Run, url: str) -> list[Fate]:
+def statuses_in(connection: Connection, run: runs.Run, url: str) -> list[UrlStatus]:
     """One for each request that the run has had for that URL."""
     own = select(pages).where(pages.c.run == run.id)
     rows = connection.execute(own.where(pages.c.key == url_key(url))).all()
@@ -50,7 +50,7 @@ def fates_in(connection: Connection, run: runs.Run, url: str) -> list[Fate]:
         select(problems).where(problems.c.run == run.id, problems.c.url == url).limit(20)
     )
     texts = [": ".join(filter(None, (p.kind, p.template, p.field, p.reason))) for p in found] if rows else []
-    fates = []
+    statuses = []
     for row in rows:
         path, source = list[str](), row.found_on
         while source and source not in path and len(path) < _LONGEST_PATH:
@@ -58,8 +58,10 @@ def fates_in(connection: Connection, run: runs.Run, url: str) -> list[Fate]:
             parent = select(pages.c.found_on).where(pages.c.run == run.id, pages.c.key == url_key(source))
             source = connection.scalar(parent)
         words = _in_words(row.state, row.status, row.reason, row.detail, row.attempts, row.due_at)
-        fates.append(Fate(url, run.id, run.name, row.state, words, row.status, row.depth, path, texts))
-    return fates
+        statuses.append(
+            UrlStatus(url, run.id, run.name, row.state, words, row.status, row.depth, path, texts)
+        )
+    return statuses
 
 
 def _in_words(
@@ -91,15 +93,17 @@ def _in_words(
     return "queued, and not fetched yet"
 
 
-def absence(run: runs.Run, scope: Scope, url: str) -> Fate:
+def why_not_queued(run: runs.Run, scope: Scope, url: str) -> UrlStatus:
     """For a URL that the run never queued."""
     widest = max((scope.links_from(f"http://{site}/") for site in scope.sites), key=WIDTHS.index)
     rule = scope.refusal(url, "site") or trap_in(url) or scope.refusal(url, widest)
     if rule:
-        return Fate(url, run.id, run.name, "out of scope", f"not queued; a link to it is kept out by: {rule}")
+        return UrlStatus(
+            url, run.id, run.name, "out of scope", f"not queued; a link to it is kept out by: {rule}"
+        )
     so_far = " so far" * (run.state != runs.FINISHED)
     unless = ", except perhaps with nofollow" * bool(run.plan["nofollow"])
-    return Fate(
+    return UrlStatus(
         url, run.id, run.name, "not found", f"in scope, but no fetched page has linked to it{so_far}{unless}"
     )
 

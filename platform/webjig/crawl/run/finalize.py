@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, or_, select
 
 from webjig.crawl.commit.admission import uncarried
-from webjig.crawl.commit.committer import Ledger
+from webjig.crawl.commit.committer import Committer
 from webjig.crawl.run.seeds import NOT_DUE
 from webjig.crawl.settings import Settings
 from webjig.frontier.contract import CUT, FAILED
@@ -20,19 +20,21 @@ from webjig.store.records import keep_sightings, settle_clashes
 _GONE = (404, 410)
 
 
-def close_run(ledger: Ledger, templates: Sequence[Template], settings: Settings) -> None:
-    run, alarms = ledger.run, list[Alarm]()
-    with ledger.transaction() as connection:
-        ledger.settle()
-        tally = ledger.frontier.tally
-        run.state, run.ended_at = runs.FINISHED if ledger.has_fetched else runs.FAILED, time.time()
+def finalize_run(committer: Committer, templates: Sequence[Template], settings: Settings) -> None:
+    run, alarms = committer.run, list[Alarm]()
+    with committer.transaction() as connection:
+        committer.settle()
+        tally = committer.frontier.tally
+        run.state, run.ended_at = runs.FINISHED if committer.has_fetched else runs.FAILED, time.time()
         if run.state == runs.FINISHED:
             _keep_what_was_out_of_sight(connection, run)
-            ledger.count(settle_clashes(connection, run.id))
+            committer.count(settle_clashes(connection, run.id))
             alarms, released = judge(connection, run, templates)
-            ledger.count(released)
+            committer.count(released)
         if tally[CUT] and not run.plan.get("was_closed"):
-            lost = [p for entry in ledger.frontier.entries(CUT) for p in uncarried(entry, "beyond max_depth")]
+            lost = [
+                p for entry in committer.frontier.entries(CUT) for p in uncarried(entry, "beyond max_depth")
+            ]
             runs.save_problems(connection, run.id, lost)
         run.plan["was_closed"] = True  # `retry` opens it again
         runs.forget_cookies(connection, run.id)
@@ -47,7 +49,7 @@ def close_run(ledger: Ledger, templates: Sequence[Template], settings: Settings)
     if alarms and settings.webhook:
         call_webhook(settings.webhook, alarms)
     for old in set(old_runs) - sound:
-        with ledger.database.write() as connection:
+        with committer.database.write() as connection:
             runs.delete_run(connection, old)
 
 

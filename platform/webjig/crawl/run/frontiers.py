@@ -2,7 +2,7 @@
 
 from contextlib import closing, suppress
 
-from webjig.crawl.commit.committer import Ledger
+from webjig.crawl.commit.committer import Committer
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, WebjigError
 from webjig.store import runs
@@ -14,16 +14,16 @@ def is_shared(database: Database, run: runs.Run) -> bool:
     return run.plan["frontier"] == "redis" or (run.plan["frontier"] == "sql" and not database.is_sqlite)
 
 
-def ledger_for(database: Database, run: runs.Run) -> type[Ledger]:
+def committer_for(database: Database, run: runs.Run) -> type[Committer]:
     if is_shared(database, run):
-        from webjig.crawl.cluster.shared import SharedLedger
+        from webjig.crawl.cluster.shared import SharedCommitter
 
-        return SharedLedger
+        return SharedCommitter
     if run.plan["frontier"] == "routed":
-        from webjig.crawl.cluster.routed import RoutedLedger
+        from webjig.crawl.cluster.routed import RoutedCommitter
 
-        return RoutedLedger
-    return Ledger
+        return RoutedCommitter
+    return Committer
 
 
 def settings_for(run: runs.Run, settings: Settings) -> Settings:

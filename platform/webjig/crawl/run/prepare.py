@@ -14,8 +14,8 @@ from webjig.crawl.pipeline.chains import CHAINS
 from webjig.crawl.run.frontiers import check_frontier, forget_frontier, settings_for
 from webjig.crawl.run.seeds import Seeds
 from webjig.crawl.run.selection import compile_stored, inputs_of, select_templates
-from webjig.crawl.run.spec import Order
-from webjig.crawl.worker.config import Plan, bundle_of, new_session, signature
+from webjig.crawl.run.spec import CrawlSpec
+from webjig.crawl.worker.config import WorkerConfig, bundle_of, new_session, signature
 from webjig.crawl.worker.plugins import worker_plugins
 from webjig.errors import StepError, UsageError, without_passwords
 from webjig.fetch.credentials import Grants
@@ -33,14 +33,14 @@ log = logging.getLogger("webjig")
 
 
 @dataclass
-class Opening:
+class PreparedRun:
     """A pass that has been checked and is ready to begin. Nothing has been written for it yet."""
 
-    order: Order
+    spec: CrawlSpec
     crawl: int
     scope: Scope
     seeds: Seeds
-    plan: Plan
+    plan: WorkerConfig
     unfinished: runs.Run | None
     seeded_at: dict[str, float]
     resting: dict[str, float]  # the seeds that are not due, and when they will be
@@ -48,16 +48,16 @@ class Opening:
 
     @property
     def is_due(self) -> bool:
-        has_given = self.with_given and self.order.seeds is not None
+        has_given = self.with_given and self.spec.seeds is not None
         return self.unfinished is not None or has_given or bool(self.seeds.names() - self.resting.keys())
 
     def begin(self, database: Database) -> runs.Run:
-        settings = self.order.settings
+        settings = self.spec.settings
         with database.write() as connection:
             if self.unfinished:
                 runs.change_run(connection, self.unfinished.id, ended_at=None)  # also waits for a commit
                 run = runs.run_of(connection, self.unfinished.id)
-                if not self.order.joins:
+                if not self.spec.joins:
                     run.plan["settings"] = settings.for_other_nodes()
                     runs.change_run(connection, run.id, plan=run.plan)
                 return run
@@ -65,10 +65,10 @@ class Opening:
                 forget_frontier(abandoned, settings)
             now = time.time()
             stored: dict[str, Any] = {
-                "selection": sorted(self.order.names),
-                "inputs": inputs_of(self.order),
-                "params": self.order.params,
-                "has_given_seeds": self.with_given and self.order.seeds is not None,
+                "selection": sorted(self.spec.names),
+                "inputs": inputs_of(self.spec),
+                "params": self.spec.params,
+                "has_given_seeds": self.with_given and self.spec.seeds is not None,
                 "settings": settings.for_other_nodes(),
                 "frontier": settings.frontier_kind,
                 "frontier_url": without_passwords(settings.frontier),
@@ -85,41 +85,39 @@ class Opening:
                 "resting": list(self.resting),
             }
             pinned = {template.name: template.revision for template in self.scope.templates}
-            return runs.new_run(connection, self.crawl, self.order.title, pinned, stored)
+            return runs.new_run(connection, self.crawl, self.spec.title, pinned, stored)
 
 
-def prepare(database: Database, order: Order, crawl: int, is_first: bool) -> Opening:
+def prepare(database: Database, spec: CrawlSpec, crawl: int, is_first: bool) -> PreparedRun:
     """`is_first` is false for the later passes of a watching crawl."""
-    settings, catalog, fresh = order.settings, read_catalog(database), order.fresh and is_first
+    settings, catalog, fresh = spec.settings, read_catalog(database), spec.fresh and is_first
     with database.read() as connection:
         earlier = runs.all_runs(connection, tables.runs.c.crawl == crawl)
         present = (
-            _revisions_of(connection, earlier[0])
-            if order.joins
-            else select_templates(connection, order.names)
+            _revisions_of(connection, earlier[0]) if spec.joins else select_templates(connection, spec.names)
         )
     chosen_templates = [compile_stored(revision, catalog) for revision in present]
     latest = {template.name: template.revision for template in chosen_templates}
     unfinished = earlier[0] if earlier and earlier[0].state == runs.UNFINISHED and not fresh else None
-    if order.joins:  # if it has just ended, the ledger finds that out
+    if spec.joins:  # if it has just ended, the ledger finds that out
         unfinished = earlier[0]
     if unfinished and "memory" in (unfinished.plan["frontier"], settings.frontier):
         log.warning("run %d can't be resumed with a frontier in memory, so a new one begins", unfinished.id)
         unfinished = None
     if unfinished:
-        order = replace(order, settings=settings_for(unfinished, settings))
+        spec = replace(spec, settings=settings_for(unfinished, settings))
     else:
         check_frontier(settings)
     if unfinished and unfinished.templates != latest:
         chosen_templates = _pinned(database, unfinished, latest, catalog)
-    seeds = Seeds(chosen_templates, order.params, order.seeds)
-    if unfinished and (order.joins or unfinished.counts["pages"][SEEDED]):
+    seeds = Seeds(chosen_templates, spec.params, spec.seeds)
+    if unfinished and (spec.joins or unfinished.counts["pages"][SEEDED]):
         sites, trusted = unfinished.plan["sites"], [(host, port) for host, port in unfinished.plan["trusted"]]
     else:
         sites, trusted = seeds.sites()
     scope = Scope(chosen_templates, sites, settings.dropped_parameters)
-    plan = _plan(database, order, scope, catalog, trusted)
-    if unfinished and "grants" in unfinished.plan and (order.joins or order.seeds is None):
+    plan = _plan(database, spec, scope, catalog, trusted)
+    if unfinished and "grants" in unfinished.plan and (spec.joins or spec.seeds is None):
         plan.grants = msgspec.convert(unfinished.plan["grants"], Grants)
     else:
         plan.grants = seeds.grants(sites)
@@ -129,7 +127,9 @@ def prepare(database: Database, order: Order, crawl: int, is_first: bool) -> Ope
     is_same = bool(ended) and ended[0].templates == latest and not fresh
     seeded_at = ended[0].plan["seeded_at"] if is_same else {}
     resting = seeds.resting(seeded_at, time.time(), only_timed=not is_first)
-    return Opening(order, crawl, scope, seeds, plan, unfinished, seeded_at, resting, is_first or not is_same)
+    return PreparedRun(
+        spec, crawl, scope, seeds, plan, unfinished, seeded_at, resting, is_first or not is_same
+    )
 
 
 def _pinned(database: Database, run: runs.Run, latest: dict[str, int], catalog: Catalog) -> list[Template]:
@@ -152,13 +152,13 @@ def _revisions_of(connection: Connection, run: runs.Run) -> list[templates.Revis
 
 
 def _plan(
-    database: Database, order: Order, scope: Scope, catalog: Catalog, trusted: list[tuple[str, int]]
-) -> Plan:
-    settings = order.settings
+    database: Database, spec: CrawlSpec, scope: Scope, catalog: Catalog, trusted: list[tuple[str, int]]
+) -> WorkerConfig:
+    settings = spec.settings
     chosen(QUEUE_POLICIES, "queue", settings.queue)
     chosen(SEEN_FILTERS, "dedupe", settings.dedupe)
     try:
-        new_session(settings, scope, order.params, trusted)
+        new_session(settings, scope, spec.params, trusted)
     except (StepError, ValueError) as error:
         raise UsageError(
             error.in_full() if isinstance(error, StepError) else f"$.login.url: {error}"
@@ -172,9 +172,9 @@ def _plan(
         "downloads": str(database.folder(settings.downloads, "downloads")),
         "user_agent": settings.agent,
     }
-    return Plan(
+    return WorkerConfig(
         bundle_of(scope.templates, catalog),
-        order.params,
+        spec.params,
         {site: list(names) for site, names in scope.sites.items()},
         trusted,
         settings.model_dump(exclude={"db", "solr", "activemq", "frontier", "webhook"}) | for_workers,

@@ -12,10 +12,10 @@ from webjig.crawl.ipc.pool import WorkerProcess, end_workers
 from webjig.crawl.reports.page_log import PageLog
 from webjig.crawl.reports.summary import Summary, summarise
 from webjig.crawl.run.control import Control, Progress
-from webjig.crawl.run.prepare import Opening, prepare
+from webjig.crawl.run.prepare import PreparedRun, prepare
 from webjig.crawl.run.selection import crawl_number, inputs_of, select_templates
 from webjig.crawl.run.sitting import Sitting
-from webjig.crawl.run.spec import Order
+from webjig.crawl.run.spec import CrawlSpec
 from webjig.errors import BusyError, UsageError, WebjigError
 from webjig.frontier.contract import QUEUED, WAITING
 from webjig.sinks.delivery import Delivery, register
@@ -28,49 +28,49 @@ WATCH_SECONDS = 1.0
 JOIN_SECONDS = 30
 
 
-class Crawl:
+class Runner:
     """`run` blocks, and needs a thread with no event loop of its own."""
 
     def __init__(
         self,
         database: Database,
-        order: Order,
+        spec: CrawlSpec,
         workers: list[WorkerProcess],
         control: Control,
         progress: Callable[[Progress], None] | None,
     ) -> None:
-        self._database, self._order, self._control = database, order, control
+        self._database, self._spec, self._control = database, spec, control
         self._watchers = [progress] if progress else []
         self._workers = workers
-        limit = order.settings.max_time
+        limit = spec.settings.max_time
         self._deadline = time.monotonic() + float(limit) if limit else None
 
     def run(self) -> Summary:
-        order, settings = self._order, self._order.settings
+        spec, settings = self._spec, self._spec.settings
         with ExitStack() as cleanup:
             self._page_log = PageLog(settings.log)
-            if order.joins:
-                opening = self._opening_to_join()
-                if not isinstance(opening, Opening):
-                    return opening
+            if spec.joins:
+                prepared = self._prepared_to_join()
+                if not isinstance(prepared, PreparedRun):
+                    return prepared
             else:
                 with self._database.read() as connection:
-                    chosen = [revision.name for revision in select_templates(connection, order.names)]
-                    self._crawl = crawl_number(connection, order.names, chosen, inputs_of(order))
+                    chosen = [revision.name for revision in select_templates(connection, spec.names)]
+                    self._crawl = crawl_number(connection, spec.names, chosen, inputs_of(spec))
                 cleanup.enter_context(self._alone())
                 with self._database.write() as connection:  # what was asked of an earlier process is void
                     runs.ask(connection, self._crawl, None)
-                opening = prepare(self._database, order, self._crawl, is_first=True)
+                prepared = prepare(self._database, spec, self._crawl, is_first=True)
             if settings.metrics_port:
                 from webjig.crawl.reports.metrics import serving_metrics
 
                 self._watchers.append(cleanup.enter_context(serving_metrics(settings.metrics_port)))
             self._delivery = Delivery(self._database)
-            self._prepare_sinks(opening)
+            self._prepare_sinks(prepared)
             self._delivery.start()
             try:
-                passes = self._pass if not order.watch else self._join_each if order.joins else self._watch
-                summary = passes(opening)
+                passes = self._pass if not spec.watch else self._join_each if spec.joins else self._watch
+                summary = passes(prepared)
             except BaseException:
                 with suppress(DatabaseError):
                     self._delivery.finish(0)
@@ -78,34 +78,34 @@ class Crawl:
             summary.sinks = self._delivery.finish(0 if self._control.stopping_now.is_set() else 45)
         return summary
 
-    def _opening_to_join(self) -> Opening | Summary:
+    def _prepared_to_join(self) -> PreparedRun | Summary:
         """Waits for a run. Gives a summary if there is none to work on after all."""
-        order, began = self._order, time.time()
+        spec, began = self._spec, time.time()
         for attempt in itertools.count():
-            found = joining.latest_runs(self._database, order)
+            found = joining.latest_runs(self._database, spec)
             if run := joining.joinable(self._database, found):
-                return prepare(self._database, joining.order_for(run, order), run.crawl, is_first=True)
+                return prepare(self._database, joining.spec_for(run, spec), run.crawl, is_first=True)
             if stop := self._reason_to_stop(None):
-                return Summary(None, order.title, runs.UNFINISHED, stop)
+                return Summary(None, spec.title, runs.UNFINISHED, stop)
             is_late = time.time() > began + JOIN_SECONDS
-            if not order.watch and found and (is_late or (found[0].ended_at or 0) > began):
+            if not spec.watch and found and (is_late or (found[0].ended_at or 0) > began):
                 with self._database.read() as connection:
                     return summarise(connection, found[0])
-            if not order.watch and is_late:
+            if not spec.watch and is_late:
                 break
             if not attempt:
-                log.info("waiting for a crawl of %s to begin", order.title)
+                log.info("waiting for a crawl of %s to begin", spec.title)
             self._control.stopping.wait(WATCH_SECONDS / 5)
         raise WebjigError(
-            f"no crawl of {order.title} began within {JOIN_SECONDS} s on {self._database.name}; --watch waits for ever"
+            f"no crawl of {spec.title} began within {JOIN_SECONDS} s on {self._database.name}; --watch waits for ever"
         )
 
-    def _join_each(self, opening: Opening) -> Summary:
-        summary = self._pass(opening)
+    def _join_each(self, prepared: PreparedRun) -> Summary:
+        summary = self._pass(prepared)
         while summary.stopped_by is None:
             log.info("%s", summary)
-            following = self._opening_to_join()
-            summary = self._pass(following) if isinstance(following, Opening) else following
+            following = self._prepared_to_join()
+            summary = self._pass(following) if isinstance(following, PreparedRun) else following
         return summary
 
     @contextmanager
@@ -119,36 +119,36 @@ class Crawl:
                     if not attempts_left:
                         hint = ", or join it with `webjig worker`" * (not self._database.is_sqlite)
                         raise BusyError(
-                            f"the crawl of {self._order.title} is already running; see `webjig status`{hint}"
+                            f"the crawl of {self._spec.title} is already running; see `webjig status`{hint}"
                         ) from None
                     time.sleep(0.05)
             yield
 
-    def _prepare_sinks(self, opening: Opening) -> None:
-        models = [model for template in opening.scope.templates if (model := template.finisher.model)]
+    def _prepare_sinks(self, prepared: PreparedRun) -> None:
+        models = [model for template in prepared.scope.templates if (model := template.record_pipeline.model)]
         if models:
             with self._database.write() as connection:
                 save_model_types(connection, models)
         for kind in ("solr", "activemq"):
-            for url in getattr(self._order.settings, kind):
+            for url in getattr(self._spec.settings, kind):
                 register(self._database, url, kind)
         for warning in self._delivery.check({model.name for model in models}):
             log.warning("%s", warning)
 
-    def _pass(self, opening: Opening) -> Summary:
-        if not opening.is_due:
-            return Summary(None, self._order.title, runs.FINISHED)
+    def _pass(self, prepared: PreparedRun) -> Summary:
+        if not prepared.is_due:
+            return Summary(None, self._spec.title, runs.FINISHED)
         began = time.monotonic()
-        run = opening.begin(self._database)
-        if opening.unfinished:
-            verb, left = "joining" if opening.order.joins else "resuming", run.counts["pages"]
+        run = prepared.begin(self._database)
+        if prepared.unfinished:
+            verb, left = "joining" if prepared.spec.joins else "resuming", run.counts["pages"]
             log.info(
                 "%s run %d of %s: %s pages left", verb, run.id, run.name, f"{left[QUEUED] + left[WAITING]:,}"
             )
         else:
             log.info("run %d of %s begins", run.id, run.name)
         stopped_by = Sitting(
-            *(self._database, opening, self._workers, self._control, self._page_log, self._deadline),
+            *(self._database, prepared, self._workers, self._control, self._page_log, self._deadline),
             on_commit=self._delivery.wake,
             on_progress=self._tell,
         ).run(run)
@@ -161,8 +161,8 @@ class Crawl:
         for watcher in self._watchers:
             watcher(progress)
 
-    def _watch(self, opening: Opening) -> Summary:
-        summary = self._pass(opening)
+    def _watch(self, prepared: PreparedRun) -> Summary:
+        summary = self._pass(prepared)
         end_workers(self._workers)  # if no seed was due, they are still there
         while summary.stopped_by is None:
             if summary.run is not None:
@@ -173,7 +173,7 @@ class Crawl:
                 summary = self._pass(due)
         return summary
 
-    def _wait_until_due(self) -> tuple[Opening | None, str | None]:
+    def _wait_until_due(self) -> tuple[PreparedRun | None, str | None]:
         """The next pass, or else why there is none."""
         told: object = None
         revisions: object = None
@@ -189,10 +189,10 @@ class Crawl:
             if asked != "pause" and (stored != revisions or time.time() >= due_at):
                 revisions = stored
                 try:
-                    opening = prepare(self._database, self._order, self._crawl, is_first=False)
-                    if opening.is_due:
-                        return opening, None
-                    due_at = min(opening.resting.values(), default=float("inf"))
+                    prepared = prepare(self._database, self._spec, self._crawl, is_first=False)
+                    if prepared.is_due:
+                        return prepared, None
+                    due_at = min(prepared.resting.values(), default=float("inf"))
                     news = "waiting: " + _next_pass(due_at)
                 except UsageError as error:
                     due_at, news = time.time() + 10, f"no pass begins until this is mended: {error}"

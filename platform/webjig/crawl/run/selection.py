@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from webjig.crawl.run.spec import Order
+from webjig.crawl.run.spec import CrawlSpec
 from webjig.crawl.worker.config import signature
 from webjig.errors import TemplateError, UsageError, suggestion
 from webjig.language.records.models import Catalog
@@ -69,11 +69,11 @@ def select_templates(connection: Connection, names: Sequence[str]) -> list[Revis
     return [present[name] for name in present if not names or {name, *(sets[name] or ())} & set(names)]
 
 
-def inputs_of(order: Order) -> str:
+def inputs_of(spec: CrawlSpec) -> str:
     """Crawls of the same templates with other parameters or seeds, or by other routed nodes, are other crawls."""
-    seeds = order.seeds
+    seeds = spec.seeds
     given = str(Path(seeds).resolve()) if isinstance(seeds, str | os.PathLike) else list(seeds or ())
-    return signature(order.params, given, order.settings.node).hex()
+    return signature(spec.params, given, spec.settings.node).hex()
 
 
 def is_selected(run: runs.Run, names: Iterable[str], chosen: Iterable[str]) -> bool:

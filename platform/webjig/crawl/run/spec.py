@@ -10,7 +10,7 @@ GivenSeeds = str | os.PathLike[str] | Sequence[str] | None
 
 
 @dataclass(frozen=True)
-class Order:
+class CrawlSpec:
     names: tuple[str, ...]
     settings: Settings
     params: dict[str, str]

@@ -23,7 +23,7 @@ from webjig.page.page import Page
 from webjig.page.urls import endpoint_of, site_of
 
 
-class Bundle(msgspec.Struct):
+class TemplateBundle(msgspec.Struct):
     """Templates with all that they need to be compiled in another process."""
 
     templates: list[tuple[Any, int]]  # body and revision
@@ -36,16 +36,18 @@ class Bundle(msgspec.Struct):
         return [compile_template(body, catalog, revision) for body, revision in self.templates]
 
 
-def bundle_of(templates: Sequence[Template], catalog: Catalog) -> Bundle:
-    models = {model.name: model.to_json() for template in templates if (model := template.finisher.model)}
-    lookups = {name: dict(catalog.lookups[name]) for t in templates for name in sorted(t.facts.lookups)}
-    return Bundle(
+def bundle_of(templates: Sequence[Template], catalog: Catalog) -> TemplateBundle:
+    models = {
+        model.name: model.to_json() for template in templates if (model := template.record_pipeline.model)
+    }
+    lookups = {name: dict(catalog.lookups[name]) for t in templates for name in sorted(t.info.lookups)}
+    return TemplateBundle(
         [(template.body, template.revision) for template in templates], list(models.values()), lookups
     )
 
 
-class Plan(msgspec.Struct):
-    bundle: Bundle
+class WorkerConfig(msgspec.Struct):
+    bundle: TemplateBundle
     params: dict[str, str]
     sites: dict[str, list[str]]  # as Scope takes them
     trusted: list[tuple[str, int]]  # the hosts and ports that seeds name
@@ -99,7 +101,7 @@ def new_session(
         session.guard.trust(host, port)
     no_page: Tab = _NoPage()  # type: ignore[assignment]
     for template in scope.templates:
-        for name in template.facts.secrets:
+        for name in template.info.secrets:
             value_of(name)
         headers = template.header_values(template.context(no_page, params=params))
         for site in (site for site, names in sites.items() if template.name in names):
@@ -107,8 +109,8 @@ def new_session(
             for realm in (https_realm(site), site) if over_http else (https_realm(site),):
                 if headers:
                     session.site_headers.setdefault(realm, {}).update(headers)
-                if template.facts.secrets:
-                    session.site_secrets.setdefault(realm, set()).update(template.facts.secrets)
+                if template.info.secrets:
+                    session.site_secrets.setdefault(realm, set()).update(template.info.secrets)
     for site in {*sites, *settings.by_host}:
         apply_site_settings(session, settings, site)
     return session
@@ -128,7 +130,7 @@ def apply_site_settings(session: Session, settings: Settings, site: str) -> None
 class Signatures:
     """They tell whether what an earlier pass made of a page is what this one would make of it."""
 
-    def __init__(self, plan: Plan, scope: Scope, settings: Settings) -> None:
+    def __init__(self, plan: WorkerConfig, scope: Scope, settings: Settings) -> None:
         self._shared = signature(plan.bundle.models, plan.bundle.lookups, plan.params, settings.archive).hex()
         self._bodies = {template.name: signature(template.body).hex() for template in scope.templates}
         link_rules = (settings.nofollow, settings.dropped_parameters)

@@ -8,7 +8,7 @@ from webjig.crawl.commit.visits import Links
 from webjig.crawl.ipc.messages import Cookies, Message, NewSite
 from webjig.crawl.pipeline.links import LinkFinder
 from webjig.crawl.settings import Settings
-from webjig.crawl.worker.config import Plan, Signatures, apply_site_settings, new_session
+from webjig.crawl.worker.config import Signatures, WorkerConfig, apply_site_settings, new_session
 from webjig.fetch.http.client import HttpClient
 from webjig.frontier.scope import Scope
 
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 _MOST_TOLD = 100_000
 
 
-class Workshop:
-    def __init__(self, plan: Plan, send: Callable[[Message], None]) -> None:
+class WorkerContext:
+    def __init__(self, plan: WorkerConfig, send: Callable[[Message], None]) -> None:
         self.plan, self._send = plan, send
         self.settings = Settings.read(plan.settings, "$")
         self.scope = Scope(plan.bundle.compile(), plan.sites, self.settings.dropped_parameters)

@@ -24,9 +24,9 @@ def worker_plugins(templates: Sequence[Template]) -> tuple[list[str], str]:
         automatic = {name for name, processor in PROCESSORS.all().items() if processor.automatic}
         modules |= {
             STEPS.modules[name]: f"the step {name}"
-            for name in template.facts.steps | template.facts.login_steps
+            for name in template.info.steps | template.info.login_steps
         }
-        modules |= {FUNCTIONS.modules[name]: f"the function {name}" for name in template.facts.functions}
+        modules |= {FUNCTIONS.modules[name]: f"the function {name}" for name in template.info.functions}
         modules |= {PROCESSORS.modules[name]: f"the processor {name}" for name in listed | automatic}
     plugins, digest = [], sha256()
     for module, part in modules.items():

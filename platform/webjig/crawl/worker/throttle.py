@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from webjig.crawl.ipc.messages import Answer, AskTurn, NewSite, Sent, TurnEnded
+from webjig.crawl.ipc.messages import NewSite, PermitReleased, PermitReply, PermitRequest, RequestSent
 from webjig.fetch.contract import FetchError, Refused
 from webjig.fetch.retries import retry_after
 from webjig.frontier.traps import trap_in
@@ -13,13 +13,13 @@ from webjig.language.runtime.request import Request
 from webjig.page.urls import site_of
 
 if TYPE_CHECKING:
-    from webjig.crawl.worker.context import Workshop
+    from webjig.crawl.worker.context import WorkerContext
 
 # A server notes a request a little after it has left, unless its reply shows that it has already.
 _ARRIVAL_SECONDS = 0.02
 
 
-class HandedOver(Refused):
+class RedirectToFrontier(Refused):
     """A redirect leads to a request that is better left to the frontier."""
 
     def __init__(self, request: Request) -> None:
@@ -27,12 +27,12 @@ class HandedOver(Refused):
         self.request = request
 
 
-class WorkerGate:
+class WorkerThrottle:
     """`granted` is the URL for which the task came with a turn. A gate with no `scoped` knows no scope."""
 
-    def __init__(self, shop: "Workshop", task: int, scoped: bool = False) -> None:
-        self.shop, self.task = shop, task
-        self.answer: asyncio.Future[Answer] | None = None
+    def __init__(self, worker: "WorkerContext", task: int, scoped: bool = False) -> None:
+        self.worker, self.task = worker, task
+        self.answer: asyncio.Future[PermitReply] | None = None
         self.granted: str | None = None
         self.paced = False
         self.until = 0.0  # after it, another node may have the host
@@ -41,16 +41,16 @@ class WorkerGate:
         self.is_landing = True  # still on the way to the task's own page
         self.hops: list[Request] = []  # of that way, a refused one too
         self._scoped = scoped
-        self._cookies_before = shop.session.cookies.version
+        self._cookies_before = worker.session.cookies.version
 
-    def turn(self, request: Request, redirected_from: str | None = None) -> "_Turn":
+    def permit(self, request: Request, redirected_from: str | None = None) -> "_Turn":
         return _Turn(self, request, redirected_from)
 
     def give_back(self) -> None:
         """Ends the task's first turn, if no request has used it."""
         if self.granted is not None:
             self.granted = None
-            self.shop.send(TurnEnded(self.task))
+            self.worker.send(PermitReleased(self.task))
 
     async def wait(self, request: Request, redirected_from: str | None) -> None:
         is_hop = self._scoped and self.is_landing and bool(self.hops)
@@ -64,21 +64,23 @@ class WorkerGate:
             self._check_scope(request, is_hop)
         while True:
             self.answer = asyncio.get_running_loop().create_future()
-            self.shop.send(
-                AskTurn(self.task, request.url, request.key if is_hop and self._may_stop(request) else None)
+            self.worker.send(
+                PermitRequest(
+                    self.task, request.url, request.key if is_hop and self._may_stop(request) else None
+                )
             )
             answer = await self.answer
             if answer.is_known:
-                raise HandedOver(request)
+                raise RedirectToFrontier(request)
             if answer.refusal:
-                raise (FetchError if answer.may_pass else Refused)(answer.refusal, request.url)
+                raise (FetchError if answer.retryable else Refused)(answer.refusal, request.url)
             self.paced = answer.paced
             if time.time() < answer.until:
                 return
-            self.shop.send(TurnEnded(self.task))
+            self.worker.send(PermitReleased(self.task))
 
     def _check_scope(self, request: Request, is_hop: bool) -> None:
-        scope, url = self.shop.scope, request.url
+        scope, url = self.worker.scope, request.url
         if reason := scope.denial(url) or (is_hop and trap_in(url)):
             raise Refused(reason, url)
         if not is_hop:
@@ -86,46 +88,46 @@ class WorkerGate:
         first = self.hops[0]
         if self.is_seed and site_of(url) not in scope.sites:
             new_site = NewSite(site_of(url), site_of(first.url))
-            self.shop.add_site(new_site)
-            self.shop.send(new_site)
+            self.worker.add_site(new_site)
+            self.worker.send(new_site)
         if first.template is None and not scope.reaches(url):
             raise Refused("redirect leaves the crawl's sites", url)
         if not self.in_browser and scope.needs_browser(url) and all(hop.url != url for hop in self.hops[:-1]):
-            raise HandedOver(request)
+            raise RedirectToFrontier(request)
 
     def _may_stop(self, request: Request) -> bool:
         """A redirect that hands out a cookie, or asks for a login, must be followed to its end."""
         return (
             not self.in_browser
-            and self.shop.session.cookies.version == self._cookies_before
+            and self.worker.session.cookies.version == self._cookies_before
             and all(hop.url != request.url for hop in self.hops[:-1])
-            and not any(template.login for template in self.shop.scope.owners(self.hops[0].url))
+            and not any(template.login for template in self.worker.scope.owners(self.hops[0].url))
         )
 
 
 class _Turn:
-    def __init__(self, gate: WorkerGate, request: Request, redirected_from: str | None) -> None:
-        self._gate, self._request, self._redirected_from = gate, request, redirected_from
-        self._ended = TurnEnded(gate.task)
+    def __init__(self, throttle: WorkerThrottle, request: Request, redirected_from: str | None) -> None:
+        self._throttle, self._request, self._redirected_from = throttle, request, redirected_from
+        self._ended = PermitReleased(throttle.task)
         self._sent_at: float | None = None
         self._timer: asyncio.TimerHandle | None = None
 
     async def __aenter__(self) -> "_Turn":
-        await self._gate.wait(self._request, self._redirected_from)
+        await self._throttle.wait(self._request, self._redirected_from)
         return self
 
     async def __aexit__(self, *error: object) -> None:
         if self._timer:
             self._timer.cancel()
-        self._gate.shop.send(self._ended)
+        self._throttle.worker.send(self._ended)
 
     def sent(self) -> None:
-        if self._gate.paced and self._sent_at is None:
+        if self._throttle.paced and self._sent_at is None:
             self._sent_at = time.monotonic()
             self._timer = asyncio.get_running_loop().call_later(_ARRIVAL_SECONDS, self._tell_sent)
 
     def _tell_sent(self) -> None:
-        self._gate.shop.send(Sent(self._gate.task, time.monotonic()))
+        self._throttle.worker.send(RequestSent(self._throttle.task, time.monotonic()))
 
     def answered(self, status: int, headers: Mapping[str, str]) -> None:
         self._ended.status = status

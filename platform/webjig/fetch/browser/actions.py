@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from webjig.errors import StepError
-from webjig.fetch.browser.cdp import Rejected, Wire
-from webjig.fetch.browser.frame import View
+from webjig.fetch.browser.cdp import CdpError, CdpSession
+from webjig.fetch.browser.frame import FrameView
 from webjig.fetch.browser.window import AGENT
 from webjig.fetch.contract import Session
 from webjig.language.runtime import secrets
@@ -38,7 +38,9 @@ class Action:
     text: str = ""  # the value, with its secrets concealed, or the code
 
 
-async def perform(action: Action, index: int | None, view: View, wire: Wire, session: Session) -> Any:
+async def perform(
+    action: Action, index: int | None, view: FrameView, cdp: CdpSession, session: Session
+) -> Any:
     """Starts the action on the agent's element of that number. Only `run_js` gives a result."""
     if action.kind == "run_js":
         return await _run(action.text, index, view)
@@ -47,16 +49,14 @@ async def perform(action: Action, index: int | None, view: View, wire: Wire, ses
     if isinstance(outcome, str):
         raise StepError(secrets.conceal(outcome, session.secret_names))
     if outcome:
-        wire.post("Input.dispatchMouseEvent", type="mouseMoved", **outcome)
-        with suppress(Rejected):  # the click has taken the document away
+        cdp.post("Input.dispatchMouseEvent", type="mouseMoved", **outcome)
+        with suppress(CdpError):  # the click has taken the document away
             for stage in ("mousePressed", "mouseReleased"):
-                await wire.call(
-                    "Input.dispatchMouseEvent", type=stage, button="left", clickCount=1, **outcome
-                )
+                await cdp.call("Input.dispatchMouseEvent", type=stage, button="left", clickCount=1, **outcome)
     return None
 
 
-async def _revealed(text: str, view: View, session: Session) -> str:
+async def _revealed(text: str, view: FrameView, session: Session) -> str:
     names = set(_PLACEHOLDER.findall(text))
     if not names:
         return text
@@ -67,12 +67,12 @@ async def _revealed(text: str, view: View, session: Session) -> str:
     return secrets.reveal(text, names)
 
 
-async def _run(code: str, index: int | None, view: View) -> Any:
+async def _run(code: str, index: int | None, view: FrameView) -> Any:
     item = "null" if index is None else f"{AGENT}.element({index})"
     for body in (f"return ({code.strip().rstrip(';')}\n)", code):
         try:
             answer = await view.evaluate(_RUN.format(body=body, item=item), userGesture=True)
-        except Rejected:  # the code has taken the document away
+        except CdpError:  # the code has taken the document away
             return None
         if "exceptionDetails" not in answer:
             result = answer["result"]["value"]

@@ -16,7 +16,7 @@ Json = dict[str, Any]
 CHORE_SECONDS = 5.0
 
 
-class Rejected(StepError):
+class CdpError(StepError):
     """Chromium refused a command, mostly since its document or request is gone."""
 
 
@@ -36,7 +36,7 @@ async def chore(work: Awaitable[object]) -> bool:
     return False
 
 
-class Wire:
+class CdpSession:
     def __init__(self, session: CDPSession, timeout: float) -> None:
         self._session = session
         self.timeout = timeout
@@ -101,7 +101,7 @@ class Wire:
             answer: Json = await self._session.send(method, parameters)
         except Exception as error:
             if isinstance(error, Error) and "has been closed" not in error.message:
-                raise Rejected(f"the browser refused: {error.message.rpartition('): ')[2]}") from None
+                raise CdpError(f"the browser refused: {error.message.rpartition('): ')[2]}") from None
             self.broken = self.broken or crashed()
             raise self.broken from None
         return answer

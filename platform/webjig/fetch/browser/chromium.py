@@ -17,7 +17,7 @@ from webjig.errors import MissingPartError
 from webjig.fetch.browser.cdp import CHORE_SECONDS, chore, crashed
 from webjig.fetch.browser.network.certificates import trust_authorities
 from webjig.fetch.browser.network.cookie_sync import CookieSync
-from webjig.fetch.browser.network.socks_proxy import Tunnel
+from webjig.fetch.browser.network.socks_proxy import SocksProxy
 from webjig.fetch.browser.window import VISITS_PER_WINDOW, Window
 from webjig.fetch.contract import FetchError, Session
 
@@ -63,7 +63,7 @@ class Chromium:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._tunnel = Tunnel(session)
+        self._socks_proxy = SocksProxy(session)
         self._resources = AsyncExitStack()
         self._idle: list[Window] = []
         self._visits = 0
@@ -84,10 +84,10 @@ class Chromium:
         self.alive = True
 
     async def _launch(self, program: str) -> BrowserContext:
-        self._resources.push_async_callback(self._tunnel.close)
+        self._resources.push_async_callback(self._socks_proxy.close)
         launch: dict[str, Any] = {
             "executable_path": program,
-            "args": [*_FLAGS, f"--proxy-server={await self._tunnel.start()}"],
+            "args": [*_FLAGS, f"--proxy-server={await self._socks_proxy.start()}"],
             "env": {name: value for name, value in os.environ.items() if _ENVIRONMENT.fullmatch(name)},
             "ignore_default_args": ["--disable-popup-blocking"],
             "handle_sigint": False,  # Ctrl-C reaches the whole process group, and the crawl ends in order
@@ -131,7 +131,7 @@ class Chromium:
                     if (window := self._idle.pop()).reusable:
                         return window
                     await window.close()
-                return await Window.create(await self._context.new_page(), self._session, self._tunnel)
+                return await Window.create(await self._context.new_page(), self._session, self._socks_proxy)
         except Exception as error:  # a driver that has died raises plain Exceptions
             self.alive = False
             raise crashed() from error
@@ -154,7 +154,7 @@ class Chromium:
     async def close(self) -> None:
         self.alive = False
         for window in self._idle:
-            window.wire.end()
+            window.cdp.end()
         with suppress(Error, FetchError):
             await self._resources.aclose()
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from webjig.errors import StepError
-from webjig.fetch.browser.cdp import Json, Rejected, timed_out
+from webjig.fetch.browser.cdp import CdpError, Json, timed_out
 from webjig.fetch.browser.snapshot import Snapshot
 from webjig.fetch.browser.window import AGENT, Window
 from webjig.page.snapshots import Place
@@ -14,28 +14,28 @@ _OBJECTS = "webjig"  # the protocol's group of the handles that are held here
 _RETRY_SECONDS = 0.02
 
 
-class View:
+class FrameView:
     snapshot: Snapshot
 
     def __init__(self, window: Window, owner: int | None = None) -> None:
-        self._wire, self._navigator, self._traffic = window.wire, window.navigator, window.traffic
+        self._cdp, self._navigator, self._traffic = window.cdp, window.navigator, window.traffic
         self._window = window
         self._owner = owner  # the <iframe>'s node; None for the main frame
-        self._patience = min(SETTLE_SECONDS, self._wire.timeout / 2)
+        self._patience = min(SETTLE_SECONDS, self._cdp.timeout / 2)
 
     async def evaluate(self, expression: str, seconds: float = 0, **options: Any) -> Json:
         """The protocol's answer. `seconds` is how long the expression itself may wait."""
         options = {"returnByValue": True, "awaitPromise": True, **options}
-        limit = max(self._wire.timeout, seconds + self._wire.timeout / 2)
+        limit = max(self._cdp.timeout, seconds + self._cdp.timeout / 2)
         if self._owner is None:
-            return await self._wire.call("Runtime.evaluate", limit, expression=expression, **options)
-        node = (await self._wire.call("DOM.describeNode", backendNodeId=self._owner))["node"]
+            return await self._cdp.call("Runtime.evaluate", limit, expression=expression, **options)
+        node = (await self._cdp.call("DOM.describeNode", backendNodeId=self._owner))["node"]
         if "contentDocument" not in node:
-            raise Rejected("the frame is no longer on the page")
+            raise CdpError("the frame is no longer on the page")
         document = node["contentDocument"]["backendNodeId"]
-        handle = await self._wire.call("DOM.resolveNode", backendNodeId=document, objectGroup=_OBJECTS)
+        handle = await self._cdp.call("DOM.resolveNode", backendNodeId=document, objectGroup=_OBJECTS)
         options |= {"objectId": handle["object"]["objectId"], "functionDeclaration": f"() => ({expression})"}
-        return await self._wire.call("Runtime.callFunctionOn", limit, **options)
+        return await self._cdp.call("Runtime.callFunctionOn", limit, **options)
 
     async def ask(self, function: str, *arguments: Any, seconds: float = 0, gesture: bool = False) -> Any:
         """Calls a function of the agent in the page."""
@@ -43,47 +43,47 @@ class View:
         answer = await self.evaluate(expression, seconds, userGesture=gesture)
         if "exceptionDetails" in answer:
             cause = answer["result"].get("description", "").partition("\n")[0]
-            raise Rejected(f"the page can't be worked: {cause:.200}")
+            raise CdpError(f"the page can't be worked: {cause:.200}")
         return answer["result"].get("value")
 
     async def look(self) -> None:
         """Waits until the frame has settled, or has had its time, and takes a snapshot."""
-        wire, navigator = self._wire, self._navigator
+        cdp, navigator = self._cdp, self._navigator
         commits, soon, last = -1, 0.0, 0.0
         while True:
-            if not await wire.until(lambda: not navigator.is_busy, navigator.deadline()):
+            if not await cdp.until(lambda: not navigator.is_busy, navigator.deadline()):
                 raise timed_out("the page does not load")
             if commits != navigator.commits:
                 if self._owner is not None and commits >= 0:
-                    raise Rejected("the frame is no longer on the page")
+                    raise CdpError("the frame is no longer on the page")
                 commits, soon, last = (
                     navigator.commits,
-                    wire.now() + self._patience,
-                    wire.now() + wire.timeout,
+                    cdp.now() + self._patience,
+                    cdp.now() + cdp.timeout,
                 )
             if navigator.reply.kind != "html":
                 return
-            if not await wire.until(self._is_worth_a_look, soon):
+            if not await cdp.until(self._is_worth_a_look, soon):
                 self._traffic.give_up()
             if navigator.is_busy or commits != navigator.commits:
                 continue
             begun = self._traffic.begun
             try:
-                left = max(soon - wire.now(), 0.1)
+                left = max(soon - cdp.now(), 0.1)
                 taken = await self.ask("look", 1000 * left, seconds=left)
-            except Rejected:  # mostly the document has been replaced
-                if wire.now() >= soon and commits == navigator.commits and not navigator.is_busy:
+            except CdpError:  # mostly the document has been replaced
+                if cdp.now() >= soon and commits == navigator.commits and not navigator.is_busy:
                     raise
-                await wire.until(lambda: False, wire.now() + _RETRY_SECONDS)
+                await cdp.until(lambda: False, cdp.now() + _RETRY_SECONDS)
                 continue
             if navigator.is_busy or commits != navigator.commits:
                 continue
             # A request that began meanwhile may have ended after the snapshot, though it has ended by now.
             is_settled = begun == self._traffic.begun and self._traffic.is_quiet()
-            if taken["parsed"] and (is_settled or wire.now() >= soon):
+            if taken["parsed"] and (is_settled or cdp.now() >= soon):
                 self.snapshot = Snapshot.read(taken)
                 return
-            if wire.now() >= last:
+            if cdp.now() >= last:
                 raise timed_out("the page does not load")
 
     def _is_worth_a_look(self) -> bool:
@@ -95,7 +95,7 @@ class View:
         try:
             taken = await self.ask("snapshot")
             is_same = taken["born"] == self.snapshot.born and commits == self._navigator.commits
-        except Rejected:
+        except CdpError:
             is_same = False
         if is_same and not self._navigator.is_busy:
             self.snapshot = Snapshot.read(taken)
@@ -104,7 +104,7 @@ class View:
 
     async def locate(self, place: Place, patient: bool = False) -> int:
         """The agent's number for the element. If it has been rendered anew, that of the one in its place."""
-        deadline = self._wire.now() + (self._patience if patient else 0)
+        deadline = self._cdp.now() + (self._patience if patient else 0)
         index = self.snapshot.index_at(place)
         if index is not None and await self.ask("isPresent", index):
             return index
@@ -112,14 +112,14 @@ class View:
             await self.glance()
             if (index := self.snapshot.index_at(place)) is not None:
                 return index
-            if (left := deadline - self._wire.now()) <= 0:
+            if (left := deadline - self._cdp.now()) <= 0:
                 raise StepError(f"the <{place[-1][0]}> element is no longer on the page")
             await self.ask("change", 1000 * left, seconds=left)
 
-    async def enter(self, index: int) -> "View":
+    async def enter(self, index: int) -> "FrameView":
         """The view of that <iframe>."""
         handle = await self.evaluate(f"{AGENT}.element({index})", returnByValue=False, objectGroup=_OBJECTS)
-        node = (await self._wire.call("DOM.describeNode", objectId=handle["result"]["objectId"]))["node"]
+        node = (await self._cdp.call("DOM.describeNode", objectId=handle["result"]["objectId"]))["node"]
         if "contentDocument" not in node:
             raise StepError(f"the <{node['localName']}> element is not a frame")
         self._traffic.begin_action()
@@ -127,7 +127,7 @@ class View:
             await self.ask("beginAction")
             await self.ask("act", "scroll", index)
             await self.look()
-        view = View(self._window, node["backendNodeId"])
+        view = FrameView(self._window, node["backendNodeId"])
         await view.look()
         if await view.origin() == "chrome-error://chromewebdata":
             raise StepError("the frame's page could not be loaded")

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from webjig.fetch.browser.install import find_browser
-from webjig.fetch.browser.visit import Visit
-from webjig.fetch.contract import Gate, Session
+from webjig.fetch.browser.visit import BrowserVisit
+from webjig.fetch.contract import Session, Throttle
 from webjig.language.runtime.request import Request
 from webjig.page.page import Page
 
@@ -30,7 +30,7 @@ class Browser:
     async def visit(
         self,
         request: Request,
-        gate: Gate,
+        throttle: Throttle,
         load: frozenset[str] = frozenset(),
         content: Page | None = None,
         *,
@@ -44,7 +44,7 @@ class Browser:
 
             window = await chromium.take()
             try:
-                visit = Visit(gate, load, keep_responses, encoding)
+                visit = BrowserVisit(throttle, load, keep_responses, encoding)
                 await window.begin(visit)
                 tab = LiveTab(window, visit, self._session, self._http, chromium.cookies)
                 await tab.load(request, content)

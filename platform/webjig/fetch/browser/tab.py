@@ -9,11 +9,11 @@ from turbohtml import Element
 
 from webjig.errors import StepError
 from webjig.fetch.browser.actions import Action, perform
-from webjig.fetch.browser.cdp import Rejected, chore
-from webjig.fetch.browser.frame import View
+from webjig.fetch.browser.cdp import CdpError, chore
+from webjig.fetch.browser.frame import FrameView
 from webjig.fetch.browser.network.cookie_sync import CookieSync
 from webjig.fetch.browser.snapshot import RenderedPage
-from webjig.fetch.browser.visit import Visit
+from webjig.fetch.browser.visit import BrowserVisit
 from webjig.fetch.browser.window import Window
 from webjig.fetch.contract import FetchError, Session
 from webjig.fetch.http.client import HttpClient
@@ -28,7 +28,7 @@ from webjig.page.snapshots import Place, place_of
 class _Level:
     """The main frame, or an iframe that the script has entered."""
 
-    view: View
+    view: FrameView
     place: Place = ()
     document: object = None
     born: float = 0
@@ -60,7 +60,7 @@ class LiveTab:
     page: Page
 
     def __init__(
-        self, window: Window, visit: Visit, session: Session, http: HttpClient, cookies: CookieSync
+        self, window: Window, visit: BrowserVisit, session: Session, http: HttpClient, cookies: CookieSync
     ) -> None:
         self._window, self._visit, self._session, self._http, self._cookies = (
             window,
@@ -69,8 +69,8 @@ class LiveTab:
             http,
             cookies,
         )
-        self._wire, self._navigator = window.wire, window.navigator
-        self._levels = [_Level(View(window))]
+        self._cdp, self._navigator = window.cdp, window.navigator
+        self._levels = [_Level(FrameView(window))]
         self._commits = -1
         self._first_url = ""
         self._actions: list[Action] = []  # done to the present document
@@ -92,7 +92,7 @@ class LiveTab:
 
     async def download(self, url: str) -> dict[str, str]:
         await chore(self._cookies.pull())
-        saved = await self._http.download(url, self._visit.gate, self.page.url)
+        saved = await self._http.download(url, self._visit.throttle, self.page.url)
         await chore(self._cookies.push())
         return saved
 
@@ -114,7 +114,7 @@ class LiveTab:
 
     async def changed(self, seconds: float) -> None:
         self._need_html()
-        with suppress(Rejected):  # the document is being replaced, which is a change too
+        with suppress(CdpError):  # the document is being replaced, which is a change too
             await self._view.ask("change", 1000 * seconds, seconds=seconds)
         if self._commits == self._navigator.commits and not self._navigator.is_busy:
             await self._view.glance()
@@ -169,13 +169,13 @@ class LiveTab:
         try:
             if not await self._view.ask("traverse", bookmark.entry):
                 return False
-        except Rejected:
+        except CdpError:
             return False
         await self._look()
         return self._commits == bookmark.commits and self._view.snapshot.markup_hash == bookmark.markup_hash
 
     @property
-    def _view(self) -> View:
+    def _view(self) -> FrameView:
         return self._levels[-1].view
 
     @property
@@ -194,8 +194,8 @@ class LiveTab:
         if not self.acted:
             self.acted = True
             # A "back" button must not lead to the page of an earlier visit.
-            with suppress(Rejected):
-                await self._wire.call("Page.resetNavigationHistory")
+            with suppress(CdpError):
+                await self._cdp.call("Page.resetNavigationHistory")
 
     async def _do(self, action: Action, patient: bool = False) -> Any:
         self._need_html()
@@ -211,7 +211,7 @@ class LiveTab:
         self._navigator.begin_action()
         self._window.traffic.begin_action()
         try:
-            result = await perform(action, index, view, self._wire, self._session)
+            result = await perform(action, index, view, self._cdp, self._session)
         except FetchError:
             raise
         except StepError as error:
@@ -244,7 +244,7 @@ class LiveTab:
             try:
                 await self._view.look()
                 break
-            except Rejected:
+            except CdpError:
                 if len(self._levels) == 1:
                     raise
                 self._levels.pop()

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from webjig.fetch.contract import Gate
+from webjig.fetch.contract import Throttle
 
 
 @dataclass(frozen=True)
-class Visit:
-    gate: Gate
+class BrowserVisit:
+    throttle: Throttle
     load: frozenset[str]  # of "images", "fonts" and "media"
     keep_responses: bool
     encoding: str | None  # overrules what the documents declare

@@ -8,12 +8,12 @@ from playwright.async_api import Dialog
 from playwright.async_api import Page as PlaywrightPage
 
 from webjig.errors import StepError
-from webjig.fetch.browser.cdp import Json, Wire, chore
+from webjig.fetch.browser.cdp import CdpSession, Json, chore
 from webjig.fetch.browser.network.navigator import Navigator
 from webjig.fetch.browser.network.responses import header_entries, sendable
-from webjig.fetch.browser.network.socks_proxy import Tunnel
+from webjig.fetch.browser.network.socks_proxy import SocksProxy
 from webjig.fetch.browser.network.traffic import Traffic
-from webjig.fetch.browser.visit import Visit
+from webjig.fetch.browser.visit import BrowserVisit
 from webjig.fetch.contract import Session
 from webjig.fetch.credentials import site_in
 from webjig.fetch.outgoing import site_headers
@@ -36,61 +36,61 @@ def _agent_source() -> str:
 
 class Window:
     def __init__(
-        self, page: PlaywrightPage, wire: Wire, frame: str, session: Session, tunnel: Tunnel
+        self, page: PlaywrightPage, cdp: CdpSession, frame: str, session: Session, socks_proxy: SocksProxy
     ) -> None:
         self._page, self._frame, self._session = page, frame, session
-        self.wire = wire
-        self.navigator = Navigator(wire, frame, session, tunnel)
-        self.traffic = Traffic(wire, frame)
+        self.cdp = cdp
+        self.navigator = Navigator(cdp, frame, session, socks_proxy)
+        self.traffic = Traffic(cdp, frame)
         self._visits = 0
         self._patterns: list[Json] = []
         self._keeps_bodies: bool | None = None
         self._idling: asyncio.Task[None] | None = None
         self._is_blanking = False
-        wire.on("Fetch.requestPaused", self._paused)
-        wire.on("Fetch.authRequired", self._decline_authentication)
-        wire.on("Page.frameNavigated", self._committed)
-        page.on("crash", wire.end)
-        page.on("close", wire.end)
+        cdp.on("Fetch.requestPaused", self._paused)
+        cdp.on("Fetch.authRequired", self._decline_authentication)
+        cdp.on("Page.frameNavigated", self._committed)
+        page.on("crash", cdp.end)
+        page.on("close", cdp.end)
         page.on("dialog", _accept)
 
     @classmethod
-    async def create(cls, page: PlaywrightPage, session: Session, tunnel: Tunnel) -> "Window":
-        wire = Wire(await page.context.new_cdp_session(page), session.timeout)
+    async def create(cls, page: PlaywrightPage, session: Session, socks_proxy: SocksProxy) -> "Window":
+        cdp = CdpSession(await page.context.new_cdp_session(page), session.timeout)
         tree, *_ = await asyncio.gather(
-            wire.send("Page.getFrameTree"),
-            wire.send("Page.enable"),
-            wire.send("Page.addScriptToEvaluateOnNewDocument", source=_agent_source()),
-            wire.send("Security.enable"),
+            cdp.send("Page.getFrameTree"),
+            cdp.send("Page.enable"),
+            cdp.send("Page.addScriptToEvaluateOnNewDocument", source=_agent_source()),
+            cdp.send("Security.enable"),
         )
-        await wire.send("Security.setOverrideCertificateErrors", override=True)
-        return cls(page, wire, tree["frameTree"]["frame"]["id"], session, tunnel)
+        await cdp.send("Security.setOverrideCertificateErrors", override=True)
+        return cls(page, cdp, tree["frameTree"]["frame"]["id"], session, socks_proxy)
 
     @property
     def reusable(self) -> bool:
         # The sessionStorage of an origin that the page has left can't be cleared.
-        return not self.wire.broken and self._visits < VISITS_PER_WINDOW and len(self.navigator.origins) <= 1
+        return not self.cdp.broken and self._visits < VISITS_PER_WINDOW and len(self.navigator.origins) <= 1
 
-    async def begin(self, visit: Visit) -> None:
+    async def begin(self, visit: BrowserVisit) -> None:
         if self._idling:
             if not self._is_blanking:
                 self._idling.cancel()
             await asyncio.wait([self._idling])
         self._visits += 1
-        self.wire.fail(None)
+        self.cdp.fail(None)
         self.navigator.visit = visit
         self.navigator.origins.clear()
         self.traffic.keep_responses = visit.keep_responses
         if self._keeps_bodies != visit.keep_responses:
             self._keeps_bodies = visit.keep_responses
             size = _RESPONSE_BUFFER_BYTES if visit.keep_responses else 0
-            await self.wire.call("Network.enable", maxTotalBufferSize=2 * size, maxResourceBufferSize=size)
-            await self.wire.call("Network.setBlockedURLs", urls=["/favicon.ico"])
+            await self.cdp.call("Network.enable", maxTotalBufferSize=2 * size, maxResourceBufferSize=size)
+            await self.cdp.call("Network.setBlockedURLs", urls=["/favicon.ico"])
         if self._patterns != (patterns := self._patterns_for(visit)):
             self._patterns = patterns
-            await self.wire.call("Fetch.enable", patterns=patterns, handleAuthRequests=True)
+            await self.cdp.call("Fetch.enable", patterns=patterns, handleAuthRequests=True)
 
-    def _patterns_for(self, visit: Visit) -> list[Json]:
+    def _patterns_for(self, visit: BrowserVisit) -> list[Json]:
         """Pausing a request costs a round trip, so only those are paused that need something done."""
         realms = [*self._session.site_headers, *self._session.grants.passwords]
         return [
@@ -106,10 +106,10 @@ class Window:
         await self.navigator.cancel()
         self.traffic.begin_document()
         if not self.reusable or not await chore(
-            self.wire.send("Runtime.evaluate", expression=f"{AGENT}?.retire()")
+            self.cdp.send("Runtime.evaluate", expression=f"{AGENT}?.retire()")
         ):
             return False
-        self._idling = self.wire.spawn(self._blank_when_idle())
+        self._idling = self.cdp.spawn(self._blank_when_idle())
         return True
 
     async def _blank_when_idle(self) -> None:
@@ -118,12 +118,12 @@ class Window:
         self._is_blanking = True
         try:
             if not await chore(self._page.goto("about:blank")):
-                self.wire.end()
+                self.cdp.end()
         finally:
             self._is_blanking = False
 
     async def close(self) -> None:
-        self.wire.end()
+        self.cdp.end()
         await chore(self._page.close())
 
     def _committed(self, event: Json) -> None:
@@ -135,26 +135,26 @@ class Window:
         if kind == "Document" and event["frameId"] == self._frame:
             self.navigator.paused(event)
         elif visit is None or (kind in _OPTIONAL_TYPES and _OPTIONAL_TYPES[kind] not in visit.load):
-            self.wire.post("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
+            self.cdp.post("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
         elif "responseStatusCode" in event or "responseErrorReason" in event:
-            self.wire.post("Fetch.continueRequest", requestId=event["requestId"])
+            self.cdp.post("Fetch.continueRequest", requestId=event["requestId"])
         else:
             # The browser drops these at a redirect, whose next hop is paused in its turn.
             added = sendable(self._site_headers(request["url"]), self._session.cookies, request["url"])
             changes = {"headers": header_entries(request["headers"], added)} if added else {}
-            self.wire.post("Fetch.continueRequest", requestId=event["requestId"], **changes)
+            self.cdp.post("Fetch.continueRequest", requestId=event["requestId"], **changes)
 
     def _site_headers(self, url: str) -> dict[str, str]:
         try:
             return site_headers(self._session, url)
         except StepError as error:
-            self.wire.fail(error)
+            self.cdp.fail(error)
             return {}
 
     def _decline_authentication(self, event: Json) -> None:
         """So the 401 comes through, in place of a prompt that nobody answers."""
         answer = {"response": "CancelAuth"}
-        self.wire.post("Fetch.continueWithAuth", requestId=event["requestId"], authChallengeResponse=answer)
+        self.cdp.post("Fetch.continueWithAuth", requestId=event["requestId"], authChallengeResponse=answer)
 
 
 async def _accept(dialog: Dialog) -> None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from yarl import URL
 
 from webjig import limits
-from webjig.fetch.contract import FetchError, Gate, Session
+from webjig.fetch.contract import FetchError, Session, Throttle
 from webjig.fetch.cookies import parse_cookie
 from webjig.fetch.credentials import is_downgrade
 from webjig.fetch.http.connections import Connections, fetch_error, on_sent
@@ -49,15 +49,15 @@ class HttpClient:
     async def close(self) -> None:
         await self._connections.close()
 
-    async def fetch(self, request: Request, gate: Gate, limit: int = limits.BODY_BYTES) -> Page:
+    async def fetch(self, request: Request, throttle: Throttle, limit: int = limits.BODY_BYTES) -> Page:
         """The page at the end of any redirects. A reply that is no page has no content."""
-        return await self._follow(request, gate, partial(_read_page, limit=limit))
+        return await self._follow(request, throttle, partial(_read_page, limit=limit))
 
-    async def fetch_start(self, request: Request, gate: Gate, size: int) -> Page:
+    async def fetch_start(self, request: Request, throttle: Throttle, size: int) -> Page:
         """As `fetch`, but a longer body is cut, and its type does not matter."""
-        return await self._follow(request, gate, partial(_read_start, size=size))
+        return await self._follow(request, throttle, partial(_read_start, size=size))
 
-    async def download(self, url: str, gate: Gate, referer: str) -> dict[str, str]:
+    async def download(self, url: str, throttle: Throttle, referer: str) -> dict[str, str]:
         if fetchable(url) is None:
             raise FetchError("not an http or https URL", url[:100])
         request = Request(without_userinfo(url), userinfo=userinfo_of(url))
@@ -66,15 +66,15 @@ class HttpClient:
 
         async def attempt() -> dict[str, str]:
             with Download(self.session.downloads) as download:
-                page = await self._follow(replace(request, headers=headers), gate, download.read)
+                page = await self._follow(replace(request, headers=headers), throttle, download.read)
                 return {"url": request.url, **download.keep(page)}
 
         return await with_retries(attempt, self.session.retries)
 
-    async def _follow(self, request: Request, gate: Gate, read: Read) -> Page:
+    async def _follow(self, request: Request, throttle: Throttle, read: Read) -> Page:
         redirected_from = None
         for _ in range(limits.REDIRECTS + 1):
-            page = await self._exchange(request, gate, redirected_from, read)
+            page = await self._exchange(request, throttle, redirected_from, read)
             location = _location(page)
             if location is None:
                 if page.status < 300 or (page.status == 304 and request.headers):
@@ -108,14 +108,16 @@ class HttpClient:
         userinfo = userinfo_of(written or url)
         return replace(request, url=concealed, headers=headers or None, secrets=secrets, userinfo=userinfo)
 
-    async def _exchange(self, request: Request, gate: Gate, redirected_from: str | None, read: Read) -> Page:
+    async def _exchange(
+        self, request: Request, throttle: Throttle, redirected_from: str | None, read: Read
+    ) -> Page:
         session, url = self.session, without_userinfo(request.url.partition("#")[0])
-        async with gate.turn(request, redirected_from) as turn:
+        async with throttle.permit(request, redirected_from) as permit:
             target, own_headers, body = outgoing(session, request)
             sent_headers = self._headers | own_headers
             if cookies := session.cookies.header(url):
                 sent_headers["cookie"] = "; ".join(filter(None, (own_headers.get("cookie"), cookies)))
-            on_sent.set(turn.sent)
+            on_sent.set(permit.sent)
             try:
                 async with asyncio.timeout(session.timeout):
                     client, options = await self._connections.route(url)
@@ -128,7 +130,7 @@ class HttpClient:
                         **options,
                     ) as response:
                         headers = self._headers_of(response, url)
-                        turn.answered(response.status, headers)
+                        permit.answered(response.status, headers)
                         content = await (read if response.status < 300 else _read_error)(response, headers)
             except (aiohttp.ClientError, OSError, ValueError) as error:
                 raise fetch_error(error, url, session.timeout) from None

@@ -14,7 +14,7 @@ import aiohttp
 
 from webjig import limits
 from webjig.fetch.contract import FetchError, Refused, Session
-from webjig.fetch.http.lenient_parser import TolerantHandler
+from webjig.fetch.http.lenient_parser import LenientHandler
 from webjig.page.urls import endpoint_of, site_of
 
 on_sent: ContextVar[Callable[[], None]] = ContextVar("on_sent")
@@ -30,7 +30,7 @@ def _not_public(url: str) -> Refused:
 class _Response(aiohttp.ClientResponse):
     async def start(self, connection: Any) -> aiohttp.ClientResponse:
         on_sent.get()()  # only now: connecting may have taken long
-        handler: TolerantHandler = connection.protocol
+        handler: LenientHandler = connection.protocol
         if handler.unreliable and handler.unreliable.get(self.url.raw_authority, 0) > time.monotonic():
             handler.force_close()
         try:
@@ -76,7 +76,7 @@ class Connections:
     def _new_client(self, trusted: bool) -> aiohttp.ClientSession:
         factory = None if trusted else self._guarded_socket
         connector = aiohttp.TCPConnector(limit=0, ttl_dns_cache=300, socket_factory=factory)
-        connector._factory = partial(TolerantHandler, asyncio.get_running_loop(), {})  # type: ignore[assignment]
+        connector._factory = partial(LenientHandler, asyncio.get_running_loop(), {})  # type: ignore[assignment]
         self._clients[trusted] = client = aiohttp.ClientSession(
             connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),

@@ -50,7 +50,7 @@ def _is_plainly_framed(head: bytes) -> bool:
     return length.strip().isdigit() or b"\ntransfer-encoding: chunked\r" in head
 
 
-class TolerantHandler(ResponseHandler):
+class LenientHandler(ResponseHandler):
     """One connection. It hands each head to the parser whole, mended, and apart from its body."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop, unreliable: dict[str, float]) -> None:

@@ -3,7 +3,7 @@
 from typing import cast
 
 from webjig.errors import StepError
-from webjig.fetch.contract import FetchError, Gate
+from webjig.fetch.contract import FetchError, Throttle
 from webjig.fetch.http.client import HttpClient
 from webjig.fetch.retries import with_retries
 from webjig.language.runtime.request import Request
@@ -12,10 +12,10 @@ from webjig.page.urls import without_userinfo
 
 
 class StaticTab:
-    def __init__(self, page: Page, http: HttpClient, gate: Gate, encoding: str | None = None) -> None:
+    def __init__(self, page: Page, http: HttpClient, throttle: Throttle, encoding: str | None = None) -> None:
         self.page = page.in_encoding(encoding)
         self.acted = False  # what the script saw depends on more than its first page
-        self._http, self._gate, self._encoding = http, gate, encoding
+        self._http, self._throttle, self._encoding = http, throttle, encoding
 
     @property
     def document(self) -> object:
@@ -25,7 +25,7 @@ class StaticTab:
         self.acted = True
         try:
             page = await with_retries(
-                lambda: self._http.fetch(request, self._gate), self._http.session.retries
+                lambda: self._http.fetch(request, self._throttle), self._http.session.retries
             )
         except FetchError as error:
             raise StepError(f"can't open {request.url}: {error}") from None
@@ -36,7 +36,7 @@ class StaticTab:
     async def download(self, url: str) -> dict[str, str]:
         self.acted = True
         try:
-            return await self._http.download(url, self._gate, self.page.url)
+            return await self._http.download(url, self._throttle, self.page.url)
         except FetchError as error:
             raise StepError(f"can't download {without_userinfo(url):.200}: {error}") from None
 

@@ -6,7 +6,7 @@ from inspect import Parameter as Declared
 from typing import TYPE_CHECKING, Any
 
 from webjig.errors import suggestion
-from webjig.language.expressions.frame import CHARACTERS_MADE, Evaluate, Frame
+from webjig.language.expressions.frame import CHARACTERS_MADE, Evaluate, EvaluationFrame
 from webjig.language.expressions.methods import GROWING_METHODS, METHOD_NAMES, METHODS
 from webjig.language.expressions.values import KINDS, from_python, items_of, kind_of
 from webjig.language.plugins.function import FUNCTIONS, SECRET, XPATH, Function, Parameter
@@ -79,7 +79,7 @@ def _method_call(compiler: "ExpressionCompiler", node: ast.Call, attribute: ast.
         for keyword in node.keywords
     }
 
-    def call(frame: Frame) -> Any:
+    def call(frame: EvaluationFrame) -> Any:
         receiver = get_receiver(frame)
         if (method := by_type.get(type(receiver))) is None:
             stand_in = repr(next(iter(by_type))())
@@ -118,7 +118,7 @@ def _function_call(compiler: "ExpressionCompiler", node: ast.Call, name: str, fu
     run, source, subject = _caller(function), compiler.source, f"{name}()"
     takes_context, instant = function.takes_context, function.instant
 
-    def call(frame: Frame) -> Any:
+    def call(frame: EvaluationFrame) -> Any:
         arguments = [frame.context] if takes_context else []
         try:
             for get, is_spread in zip(positional, spread, strict=True):
@@ -144,7 +144,7 @@ def _function_call(compiler: "ExpressionCompiler", node: ast.Call, name: str, fu
         return call
     get_only = positional[0]
 
-    def call_with_one(frame: Frame) -> Any:
+    def call_with_one(frame: EvaluationFrame) -> Any:
         """The same, for the commonest shape of call, such as number(value)."""
         argument = get_only(frame)
         try:

@@ -8,7 +8,7 @@ from webjig.errors import TemplateError, suggestion
 from webjig.language.expressions import comprehensions
 from webjig.language.expressions.calls import compile_call
 from webjig.language.expressions.formatting import formatted
-from webjig.language.expressions.frame import Evaluate, Frame
+from webjig.language.expressions.frame import Evaluate, EvaluationFrame
 from webjig.language.expressions.methods import METHOD_NAMES, extend
 from webjig.language.expressions.operators import BINARY, COMPARISONS, Operator, get_item, signed
 from webjig.language.expressions.source import Source
@@ -102,7 +102,7 @@ class ExpressionCompiler:
         """`run` on what `get` gives, with its faults placed at the node."""
         source = self.source
 
-        def evaluate(frame: Frame) -> Any:
+        def evaluate(frame: EvaluationFrame) -> Any:
             value = get(frame)
             try:
                 return run(value)
@@ -118,7 +118,7 @@ class ExpressionCompiler:
             return lambda frame: [get(frame) for get in getters]
         source = self.source
 
-        def spread(frame: Frame) -> list[Any]:
+        def spread(frame: EvaluationFrame) -> list[Any]:
             made: list[Any] = []
             for node, get in zip(nodes, getters, strict=True):
                 try:
@@ -141,7 +141,7 @@ class ExpressionCompiler:
         slot, evaluate = self.new_slot(parameter), self.compile(body)
         self.slots, cost = outer, self.nodes - before
 
-        def bind(frame: Frame) -> Callable[[Any], Any]:
+        def bind(frame: EvaluationFrame) -> Callable[[Any], Any]:
             def call(argument: Any) -> Any:
                 frame.spend(cost)
                 frame.slots[slot] = argument
@@ -183,7 +183,7 @@ class ExpressionCompiler:
             raise self.refusal(node, f"unknown name {name!r}{hint}{quote}")
         self.variables.add(name)
 
-        def look_up(frame: Frame) -> Any:
+        def look_up(frame: EvaluationFrame) -> Any:
             try:
                 return frame.context.lookup(name)
             except Exception as error:
@@ -198,7 +198,7 @@ class ExpressionCompiler:
             for key, value in zip(node.keys, node.values, strict=True)
         ]
 
-        def build(frame: Frame) -> dict[str, Any]:
+        def build(frame: EvaluationFrame) -> dict[str, Any]:
             made = {}
             for get_key, get_value, place in members:
                 if get_key:
@@ -220,7 +220,7 @@ class ExpressionCompiler:
     def _binary(self, node: ast.expr, run: Operator, get_left: Evaluate, get_right: Evaluate) -> Evaluate:
         source = self.source
 
-        def evaluate(frame: Frame) -> Any:
+        def evaluate(frame: EvaluationFrame) -> Any:
             left, right = get_left(frame), get_right(frame)
             try:
                 return run(frame, left, right)
@@ -242,7 +242,7 @@ class ExpressionCompiler:
         *firsts, last = map(self.compile, node.values)
         deciding = isinstance(node.op, ast.Or)
 
-        def evaluate(frame: Frame) -> Any:
+        def evaluate(frame: EvaluationFrame) -> Any:
             for get in firsts:
                 if bool(value := get(frame)) is deciding:
                     return value
@@ -257,7 +257,7 @@ class ExpressionCompiler:
             for operator, right in zip(node.ops, node.comparators, strict=True)
         ]
 
-        def evaluate(frame: Frame) -> bool:
+        def evaluate(frame: EvaluationFrame) -> bool:
             left = get_first(frame)
             for compare, get_right in links:
                 right = get_right(frame)
@@ -282,7 +282,7 @@ class ExpressionCompiler:
     def _field(self, node: ast.FormattedValue) -> Evaluate:
         conversion = chr(node.conversion) if node.conversion > 0 else None
 
-        def write(frame: Frame, value: Any, specification: str) -> str:
+        def write(frame: EvaluationFrame, value: Any, specification: str) -> str:
             text = formatted(value, conversion, specification)
             if text is not value:
                 frame.pay_for(text)
@@ -292,7 +292,7 @@ class ExpressionCompiler:
         return self._binary(node.value, write, self.compile(node.value), specification)
 
     def _joined(self, node: ast.JoinedStr) -> Evaluate:
-        def join(frame: Frame, separator: str, pieces: list[str]) -> str:
+        def join(frame: EvaluationFrame, separator: str, pieces: list[str]) -> str:
             frame.make_text(sum(map(len, pieces)))
             return separator.join(pieces)
 

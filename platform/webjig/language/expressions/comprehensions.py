@@ -4,13 +4,13 @@ import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from webjig.language.expressions.frame import Evaluate, Frame, Store
+from webjig.language.expressions.frame import Evaluate, EvaluationFrame, Store
 from webjig.language.expressions.values import as_key, distinct, items_of
 
 if TYPE_CHECKING:
     from webjig.language.expressions.compiler import ExpressionCompiler
 
-Collect = Callable[[Frame, list[Any]], None]
+Collect = Callable[[EvaluationFrame, list[Any]], None]
 _MOST_CLAUSES = 20
 
 
@@ -32,7 +32,7 @@ def compile_target(
     ]
     source, needed = compiler.source, len(stores) - len(stars)
 
-    def unpack(frame: Frame, value: Any) -> None:
+    def unpack(frame: EvaluationFrame, value: Any) -> None:
         try:
             items = list(items_of(value))
             frame.copy_items(len(items))
@@ -66,7 +66,7 @@ def compile_comprehension(
     collect = _clauses(compiler, node.generators, element)
     compiler.slots = outer
 
-    def evaluate(frame: Frame) -> list[Any]:
+    def evaluate(frame: EvaluationFrame) -> list[Any]:
         made: list[Any] = []
         collect(frame, made)
         return made
@@ -99,7 +99,7 @@ def _clauses(
     inner = _clauses(compiler, clauses[1:], element)
     cost = pass_cost(compiler.nodes - before)
 
-    def collect(frame: Frame, made: list[Any]) -> None:
+    def collect(frame: EvaluationFrame, made: list[Any]) -> None:
         items = tuple(get_items(frame))
         try:
             frame.spend(cost * len(items))  # in advance, so that too long a loop is refused at once

@@ -6,7 +6,7 @@ from itertools import count
 from string import Formatter
 from typing import Any
 
-from webjig.language.expressions.values import CONTAINERS, as_text, check_length, kind_of, measure
+from webjig.language.expressions.values import CONTAINERS, check_length, kind_of, measure, to_text
 
 _PERCENT_FIELD = re.compile(r"%(?:\(([^()]*)\))?([-#0 +]*\d*(?:\.\d*)?)(.?)", re.DOTALL)
 _DIGITS = re.compile(r"\d+")
@@ -23,7 +23,7 @@ def formatted(value: Any, conversion: str | None, specification: str) -> str:
         measure(value)
         value = repr(value) if conversion == "r" else ascii(value)
     elif conversion == "s" or not specification:
-        value = as_text(value)
+        value = to_text(value)
     elif conversion:
         raise ValueError(f"unknown conversion !{conversion}")
     if not specification:

@@ -14,7 +14,7 @@ ITEMS_COPIED = 8
 ITEMS_READ = 32
 
 
-class Frame:
+class EvaluationFrame:
     __slots__ = ("context", "slots", "steps")
 
     def __init__(self, context: Context, slots: list[Any]) -> None:
@@ -58,5 +58,5 @@ class Frame:
             self.spend(len(value) // ITEMS_READ)
 
 
-Evaluate = Callable[[Frame], Any]
-Store = Callable[[Frame, Any], None]
+Evaluate = Callable[[EvaluationFrame], Any]
+Store = Callable[[EvaluationFrame, Any], None]

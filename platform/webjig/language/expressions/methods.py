@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from webjig.language.expressions.formatting import fill_braces
-from webjig.language.expressions.frame import Frame
+from webjig.language.expressions.frame import EvaluationFrame
 from webjig.language.expressions.operators import missing_key, pay_for_search
 from webjig.language.expressions.values import (
     MOST_ITEMS,
@@ -24,7 +24,7 @@ _ABSENT: Any = object()
 def _plain(method: Callable[..., Any]) -> Method:
     """For a method that builds nothing much larger than its receiver."""
 
-    def run(frame: Frame, receiver: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    def run(frame: EvaluationFrame, receiver: Any, /, *arguments: Any, **keywords: Any) -> Any:
         result = method(receiver, *arguments, **keywords)
         frame.read(receiver)
         frame.pay_for(result)
@@ -34,7 +34,7 @@ def _plain(method: Callable[..., Any]) -> Method:
 
 
 def _padding(method: Callable[..., str]) -> Method:
-    def run(frame: Frame, text: str, width: Any, /, *fill: Any) -> str:
+    def run(frame: EvaluationFrame, text: str, width: Any, /, *fill: Any) -> str:
         frame.make_text(max(len(text), width) if type(width) is int else len(text))
         return method(text, width, *fill)
 
@@ -42,7 +42,7 @@ def _padding(method: Callable[..., str]) -> Method:
 
 
 def _affix(method: Callable[..., bool]) -> Method:
-    def run(frame: Frame, text: str, affix: Any, /, *bounds: Any) -> bool:
+    def run(frame: EvaluationFrame, text: str, affix: Any, /, *bounds: Any) -> bool:
         frame.read(affix)
         return method(text, tuple(affix) if type(affix) is list else affix, *bounds)
 
@@ -50,7 +50,7 @@ def _affix(method: Callable[..., bool]) -> Method:
 
 
 def _splitting(method: Callable[..., list[str]]) -> Method:
-    def run(frame: Frame, text: str, /, sep: Any = None, maxsplit: Any = -1) -> list[str]:
+    def run(frame: EvaluationFrame, text: str, /, sep: Any = None, maxsplit: Any = -1) -> list[str]:
         frame.make_text(len(text))
         pieces = method(text, sep, maxsplit if 0 <= maxsplit < MOST_ITEMS else MOST_ITEMS)
         frame.pay_for(pieces)
@@ -59,7 +59,7 @@ def _splitting(method: Callable[..., list[str]]) -> Method:
     return run
 
 
-def _splitlines(frame: Frame, text: str, /, keepends: Any = False) -> list[str]:
+def _splitlines(frame: EvaluationFrame, text: str, /, keepends: Any = False) -> list[str]:
     frame.make_text(len(text))
     check_count(text.count("\n"))
     lines = text.splitlines(keepends)
@@ -68,14 +68,14 @@ def _splitlines(frame: Frame, text: str, /, keepends: Any = False) -> list[str]:
 
 
 def _partition(method: Callable[[str, str], tuple[str, str, str]]) -> Method:
-    def run(frame: Frame, text: str, separator: Any, /) -> list[str]:
+    def run(frame: EvaluationFrame, text: str, separator: Any, /) -> list[str]:
         frame.make_text(len(text))
         return list(method(text, separator))
 
     return run
 
 
-def _replace(frame: Frame, text: str, old: Any, new: Any, /, count: Any = -1) -> str:
+def _replace(frame: EvaluationFrame, text: str, old: Any, new: Any, /, count: Any = -1) -> str:
     if type(old) is not str or type(new) is not str:
         raise ValueError(f"it replaces text with text, not {kind_of(old)} with {kind_of(new)}")
     growth = len(new) - len(old)
@@ -85,7 +85,7 @@ def _replace(frame: Frame, text: str, old: Any, new: Any, /, count: Any = -1) ->
     return text.replace(old, new, count)
 
 
-def _join(frame: Frame, separator: str, parts: Any, /) -> str:
+def _join(frame: EvaluationFrame, separator: str, parts: Any, /) -> str:
     parts = items_of(parts)
     for part in parts:
         if type(part) is not str:
@@ -95,7 +95,7 @@ def _join(frame: Frame, separator: str, parts: Any, /) -> str:
     return separator.join(parts)
 
 
-def _format(frame: Frame, pattern: str, /, *positional: Any, **named: Any) -> str:
+def _format(frame: EvaluationFrame, pattern: str, /, *positional: Any, **named: Any) -> str:
     frame.spend(pattern.count("{"))
     text = fill_braces(pattern, positional, named)
     frame.pay_for(text)
@@ -107,31 +107,31 @@ def _expandtabs(text: str, tabsize: int = 8) -> str:
     return text.expandtabs(tabsize)
 
 
-def _append(_frame: Frame, items: list[Any], item: Any, /) -> None:
+def _append(_frame: EvaluationFrame, items: list[Any], item: Any, /) -> None:
     check_count(len(items) + 1)
     items.append(item)
 
 
-def extend(frame: Frame, items: list[Any], more: Any, /) -> None:
+def extend(frame: EvaluationFrame, items: list[Any], more: Any, /) -> None:
     more = items_of(more)
     check_count(len(items) + len(more))
     frame.copy_items(len(more))
     items.extend(more)
 
 
-def _insert(frame: Frame, items: list[Any], position: Any, item: Any, /) -> None:
+def _insert(frame: EvaluationFrame, items: list[Any], position: Any, item: Any, /) -> None:
     check_count(len(items) + 1)
     frame.spend(len(items) // 1024)
     items.insert(position, item)
 
 
-def _pop_item(frame: Frame, items: list[Any], position: Any = -1, /) -> Any:
+def _pop_item(frame: EvaluationFrame, items: list[Any], position: Any = -1, /) -> Any:
     frame.spend(0 if position == -1 else len(items) // 4096)
     return items.pop(position)
 
 
 def _searching(method: Callable[..., Any]) -> Method:
-    def run(frame: Frame, items: list[Any], wanted: Any, /, *bounds: Any) -> Any:
+    def run(frame: EvaluationFrame, items: list[Any], wanted: Any, /, *bounds: Any) -> Any:
         pay_for_search(frame, items, wanted)
         try:
             return method(items, wanted, *bounds)
@@ -147,26 +147,26 @@ def in_order(items: list[Any], key: Any, reverse: bool) -> list[Any]:
     return [items[place] for place in sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse)]
 
 
-def _sort(frame: Frame, items: list[Any], /, *, key: Any = None, reverse: Any = False) -> None:
+def _sort(frame: EvaluationFrame, items: list[Any], /, *, key: Any = None, reverse: Any = False) -> None:
     frame.spend(len(items))
     items[:] = in_order(list(items), key, bool(reverse))
 
 
-def _get(_frame: Frame, members: dict[str, Any], key: Any, /, default: Any = None) -> Any:
+def _get(_frame: EvaluationFrame, members: dict[str, Any], key: Any, /, default: Any = None) -> Any:
     return default if key is None else members.get(as_key(key), default)
 
 
-def _pop_member(_frame: Frame, members: dict[str, Any], key: Any, /, default: Any = _ABSENT) -> Any:
+def _pop_member(_frame: EvaluationFrame, members: dict[str, Any], key: Any, /, default: Any = _ABSENT) -> Any:
     if default is _ABSENT and as_key(key) not in members:
         raise missing_key(members, as_key(key))
     return members.pop(as_key(key), default)
 
 
-def _setdefault(_frame: Frame, members: dict[str, Any], key: Any, /, default: Any = None) -> Any:
+def _setdefault(_frame: EvaluationFrame, members: dict[str, Any], key: Any, /, default: Any = None) -> Any:
     return members.setdefault(as_key(key), default)
 
 
-def _update(frame: Frame, members: dict[str, Any], more: Any = _ABSENT, /, **named: Any) -> None:
+def _update(frame: EvaluationFrame, members: dict[str, Any], more: Any = _ABSENT, /, **named: Any) -> None:
     added = named if more is _ABSENT else as_object(more) | named
     frame.spend(len(added))
     members.update(added)

@@ -8,7 +8,7 @@ from typing import Any
 
 from webjig.errors import suggestion
 from webjig.language.expressions.formatting import fill_percents
-from webjig.language.expressions.frame import ITEMS_READ, Frame
+from webjig.language.expressions.frame import ITEMS_READ, EvaluationFrame
 from webjig.language.expressions.values import (
     CONTAINERS,
     INTEGER_BITS,
@@ -18,7 +18,7 @@ from webjig.language.expressions.values import (
     measure,
 )
 
-Operator = Callable[[Frame, Any, Any], Any]
+Operator = Callable[[EvaluationFrame, Any, Any], Any]
 NUMBERS = frozenset({int, float, bool})
 
 
@@ -33,7 +33,7 @@ def _mismatch(symbol: str, left: Any, right: Any) -> ValueError:
 
 
 def _arithmetic(symbol: str, compute: Callable[[Any, Any], Any]) -> Operator:
-    def run(_frame: Frame, left: Any, right: Any) -> Any:
+    def run(_frame: EvaluationFrame, left: Any, right: Any) -> Any:
         if type(left) in NUMBERS and type(right) in NUMBERS:
             return checked_number(compute(left, right))
         raise _mismatch(symbol, left, right)
@@ -52,7 +52,7 @@ _product = _arithmetic("*", operator.mul)
 _remainder = _arithmetic("%", operator.mod)
 
 
-def _add(frame: Frame, left: Any, right: Any) -> Any:
+def _add(frame: EvaluationFrame, left: Any, right: Any) -> Any:
     if type(left) is str and type(right) is str:
         frame.make_text(len(left) + len(right))
     elif type(left) is list and type(right) is list:
@@ -62,7 +62,7 @@ def _add(frame: Frame, left: Any, right: Any) -> Any:
     return operator.add(left, right)
 
 
-def _multiply(frame: Frame, left: Any, right: Any) -> Any:
+def _multiply(frame: EvaluationFrame, left: Any, right: Any) -> Any:
     repeated, times = (right, left) if type(left) in NUMBERS else (left, right)
     if type(repeated) not in (str, list) or type(times) not in (int, bool):
         return _product(frame, left, right)
@@ -70,7 +70,7 @@ def _multiply(frame: Frame, left: Any, right: Any) -> Any:
     return repeated * times
 
 
-def _modulo(frame: Frame, left: Any, right: Any) -> Any:
+def _modulo(frame: EvaluationFrame, left: Any, right: Any) -> Any:
     if type(left) is not str:
         return _remainder(frame, left, right)
     frame.spend(left.count("%"))
@@ -79,7 +79,7 @@ def _modulo(frame: Frame, left: Any, right: Any) -> Any:
     return text
 
 
-def _merge(frame: Frame, left: Any, right: Any) -> Any:
+def _merge(frame: EvaluationFrame, left: Any, right: Any) -> Any:
     if type(left) is not dict or type(right) is not dict:
         raise ValueError(f"| merges two objects, not {kind_of(left)} and {kind_of(right)}; did you mean or?")
     frame.spend(len(left) + len(right))
@@ -98,14 +98,14 @@ BINARY: dict[type[ast.operator], Operator] = {
 }
 
 
-def _equal(frame: Frame, left: Any, right: Any) -> Any:
+def _equal(frame: EvaluationFrame, left: Any, right: Any) -> Any:
     if type(left) in CONTAINERS and type(left) is type(right) and len(left) == len(right):
         frame.spend(measure(left) // ITEMS_READ)
     return left == right
 
 
 def _ordering(symbol: str, compare: Callable[[Any, Any], Any]) -> Operator:
-    def run(frame: Frame, left: Any, right: Any) -> Any:
+    def run(frame: EvaluationFrame, left: Any, right: Any) -> Any:
         if type(left) is list and type(right) is list:
             frame.spend(measure(left) // ITEMS_READ)
         try:
@@ -116,12 +116,12 @@ def _ordering(symbol: str, compare: Callable[[Any, Any], Any]) -> Operator:
     return run
 
 
-def pay_for_search(frame: Frame, items: list[Any], wanted: Any) -> None:
+def pay_for_search(frame: EvaluationFrame, items: list[Any], wanted: Any) -> None:
     each = 1 + measure(wanted) // 256 if type(wanted) in CONTAINERS else 1
     frame.spend(len(items) * each // ITEMS_READ)
 
 
-def _contains(frame: Frame, wanted: Any, within: Any) -> bool:
+def _contains(frame: EvaluationFrame, wanted: Any, within: Any) -> bool:
     if type(within) is dict:
         return wanted is not None and as_key(wanted) in within
     if type(within) is list:
@@ -133,7 +133,7 @@ def _contains(frame: Frame, wanted: Any, within: Any) -> bool:
     return wanted in within
 
 
-def _same(_frame: Frame, left: Any, right: Any) -> bool:
+def _same(_frame: EvaluationFrame, left: Any, right: Any) -> bool:
     # Whether two equal texts or numbers are one object is an accident, which a template must not see.
     return left is right or (type(left) is type(right) and type(left) not in CONTAINERS and left == right)
 
@@ -163,7 +163,7 @@ def missing_key(container: dict[str, Any], key: str) -> ValueError:
     return ValueError(f"the object has no key {key!r:.60}{hint}")
 
 
-def get_item(frame: Frame, container: Any, index: Any) -> Any:
+def get_item(frame: EvaluationFrame, container: Any, index: Any) -> Any:
     if type(container) is dict:
         key = as_key(index)
         if key not in container:

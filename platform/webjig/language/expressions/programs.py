@@ -6,7 +6,7 @@ from typing import Any
 
 from webjig.errors import TemplateError
 from webjig.language.expressions.compiler import ExpressionCompiler
-from webjig.language.expressions.frame import Evaluate, Frame
+from webjig.language.expressions.frame import Evaluate, EvaluationFrame
 from webjig.language.expressions.source import Source
 from webjig.language.expressions.statements import ScriptCompiler
 from webjig.language.expressions.values import CONTAINERS, measure
@@ -31,7 +31,7 @@ class Expression(_Program):
     def __call__(self, context: Context, value: Any = None) -> Any:
         """The expression's value, which may share lists and objects with variables. Raises StepError."""
         try:
-            result = self._run(Frame(context, [value] * self._slot_count))
+            result = self._run(EvaluationFrame(context, [value] * self._slot_count))
             if type(result) in CONTAINERS:
                 measure(result)
             if self._may_grow_record:
@@ -47,7 +47,7 @@ class Script(_Program):
     def __call__(self, context: Context) -> None:
         """Runs the statements. Raises StepError."""
         try:
-            self._run(Frame(context, [None] * self._slot_count))
+            self._run(EvaluationFrame(context, [None] * self._slot_count))
             measure(context.record)
         except Exception as error:
             raise self._places.failure(self._root, error) from error.__cause__

@@ -6,14 +6,14 @@ from typing import Any
 
 from webjig.language.expressions.compiler import ExpressionCompiler
 from webjig.language.expressions.comprehensions import compile_target, pass_cost
-from webjig.language.expressions.frame import CHARACTERS_READ, Evaluate, Frame, Store
+from webjig.language.expressions.frame import CHARACTERS_READ, Evaluate, EvaluationFrame, Store
 from webjig.language.expressions.methods import extend
 from webjig.language.expressions.operators import Operator, delete_item, get_item, set_item
 from webjig.language.expressions.values import check_length, items_of, kind_of
 from webjig.language.runtime.context import BUILT_IN_VARIABLES
 
 # Gives ast.Break or ast.Continue to leave the pass of the loop around it.
-Execute = Callable[[Frame], type[ast.stmt] | None]
+Execute = Callable[[EvaluationFrame], type[ast.stmt] | None]
 _REFUSALS: dict[type, str] = {
     ast.While: "a script has no while; use for with break, or a loop step",
     ast.Import: "a script can't import; add a function with a plug-in",
@@ -33,7 +33,7 @@ class ScriptCompiler:
     def block(self, nodes: list[ast.stmt]) -> Execute:
         statements = [self._statement(node) for node in nodes]
 
-        def execute(frame: Frame) -> type[ast.stmt] | None:
+        def execute(frame: EvaluationFrame) -> type[ast.stmt] | None:
             for statement in statements:
                 if jump := statement(frame):
                     return jump
@@ -69,7 +69,7 @@ class ScriptCompiler:
 
     @staticmethod
     def _for_effect(evaluate: Evaluate) -> Execute:
-        def execute(frame: Frame) -> None:
+        def execute(frame: EvaluationFrame) -> None:
             evaluate(frame)
 
         return execute
@@ -78,7 +78,7 @@ class ScriptCompiler:
         get = self.expressions.compile(node.value)
         stores = [compile_target(self.expressions, target, self._target) for target in node.targets]
 
-        def execute(frame: Frame) -> None:
+        def execute(frame: EvaluationFrame) -> None:
             value = get(frame)
             for store in stores:
                 store(frame, value)
@@ -90,7 +90,7 @@ class ScriptCompiler:
             return self._variable(node)
         get_container, get_index = self._item(node)
 
-        def store(frame: Frame, value: Any) -> None:
+        def store(frame: EvaluationFrame, value: Any) -> None:
             try:
                 set_item(get_container(frame), get_index(frame), value)
             except ValueError as error:
@@ -108,7 +108,7 @@ class ScriptCompiler:
     def _variable(self, node: ast.Name) -> Store:
         name = node.id
 
-        def replace_record(frame: Frame, value: Any) -> None:
+        def replace_record(frame: EvaluationFrame, value: Any) -> None:
             if type(value) is not dict:
                 raise self.source.failure(node, ValueError(f"record must be an object, not {kind_of(value)}"))
             # A copy, or later steps would write their fields into the variable that it came from.
@@ -129,17 +129,17 @@ class ScriptCompiler:
             get_old = self.expressions.compile(target)
             store = compile_target(self.expressions, target, self._target)
 
-            def update(frame: Frame) -> None:
+            def update(frame: EvaluationFrame) -> None:
                 store(frame, combine(frame, get_old(frame), get_operand(frame)))
         else:
             get_container, get_index = self._item(target)
 
-            def update(frame: Frame) -> None:
+            def update(frame: EvaluationFrame) -> None:
                 container, index = get_container(frame), get_index(frame)
                 old = get_item(frame, container, index)
                 set_item(container, index, combine(frame, old, get_operand(frame)))
 
-        def execute(frame: Frame) -> None:
+        def execute(frame: EvaluationFrame) -> None:
             try:
                 update(frame)
             except Exception as error:
@@ -153,7 +153,7 @@ class ScriptCompiler:
             return operator
         drops_old = self._only_added_to(node.target)
 
-        def add(frame: Frame, old: Any, more: Any) -> Any:
+        def add(frame: EvaluationFrame, old: Any, more: Any) -> Any:
             if type(old) is list and type(more) is list:
                 extend(frame, old, more)
                 return old
@@ -180,7 +180,7 @@ class ScriptCompiler:
     def _deletion(self, node: ast.Delete) -> Execute:
         items = [(target, *self._item(target)) for target in node.targets]
 
-        def execute(frame: Frame) -> None:
+        def execute(frame: EvaluationFrame) -> None:
             for target, get_container, get_index in items:
                 try:
                     delete_item(get_container(frame), get_index(frame))
@@ -200,7 +200,7 @@ class ScriptCompiler:
         cost = pass_cost(expressions.nodes - before)
         otherwise = self.block(node.orelse)
 
-        def execute(frame: Frame) -> type[ast.stmt] | None:
+        def execute(frame: EvaluationFrame) -> type[ast.stmt] | None:
             items = tuple(get_items(frame))  # the body may change the list
             try:
                 frame.copy_items(len(items))

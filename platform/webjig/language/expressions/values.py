@@ -87,7 +87,7 @@ def _measure(container: Any, depth: int, known: dict[int, tuple[int, int]]) -> t
     return size, below + 1
 
 
-def as_text(value: Any) -> str:
+def to_text(value: Any) -> str:
     if type(value) is str:
         return value
     measure(value)

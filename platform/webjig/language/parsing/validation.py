@@ -67,7 +67,7 @@ def shown(value: Any) -> str:
     return text if len(text) <= 50 else f"{text[:47]}..."
 
 
-class Shape(BaseModel):
+class Schema(BaseModel):
     """A JSON object whose keys are the annotated attributes of a subclass."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
@@ -77,7 +77,7 @@ class Shape(BaseModel):
     whole_keys: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
-    def nested_shapes(cls) -> "dict[str, type[Shape] | str]":
+    def nested_shapes(cls) -> "dict[str, type[Schema] | str]":
         """By key, what is inside a value that is checked later: a shape, "step" or "processor"."""
         return {}
 

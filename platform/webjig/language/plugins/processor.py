@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from webjig.language.parsing.validation import Shape
+from webjig.language.parsing.validation import Schema
 from webjig.language.plugins.registry import Registry
 from webjig.language.runtime.context import Context, Emitted
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Process = Callable[[Emitted, Context], Awaitable[None]]
 
 
-class RecordProcessor(Shape):
+class RecordProcessor(Schema):
     """A subclass with a `do` is a processor. Its annotated attributes are its keys.
 
     It changes `record.fields`, or raises RecordError to keep the record aside.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field
 
-from webjig.language.parsing.validation import Shape
+from webjig.language.parsing.validation import Schema
 from webjig.language.plugins.registry import Registry
 from webjig.language.runtime.context import Action, Context
 from webjig.page.selectors import Selector
@@ -25,7 +25,7 @@ class Example:
     other_pages: dict[str, str] = field(default_factory=dict)  # by path
 
 
-class Step(Shape):
+class Step(Schema):
     """A subclass with a `do` is a step. Its annotated attributes are its keys.
 
     It overrides `run`, or else `compile` if it has selectors, expressions or steps to compile once.
@@ -42,7 +42,7 @@ class Step(Shape):
             STEPS.add(cls.do, cls, cls.__module__)
 
     @classmethod
-    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+    def nested_shapes(cls) -> dict[str, type[Schema] | str]:
         return {"steps": "step", "else": "step"}
 
     def compile(self, compiler: "Compiler") -> Action:

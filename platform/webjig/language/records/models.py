@@ -12,7 +12,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field
 
 from webjig.errors import TemplateError, suggestion
-from webjig.language.parsing.validation import Shape, join_path
+from webjig.language.parsing.validation import Schema, join_path
 from webjig.language.plugins.registry import Registry
 from webjig.language.records.values import RESERVED_FIELDS, copy_record
 
@@ -52,7 +52,7 @@ class FieldType:
         return self.type + "[]" * self.many
 
 
-class FieldShape(Shape):
+class ModelFieldSchema(Schema):
     type: str
     required: bool = False
     volatile: bool = False
@@ -60,7 +60,7 @@ class FieldShape(Shape):
     description: str = ""
 
 
-class ModelShape(Shape):
+class ModelSchema(Schema):
     name: str = Field(min_length=1, max_length=200)
     description: str = ""
     key: list[str] = Field(default_factory=list)
@@ -86,7 +86,7 @@ class ModelType:
 
     @classmethod
     def from_json(cls, data: Any) -> Self:
-        shape = ModelShape.read(data, "$")
+        shape = ModelSchema.read(data, "$")
         fields = {name: _json_field(body, join_path("$.fields", name)) for name, body in shape.fields.items()}
         return cls(shape.name, fields, tuple(shape.key))
 
@@ -104,7 +104,7 @@ class ModelType:
 
 
 def _json_field(data: Any, path: str) -> FieldType:
-    shape = FieldShape.read({"type": data} if isinstance(data, str) else data, path)
+    shape = ModelFieldSchema.read({"type": data} if isinstance(data, str) else data, path)
     name = shape.type.removesuffix("[]")
     if name not in TYPES:
         hint = suggestion(name, TYPES) or f"; the types are {', '.join(TYPES)}"

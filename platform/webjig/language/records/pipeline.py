@@ -12,7 +12,7 @@ from webjig.language.plugins.processor import Process
 from webjig.language.records.conversion import fit
 from webjig.language.records.models import ModelType
 from webjig.language.records.values import RESERVED_FIELDS, copy_record, is_empty, json_bytes
-from webjig.language.runtime.context import Context, Emitted, breathe
+from webjig.language.runtime.context import Context, Emitted, yield_periodically
 from webjig.language.runtime.output import Record
 from webjig.language.template.step_compiler import located
 
@@ -29,7 +29,7 @@ def check_required(fields: dict[str, Any], missing: list[str]) -> None:
 
 
 @dataclass(frozen=True)
-class Finisher:
+class RecordPipeline:
     template: str
     revision: int
     model: ModelType | None
@@ -44,7 +44,7 @@ class Finisher:
         equals: Counter[bytes] = Counter()
         room = limits.RECORD_BYTES_PER_PAGE
         for number, emitted in enumerate(context.emitted, 1):
-            await breathe(number)
+            await yield_periodically(number)
             emitted.url = url
             try:
                 fields = await self._fitted(emitted, context)

@@ -24,7 +24,7 @@ def plain(match: Any) -> Any:
     return text_of(match) if isinstance(match, Node) else str(match) if isinstance(match, str) else match
 
 
-async def breathe(count: int) -> None:
+async def yield_periodically(count: int) -> None:
     """Lets a long loop show now and then that it is not stuck, and other pages go on."""
     if count % 256 == 0:
         await asyncio.sleep(0)

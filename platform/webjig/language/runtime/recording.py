@@ -15,7 +15,7 @@ from webjig.page.page import Page
 from webjig.page.snapshots import place_of
 
 
-class Move(msgspec.Struct, array_like=True):
+class RecordedAction(msgspec.Struct, array_like=True):
     """What an action led to."""
 
     page: int
@@ -29,7 +29,7 @@ class Recording:
     """The first page is the one that was asked for. A move's key stands for all the actions up to it."""
 
     pages: list[Page]
-    moves: dict[str, Move] = field(default_factory=dict)
+    moves: dict[str, RecordedAction] = field(default_factory=dict)
 
 
 class _KeyedTab:
@@ -107,7 +107,7 @@ class RecordingTab(_KeyedTab):
             self._numbers[self.page] = len(pages)
             pages.append(self.page)
         number = self._numbers[self.page]
-        move = Move(number, self._documents.setdefault(self.document, number), result, error)
+        move = RecordedAction(number, self._documents.setdefault(self.document, number), result, error)
         self._recording.moves.setdefault(key, move)
 
     def bookmark(self) -> object:

@@ -10,10 +10,10 @@ from webjig.language.expressions import Expression
 from webjig.language.parsing.files import parse_json
 from webjig.language.plugins.processor import PROCESSORS, Process
 from webjig.language.records.models import Catalog, ModelType
-from webjig.language.records.pipeline import Finisher
+from webjig.language.records.pipeline import RecordPipeline
 from webjig.language.template.compiled import Login, Template
 from webjig.language.template.headers import checked_headers
-from webjig.language.template.schema import HeaderShape, LoginShape, SeedShape, TemplateShape
+from webjig.language.template.schema import HeaderSchema, LoginSchema, SeedSchema, TemplateSchema
 from webjig.language.template.seeds import Seed, read_duration, read_priority
 from webjig.language.template.step_compiler import Compiler, Key
 from webjig.page.encoding import known_encoding
@@ -24,13 +24,13 @@ T = TypeVar("T")
 def compile_template(body: Any, catalog: Catalog | None = None, revision: int = 0) -> Template:
     """`body` is the template as JSON text or as an object."""
     data = parse_json(body)
-    keys = TemplateShape.read(data, "$")
+    keys = TemplateSchema.read(data, "$")
     compiler = Compiler(catalog or Catalog(), browser=keys.fetch == "browser")
     compiler.model = _model(keys.model, compiler)
     _check_plain_keys(keys, compiler)
     with compiler.own_record(': add {"do": "emit"} after them'):
         script = compiler.block(keys.script, "script")
-    follows = "follow" in compiler.facts.steps
+    follows = "follow" in compiler.info.steps
     return Template(
         name=keys.name,
         revision=revision,
@@ -46,9 +46,9 @@ def compile_template(body: Any, catalog: Catalog | None = None, revision: int = 
         headers=_headers(keys.headers, compiler),
         blocked=compiler.expression(keys.blocked, "blocked") if keys.blocked is not None else None,
         script=script,
-        finisher=_finisher(keys, revision, compiler),
+        record_pipeline=_finisher(keys, revision, compiler),
         login=_login(keys.login, compiler) if keys.login is not None else None,
-        facts=compiler.facts,
+        info=compiler.info,
     )
 
 
@@ -59,7 +59,7 @@ def _checked(compiler: Compiler, key: Key, read: Callable[[Any], T], value: Any)
         compiler.fail(str(error), key)
 
 
-def _check_plain_keys(keys: TemplateShape, compiler: Compiler) -> None:
+def _check_plain_keys(keys: TemplateSchema, compiler: Compiler) -> None:
     if not keys.name.isprintable() or keys.name != keys.name.strip():
         compiler.fail("a name has no control characters, and no space at either end", "name")
     if keys.encoding is not None and not known_encoding(keys.encoding):
@@ -87,7 +87,7 @@ def _model(name: str | None, compiler: Compiler) -> ModelType | None:
 
 def _seed(data: Any, number: int, compiler: Compiler) -> Seed:
     with compiler.at("seeds", number):
-        shape = SeedShape.read({"url": data} if isinstance(data, str) else data, compiler.path)
+        shape = SeedSchema.read({"url": data} if isinstance(data, str) else data, compiler.path)
         every = None if shape.every is None else _checked(compiler, "every", read_duration, shape.every)
         seed = Seed(shape.url.strip(), _checked(compiler, "priority", read_priority, shape.priority), every)
         _checked(compiler, None, Seed.check, seed)
@@ -128,7 +128,7 @@ def _headers(headers: dict[str, Any] | str, compiler: Compiler) -> dict[str, str
     for name, value in headers.items():
         with compiler.at("headers", name):
             if isinstance(value, dict):
-                compiled[name] = compiler.expression(HeaderShape.read(value, compiler.path).expr, "expr")
+                compiled[name] = compiler.expression(HeaderSchema.read(value, compiler.path).expr, "expr")
                 value = ""
             elif "secret(" in str(value):
                 compiler.fail('this would be sent as it is written; for an expression, write {"expr": "..."}')
@@ -139,19 +139,19 @@ def _headers(headers: dict[str, Any] | str, compiler: Compiler) -> dict[str, str
 
 def _login(data: dict[str, Any], compiler: Compiler) -> Login:
     with compiler.at("login"):
-        shape = LoginShape.read(data, compiler.path)
+        shape = LoginSchema.read(data, compiler.path)
         _checked(compiler, "url", Seed.check, Seed(shape.url))
-        script_steps, compiler.facts.steps = compiler.facts.steps, set()
+        script_steps, compiler.info.steps = compiler.info.steps, set()
         with compiler.own_record(", and a login sends no record: keep values with set-var"):
             steps = compiler.block(shape.steps, "steps")
-        if refused := compiler.facts.steps & {"emit", "follow"}:
+        if refused := compiler.info.steps & {"emit", "follow"}:
             compiler.fail(f"a login can't {min(refused)}; to send a form, use open", "steps")
-        compiler.facts.steps, compiler.facts.login_steps = script_steps, compiler.facts.steps
+        compiler.info.steps, compiler.info.login_steps = script_steps, compiler.info.steps
         check = None if shape.check is None else compiler.expression(shape.check, "check")
     return Login(Seed(shape.url), steps, check)
 
 
-def _finisher(keys: TemplateShape, revision: int, compiler: Compiler) -> Finisher:
+def _finisher(keys: TemplateSchema, revision: int, compiler: Compiler) -> RecordPipeline:
     known, model = PROCESSORS.all(), compiler.model
     processors: list[tuple[str, Process | None]] = []
     for number, data in enumerate(keys.processors):
@@ -164,7 +164,7 @@ def _finisher(keys: TemplateShape, revision: int, compiler: Compiler) -> Finishe
         if kind.automatic and name not in listed
     ]
     volatile = {name for name, field in model.fields.items() if field.volatile} if model else set()
-    return Finisher(
+    return RecordPipeline(
         keys.name,
         revision,
         model,

@@ -8,16 +8,16 @@ from typing import Any
 
 from webjig.errors import StepError
 from webjig.language.expressions import Expression
-from webjig.language.records.pipeline import Finisher
+from webjig.language.records.pipeline import RecordPipeline
 from webjig.language.records.values import copy_record
 from webjig.language.runtime.context import Action, Context
 from webjig.language.runtime.output import Output
 from webjig.language.runtime.request import Request
 from webjig.language.runtime.tab import Tab
 from webjig.language.template.headers import checked_headers
-from webjig.language.template.schema import TemplateShape
+from webjig.language.template.schema import TemplateSchema
 from webjig.language.template.seeds import Seed
-from webjig.language.template.step_compiler import Facts, located
+from webjig.language.template.step_compiler import TemplateInfo, located
 from webjig.page.urls import without_userinfo
 
 
@@ -36,7 +36,7 @@ class Template:
     name: str
     revision: int
     body: dict[str, Any]
-    keys: TemplateShape
+    keys: TemplateSchema
     pattern: re.Pattern[str]
     seeds: list[Seed]
     links: str
@@ -48,8 +48,8 @@ class Template:
     login: Login | None
     blocked: Expression | None
     script: Action
-    finisher: Finisher
-    facts: Facts
+    record_pipeline: RecordPipeline
+    info: TemplateInfo
 
     @property
     def in_browser(self) -> bool:
@@ -87,7 +87,7 @@ class Template:
             context.report(error)
             if request.carried and not (context.emitted or context.output.links):
                 context.reject(context.record, None, "the page that it was carried to failed")
-        await self.finisher.finish(context, page.url, page.fetched_at, request.key)
+        await self.record_pipeline.finish(context, page.url, page.fetched_at, request.key)
         return context.output
 
     def header_values(self, context: Context) -> dict[str, str]:

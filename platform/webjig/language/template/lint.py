@@ -18,12 +18,12 @@ _LITERAL_ENTRY = re.compile(rf"""['"]([^'"]+)['"]\s*:\s*{_LITERAL}\s*[,}}]""")
 
 
 def warnings_of(template: Template) -> list[str]:
-    found = [*template.facts.warnings, *_field_warnings(template), *_reach_warnings(template)]
+    found = [*template.info.warnings, *_field_warnings(template), *_reach_warnings(template)]
     found += _password_warnings(template.body.get("login"), "$.login")
     if (
-        not template.facts.steps & {"emit", "follow"}
+        not template.info.steps & {"emit", "follow"}
         and template.keys.script
-        and not template.facts.sets_unknown_fields
+        and not template.info.sets_unknown_fields
     ):
         found.append('$.script: it has no {"do": "emit"}, so it gives no record')
     return found
@@ -55,19 +55,19 @@ def _has_literal_password(step: dict[str, Any], key: str) -> bool:
 
 
 def _field_warnings(template: Template) -> list[str]:
-    facts, model, found = template.facts, template.finisher.model, []
-    if model and "emit" in facts.steps:
+    info, model, found = template.info, template.record_pipeline.model, []
+    if model and "emit" in info.steps:
         found += [
             f"{path}: {model.name} has no such field, so it is kept unchecked{suggestion(name, model.fields)}"
-            for name, path in facts.fields.items()
+            for name, path in info.fields.items()
             if name not in model.fields
         ]
-    if "emit" in facts.steps and not facts.sets_unknown_fields:
-        for name in template.finisher.key:
-            if name not in facts.fields and not (model and name == "url"):
+    if "emit" in info.steps and not info.sets_unknown_fields:
+        for name in template.record_pipeline.key:
+            if name not in info.fields and not (model and name == "url"):
                 found.append(
                     f"$.key: no step sets {name!r}, so every record is rejected unless it is carried here"
-                    + suggestion(name, facts.fields)
+                    + suggestion(name, info.fields)
                 )
     return found
 

@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from webjig.language.parsing.validation import Shape
+from webjig.language.parsing.validation import Schema
 
 
-class SeedShape(Shape):
+class SeedSchema(Schema):
     """A seed is a URL, or an object with these keys."""
 
     short_forms = ("string",)
@@ -17,23 +17,23 @@ class SeedShape(Shape):
     every: str | None = Field(None, description="How often `crawl --watch` visits it, such as `6h`.")
 
 
-class LoginShape(Shape):
+class LoginSchema(Schema):
     url: str = Field(description="The page on which the steps run.")
     steps: list[Any] = Field(description="The steps that sign in.")
     check: str | None = Field(None, description="An expression that is true on any page while signed in.")
 
     @classmethod
-    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+    def nested_shapes(cls) -> dict[str, type[Schema] | str]:
         return {"steps": "step"}
 
 
-class HeaderShape(Shape):
+class HeaderSchema(Schema):
     short_forms = ("string", "number", "boolean", "null")
 
     expr: str = Field(description="An expression that gives the header's value.")
 
 
-class TemplateShape(Shape):
+class TemplateSchema(Schema):
     whole_keys = ("login",)
 
     json_schema: str = Field("", alias="$schema", description="Where an editor finds the JSON Schema.")
@@ -106,11 +106,11 @@ class TemplateShape(Shape):
     )
 
     @classmethod
-    def nested_shapes(cls) -> dict[str, type[Shape] | str]:
+    def nested_shapes(cls) -> dict[str, type[Schema] | str]:
         return {
-            "seeds": SeedShape,
-            "headers": HeaderShape,
-            "login": LoginShape,
+            "seeds": SeedSchema,
+            "headers": HeaderSchema,
+            "login": LoginSchema,
             "script": "step",
             "processors": "processor",
         }

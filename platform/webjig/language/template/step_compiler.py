@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeVar
 
 from webjig.errors import StepError, TemplateError, suggestion
 from webjig.language.expressions import Expression, Script, compile_expression, compile_script
-from webjig.language.parsing.validation import Shape, join_path, shown
+from webjig.language.parsing.validation import Schema, join_path, shown
 from webjig.language.plugins.function import FUNCTIONS, compiled_regex
 from webjig.language.plugins.step import STEPS
 from webjig.language.records.models import Catalog, ModelType
@@ -18,14 +18,14 @@ from webjig.page.selectors import Selector, selector
 
 T = TypeVar("T")
 Code = TypeVar("Code", Expression, Script)
-Part = TypeVar("Part", bound=Shape)
+Part = TypeVar("Part", bound=Schema)
 Key = str | int | None
 # Valid as XPath too, where `p.price` is one element's name and `ul > li` a comparison.
 _LIKE_CSS = re.compile(r"[a-z][a-z0-9]*(?:\.[A-Za-z_][\w-]*|\s*>\s*[a-z][a-z0-9]*)+")
 
 
 @dataclass
-class Facts:
+class TemplateInfo:
     """What the compiler has learnt of a script."""
 
     steps: set[str] = field(default_factory=set)
@@ -44,7 +44,7 @@ class Compiler:
         self.model = model
         self.browser = browser
         self.path = "$"
-        self.facts = Facts()
+        self.info = TemplateInfo()
         self.in_element_loop = False
         self._scopes: list[set[str]] = [set()]
         # For the script and each open loop: the paths of extracts that nothing has read yet.
@@ -64,7 +64,7 @@ class Compiler:
         raise TemplateError(f"{join_path(self.path, key)}: {cause}") from None
 
     def warn(self, cause: str, key: Key = None) -> None:
-        self.facts.warnings.append(f"{join_path(self.path, key)}: {cause}")
+        self.info.warnings.append(f"{join_path(self.path, key)}: {cause}")
 
     def one_of(self, **choices: T | None) -> tuple[str, T]:
         """The one key of these that was given, with its value."""
@@ -109,7 +109,7 @@ class Compiler:
     def script(self, source: str, key: Key = None) -> Script:
         script = self._code(lambda: compile_script(source, self._names()), key)
         self._scopes[-1] |= script.assigned - {"record"}
-        self.facts.sets_unknown_fields = True
+        self.info.sets_unknown_fields = True
         return script
 
     def _code(self, build: Callable[[], Code], key: Key) -> Code:
@@ -124,8 +124,8 @@ class Compiler:
             self._check_xpath_start(query, key)
         if "record" in code.variables:
             self.reads_record()
-        self.facts.functions |= code.functions
-        self.facts.secrets |= code.secrets
+        self.info.functions |= code.functions
+        self.info.secrets |= code.secrets
         return code
 
     def _names(self) -> set[str]:
@@ -142,7 +142,7 @@ class Compiler:
     def sets_fields(self, names: Iterable[str]) -> None:
         self._unread[-1].append(self.path)
         for name in names:
-            self.facts.fields.setdefault(name, join_path(join_path(self.path, "fields"), name))
+            self.info.fields.setdefault(name, join_path(join_path(self.path, "fields"), name))
 
     def reads_record(self) -> None:
         for paths in self._unread:
@@ -190,10 +190,10 @@ class Compiler:
             step = self.part(data, STEPS.all(), "step")
             if step.needs_browser and not self.browser:
                 self.fail(f'{step.do} needs a browser: set "fetch": "browser"')
-            self.facts.steps.add(step.do)
+            self.info.steps.add(step.do)
             if step.reads_record:
                 self.reads_record()
-                self.facts.sets_unknown_fields |= step.do != "emit"
+                self.info.sets_unknown_fields |= step.do != "emit"
             return self.path, step.compile(self)
 
     def part(self, data: Any, known: dict[str, type[Part]], kind: str) -> Part:

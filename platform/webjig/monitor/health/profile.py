@@ -76,10 +76,10 @@ def profile_of(
         connection.scalar(select(func.count()).select_from(each.subquery())) or 0 for each in (seen, rejected)
     ]
     profile = Profile(
-        template.revision, sorted(template.facts.fields), run.counts["pages_of"][name], counts[0], counts[1]
+        template.revision, sorted(template.info.fields), run.counts["pages_of"][name], counts[0], counts[1]
     )
     share = min(1.0, MOST_SAMPLED / max(1, sum(counts)))
-    tally = _Tally(profile, template.finisher.volatile)
+    tally = _Tally(profile, template.record_pipeline.volatile)
     for numbers in chunks(connection.scalars(seen.where(_sampled(sightings.c.record, share))).all(), 500):
         before = reading.seen_by(connection, healthy_run, numbers) if healthy_run else {}
         for number, url, fields in _as_found(connection, numbers):

@@ -20,7 +20,7 @@ HEALTHY, BROKEN, ACCEPTED = "healthy", "broken", "accepted"
 
 
 @dataclass(frozen=True)
-class Verdict:
+class HealthVerdict:
     run: int
     template: str
     crawl: int
@@ -30,11 +30,11 @@ class Verdict:
     alarms: list[Alarm]
 
 
-def verdicts(connection: Connection, *conditions: Any, limit: int | None = None) -> list[Verdict]:
+def verdicts(connection: Connection, *conditions: Any, limit: int | None = None) -> list[HealthVerdict]:
     """The latest first."""
     query = select(health).where(*conditions).order_by(health.c.run.desc(), health.c.template).limit(limit)
     return [
-        Verdict(
+        HealthVerdict(
             *(row.run, row.template, row.crawl, row.ended_at, row.state),
             profile=msgspec.json.decode(row.profile, type=Profile),
             alarms=[Alarm(**alarm) for alarm in json.loads(row.alarms)],
@@ -43,13 +43,13 @@ def verdicts(connection: Connection, *conditions: Any, limit: int | None = None)
     ]
 
 
-def last_sound(connection: Connection, crawl: int, template: str, before_run: int) -> Verdict | None:
+def last_sound(connection: Connection, crawl: int, template: str, before_run: int) -> HealthVerdict | None:
     """What a run is compared with. So a template that stays broken keeps its alarms."""
     own = health.c.crawl == crawl, health.c.template == template, health.c.run < before_run
     return next(iter(verdicts(connection, *own, health.c.state != BROKEN, limit=1)), None)
 
 
-def latest_verdicts(connection: Connection) -> list[Verdict]:
+def latest_verdicts(connection: Connection) -> list[HealthVerdict]:
     """Those of each crawl's last whole pass."""
     return verdicts(connection, health.c.run.in_(select(func.max(health.c.run)).group_by(health.c.crawl)))
 
@@ -80,7 +80,7 @@ def judge(connection: Connection, run: runs.Run, templates: Iterable[Template]) 
     return found, saved
 
 
-def accept(connection: Connection, verdict: Verdict) -> None:
+def accept(connection: Connection, verdict: HealthVerdict) -> None:
     """Makes the run the one that later ones are compared with, and stores what was held."""
     own = health.c.run == verdict.run, health.c.template == verdict.template
     connection.execute(update(health).where(*own).values(state=ACCEPTED))

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from webjig.sinks.contract import FieldTypes
 from webjig.sinks.solr.client import SolrClient, SolrReplyError
-from webjig.sinks.solr.schema import Schema
+from webjig.sinks.solr.schema import SolrSchema
 from webjig.sinks.solr.sink import declare_models
 
 CREATE_SECONDS = 120
@@ -16,12 +16,12 @@ def initialize(url: str, types: FieldTypes, shards: int, replicas: int, config_s
     with closing(SolrClient(url)) as client:
         done = []
         try:
-            schema = Schema(client)
+            schema = SolrSchema(client)
         except SolrReplyError as error:
             if error.status not in (404, 405):
                 raise
             done.append(_create(client, shards, replicas, config_set))
-            schema = Schema(client)
+            schema = SolrSchema(client)
         added, warnings = declare_models(schema, types)
         return done + ([f"declared {len(added)} fields"] if added else []) + warnings
 

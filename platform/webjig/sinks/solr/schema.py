@@ -130,7 +130,7 @@ def _definition(name: str, field: Field) -> dict[str, Any]:
     return definition | {"stored": True, "indexed": True}
 
 
-class Schema:
+class SolrSchema:
     def __init__(self, client: SolrClient, seconds: float = ANSWER_SECONDS) -> None:
         self._client = client
         self._load(seconds)

@@ -12,7 +12,7 @@ import msgspec
 from webjig.errors import UsageError, suggestion
 from webjig.sinks.query import FACET_VALUES, And, Found, Not, Or, Query, Range, Search, Term, as_number
 from webjig.sinks.solr.client import SolrClient
-from webjig.sinks.solr.schema import ALL_TEXT, KINDS, WHOLE_RECORD, Field, Schema, solr_name, spare_name
+from webjig.sinks.solr.schema import ALL_TEXT, KINDS, WHOLE_RECORD, Field, SolrSchema, solr_name, spare_name
 from webjig.sinks.words import CJK, WORD, as_time, time_text
 
 PAGE = 1000
@@ -22,7 +22,7 @@ _ONE_CJK = re.compile(f"[{CJK}]")
 
 def search_solr(url: str, search: Search) -> Found:
     with closing(SolrClient(url)) as client:
-        writer = _QueryWriter(Schema(client).fields)
+        writer = _QueryWriter(SolrSchema(client).fields)
         order = [f"{writer.known(name)} {'desc' if descends else 'asc'}" for name, descends in search.sort]
         parameters = {
             "q": writer.write(search.query),

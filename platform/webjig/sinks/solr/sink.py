@@ -9,7 +9,7 @@ import msgspec
 from webjig.errors import UsageError
 from webjig.sinks.contract import OWN_FIELDS, FieldTypes, RecordJson, RefusedError, Sink, send_in_halves, sink
 from webjig.sinks.solr.client import SolrClient, SolrReplyError
-from webjig.sinks.solr.schema import ALL_TEXT, WHOLE_RECORD, Field, Schema, solr_name, spare_name
+from webjig.sinks.solr.schema import ALL_TEXT, WHOLE_RECORD, Field, SolrSchema, solr_name, spare_name
 from webjig.sinks.words import leaves
 
 CHECK_SECONDS = 6
@@ -23,15 +23,15 @@ class SolrSink(Sink):
     def __init__(self, url: str) -> None:
         super().__init__(url)
         self._client = SolrClient(url)
-        self._schema: Schema | None = None
+        self._schema: SolrSchema | None = None
         self._schema_read_at = 0.0
 
     def check(self, types: FieldTypes) -> list[str]:
-        return declare_models(Schema(self._client, CHECK_SECONDS), types)[1]
+        return declare_models(SolrSchema(self._client, CHECK_SECONDS), types)[1]
 
     def send(self, records: Sequence[RecordJson], types: FieldTypes) -> dict[str, str]:
         if not self._schema or time.monotonic() - self._schema_read_at > SCHEMA_TRUSTED_SECONDS:
-            self._schema, self._schema_read_at = Schema(self._client), time.monotonic()
+            self._schema, self._schema_read_at = SolrSchema(self._client), time.monotonic()
         while True:
             fields = dict(self._schema.fields)
             documents, refused = [], {}
@@ -83,7 +83,7 @@ def _is_newer(held: dict[str, Any], document: dict[str, Any]) -> bool:
     )
 
 
-def declare_models(schema: Schema, types: FieldTypes) -> tuple[list[str], list[str]]:
+def declare_models(schema: SolrSchema, types: FieldTypes) -> tuple[list[str], list[str]]:
     """Declares the models' fields. Gives the names added, and warnings."""
     wanted: dict[str, Field] = {}
     warnings = []

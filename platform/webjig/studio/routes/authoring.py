@@ -23,7 +23,7 @@ from webjig.studio.views import View
 router = APIRouter(tags=["authoring"])
 
 
-class Opening(BaseModel):
+class ViewRequest(BaseModel):
     url: Text
     template: Body | None = Field(
         None, description="Whose fetch mode, headers and login to use. Else a new one."
@@ -35,7 +35,7 @@ class Opening(BaseModel):
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenedView:
     id: str
     url: str  # after redirects
     template: dict[str, Any]
@@ -47,7 +47,7 @@ class Draft(BaseModel):
     carried: dict[str, Any] | None = Field(None, description="The record that the page is given.")
 
 
-class Click(Draft):
+class PickRequest(Draft):
     element: Number | None = Field(None, description="Its `data-webjig` attribute in the shown page.")
     intent: Intent = "auto"
 
@@ -60,7 +60,7 @@ def _address(url: str) -> str:
 
 
 @router.post("/views")
-def open_view(studio: Here, opening: Opening) -> Opened:
+def open_view(studio: Here, opening: ViewRequest) -> OpenedView:
     """Fetches a page, and keeps it for a while."""
     written = _address(opening.url)
     url = crawlable(written, in_browser=True) or written
@@ -72,7 +72,7 @@ def open_view(studio: Here, opening: Opening) -> Opened:
     }
     bundle, urls = studio.bundle(opening.template or new), [written, *map(_address, opening.like)]
     seconds = limits.PAGE_SECONDS + studio.settings.timeout
-    warcs = studio.asides.call(
+    warcs = studio.process_pool.call(
         seconds, worker.fetch_view, bundle, studio.settings, opening.params, urls, opening.runs_script
     )
     view = studio.views.add(View(from_warc(warcs[0]).pages[0].url, warcs, opening.params, url))
@@ -87,7 +87,7 @@ def open_view(studio: Here, opening: Opening) -> Opened:
             "url_pattern": url_pattern([view.url]),
             "seeds": [url.replace("{", "%7B")],
         } | {key: template[key] for key in ("fetch", "script") if key in template}
-    return Opened(view.id, view.url, template)
+    return OpenedView(view.id, view.url, template)
 
 
 @router.post("/checks")
@@ -100,7 +100,7 @@ def check_template(studio: Here, draft: Draft) -> list[str]:
 def preview(studio: Here, view: Name, trying: Draft) -> worker.Preview:
     """Runs a template on the kept page, with no request."""
     kept, bundle = studio.views.get(view), studio.bundle(trying.template)
-    return studio.asides.call(
+    return studio.process_pool.call(
         limits.STUCK_SECONDS,
         worker.preview,
         bundle,
@@ -112,10 +112,10 @@ def preview(studio: Here, view: Name, trying: Draft) -> worker.Preview:
 
 
 @router.post("/views/{view}/picks")
-def pick(studio: Here, view: Name, click: Click) -> Picked:
+def pick(studio: Here, view: Name, click: PickRequest) -> Picked:
     """The template with a field, a loop or a link to follow for the element."""
     kept, bundle = studio.views.get(view), studio.bundle(click.template)
-    return studio.asides.call(
+    return studio.process_pool.call(
         2 * limits.STUCK_SECONDS,
         worker.pick,
         bundle,

@@ -32,7 +32,7 @@ class FacetValue:
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchPage:
     total: int
     records: list[dict[str, Any]]
     facets: dict[str, list[FacetValue]]
@@ -65,7 +65,7 @@ def search(
     ] = None,
     limit: Annotated[int, Query(ge=0, le=1000)] = 25,
     offset: Number = 0,
-) -> Found:
+) -> SearchPage:
     solr = None
     if sink:
         with studio.database.read() as connection:
@@ -87,7 +87,7 @@ def search(
         }
         for record, own in hits.highlights.items()
     }
-    return Found(
+    return SearchPage(
         hits.total,
         list(hits),
         {name: [FacetValue(*pair) for pair in counts.items()] for name, counts in hits.facets.items()},

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from webjig.crawl.reports.summary import Summary
-from webjig.crawl.reports.why import Fate
+from webjig.crawl.reports.why import UrlStatus
 from webjig.errors import UsageError
 from webjig.manager.runs import Reject
 from webjig.manager.sinks import SinkStatus
@@ -18,7 +18,7 @@ from webjig.studio.launcher import launch
 router = APIRouter(tags=["runs"])
 
 
-class Start(BaseModel):
+class CrawlRequest(BaseModel):
     names: list[Text] = Field([], description="Sets or templates; none means all.")
     params: dict[Text, Text] = {}
     fresh: bool = False
@@ -27,7 +27,7 @@ class Start(BaseModel):
 
 
 @router.post("/runs")
-def start_crawl(studio: Here, start: Start) -> Done:
+def start_crawl(studio: Here, start: CrawlRequest) -> Done:
     """Resumes their unfinished run, or begins one, in a process that outlives the server."""
     flags = (
         ["--fresh"] * start.fresh
@@ -73,7 +73,9 @@ def get_report(studio: Here, run: Number) -> dict[str, Any]:
 
 
 @router.get("/runs/{run}/failures")
-def list_failures(studio: Here, run: Number, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[Fate]:
+def list_failures(
+    studio: Here, run: Number, limit: Annotated[int, Query(ge=1, le=1000)] = 50
+) -> list[UrlStatus]:
     return studio.manager.runs.failures(_known(studio, run), limit=limit)
 
 
@@ -86,7 +88,7 @@ def list_rejects(
 
 
 @router.get("/why")
-def why(studio: Here, url: Text) -> list[Fate]:
+def why(studio: Here, url: Text) -> list[UrlStatus]:
     return studio.manager.runs.why(url)
 
 

@@ -117,7 +117,7 @@ def define_set(studio: Here, name: Name, members: Members) -> list[Added]:
     return studio.manager.templates.define_set(name, members.templates)
 
 
-class Model(BaseModel):
+class ModelBody(BaseModel):
     model: Body
 
 
@@ -127,7 +127,7 @@ def list_models(studio: Here) -> list[dict[str, Any]]:
 
 
 @router.post("/models")
-def save_model(studio: Here, given: Model) -> Done:
+def save_model(studio: Here, given: ModelBody) -> Done:
     return Done(f"Saved the model {studio.manager.models.add(object_of(given.model))[0]}.")
 
 

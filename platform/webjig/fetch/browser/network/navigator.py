@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 
 from webjig import limits
-from webjig.fetch.browser.cdp import Json, Rejected, Wire, timed_out
+from webjig.fetch.browser.cdp import CdpError, CdpSession, Json, timed_out
 from webjig.fetch.browser.network.responses import (
     as_document,
     header_entries,
@@ -14,8 +14,8 @@ from webjig.fetch.browser.network.responses import (
     read_body,
     sendable,
 )
-from webjig.fetch.browser.network.socks_proxy import Tunnel
-from webjig.fetch.browser.visit import Visit
+from webjig.fetch.browser.network.socks_proxy import SocksProxy
+from webjig.fetch.browser.visit import BrowserVisit
 from webjig.fetch.contract import FetchError, Session
 from webjig.fetch.credentials import is_downgrade
 from webjig.fetch.outgoing import check_secrets, outgoing
@@ -31,9 +31,9 @@ _REVALIDATE = {"Cache-Control": "max-age=0"}  # a page that is asked for again m
 
 
 class Navigator:
-    def __init__(self, wire: Wire, frame: str, session: Session, tunnel: Tunnel) -> None:
-        self._wire, self._frame, self._session, self._tunnel = wire, frame, session, tunnel
-        self.visit: Visit | None = None
+    def __init__(self, cdp: CdpSession, frame: str, session: Session, socks_proxy: SocksProxy) -> None:
+        self._cdp, self._frame, self._session, self._socks_proxy = cdp, frame, session, socks_proxy
+        self.visit: BrowserVisit | None = None
         self.url = self.first_url = "about:blank"  # the second is from before any pushState
         self.reply = Page(self.url, b"")  # that of the present document
         self.commits = 0
@@ -51,13 +51,13 @@ class Navigator:
         self._network_id: str | None = None
         self._answers: dict[str, asyncio.Future[Json]] = {}
         self._certificate_error: str | None = None
-        wire.on("Page.frameRequestedNavigation", self._requested)
-        wire.on("Page.frameNavigated", self._committed)
-        wire.on("Page.navigatedWithinDocument", self._moved)
-        wire.on("Page.domContentEventFired", self._parsed)
-        wire.on("Page.frameStoppedLoading", self._stopped)
-        wire.on("Network.loadingFailed", self._abandoned)
-        wire.on("Security.certificateError", self._judge_certificate)
+        cdp.on("Page.frameRequestedNavigation", self._requested)
+        cdp.on("Page.frameNavigated", self._committed)
+        cdp.on("Page.navigatedWithinDocument", self._moved)
+        cdp.on("Page.domContentEventFired", self._parsed)
+        cdp.on("Page.frameStoppedLoading", self._stopped)
+        cdp.on("Network.loadingFailed", self._abandoned)
+        cdp.on("Security.certificateError", self._judge_certificate)
 
     def begin_action(self) -> None:
         self._hops, self.by_action = 0, True
@@ -65,7 +65,7 @@ class Navigator:
     async def go(self, request: Request, stand_in: Page | None) -> None:
         """Returns once the browser has begun to show the document."""
         await self.cancel()
-        self._wire.fail(None)
+        self._cdp.fail(None)
         if request.url.partition("#")[0] == self.url.partition("#")[0] and "#" in request.url:
             await self._navigate("about:blank")  # else the browser would only scroll
         self._asked, self._stand_in, self._awaits_first_hop = request, stand_in, True
@@ -75,14 +75,14 @@ class Navigator:
 
     async def _navigate(self, url: str, referrer: str = "") -> None:
         commits = self.commits
-        started = self._wire.spawn(self._wire.send("Page.navigate", url=url, referrer=referrer))
+        started = self._cdp.spawn(self._cdp.send("Page.navigate", url=url, referrer=referrer))
 
         def failed() -> bool:
             return started.done() and bool(started.exception() or started.result().get("errorText"))
 
-        if not await self._wire.until(lambda: self.commits > commits or failed(), self.deadline()):
-            self._wire.broken = timed_out("the page does not load")
-            raise self._wire.broken
+        if not await self._cdp.until(lambda: self.commits > commits or failed(), self.deadline()):
+            self._cdp.broken = timed_out("the page does not load")
+            raise self._cdp.broken
         if self.commits == commits:
             cause = started.result()["errorText"]
             if cause == "net::ERR_TOO_MANY_REDIRECTS":
@@ -91,7 +91,7 @@ class Navigator:
 
     def deadline(self) -> float:
         """For a navigation. It is later than a request's own, which has the better message."""
-        return self._wire.now() + 2 * self._session.timeout
+        return self._cdp.now() + 2 * self._session.timeout
 
     async def cancel(self) -> None:
         """Drops the request under way, and its turn."""
@@ -110,56 +110,56 @@ class Navigator:
             self._abort(event)
         else:
             self.is_busy, self._network_id = True, event.get("networkId")
-            self._carrier = self._wire.spawn(self._carry(event, self.visit, self._carrier))
+            self._carrier = self._cdp.spawn(self._carry(event, self.visit, self._carrier))
 
     def _abort(self, event: Json) -> None:
         """Unlike any other failure, this leaves the present document in place."""
-        self._wire.post("Fetch.failRequest", requestId=event["requestId"], errorReason="Aborted")
+        self._cdp.post("Fetch.failRequest", requestId=event["requestId"], errorReason="Aborted")
 
-    async def _carry(self, event: Json, visit: Visit, earlier: asyncio.Task[None] | None) -> None:
+    async def _carry(self, event: Json, visit: BrowserVisit, earlier: asyncio.Task[None] | None) -> None:
         try:
             if earlier and not earlier.done():
                 earlier.cancel()
                 await asyncio.wait([earlier])
             page = await self._fetch(event, visit)
             if page is None:
-                self._wire.post("Fetch.continueRequest", requestId=event["requestId"])
+                self._cdp.post("Fetch.continueRequest", requestId=event["requestId"])
             elif self._asked is None and (page.kind == "other" or _is_no_document(page)):
                 self._abort(event)  # a click that saves a file does not leave its page
                 self.is_busy = False
             else:
                 self._arriving = page.in_encoding(visit.encoding)
-                self._wire.post(
+                self._cdp.post(
                     "Fetch.fulfillRequest", requestId=event["requestId"], **as_document(self._arriving)
                 )
-        except (asyncio.CancelledError, Rejected):  # the browser has dropped the request, or must
+        except (asyncio.CancelledError, CdpError):  # the browser has dropped the request, or must
             self._abort(event)
         except Exception as error:
-            self._wire.fail(error)
+            self._cdp.fail(error)
             self._abort(event)
             self.is_busy = False
 
-    async def _fetch(self, event: Json, visit: Visit) -> Page | None:
+    async def _fetch(self, event: Json, visit: BrowserVisit) -> Page | None:
         """The reply, or None for a redirect."""
         if self._awaits_first_hop and self._stand_in:
             self._awaits_first_hop = False
             return self._stand_in
         request, redirected_from, changes = self._prepare(event)
         async with AsyncExitStack() as held:
-            with self._wire.clock_stopped():
-                turn = await held.enter_async_context(visit.gate.turn(request, redirected_from))
+            with self._cdp.clock_stopped():
+                permit = await held.enter_async_context(visit.throttle.permit(request, redirected_from))
             answer = self._answers[event["requestId"]] = asyncio.get_running_loop().create_future()
             held.callback(self._answers.pop, event["requestId"])
             try:
                 async with asyncio.timeout(self._session.timeout):
                     self._certificate_error = None
-                    await self._wire.send("Fetch.continueRequest", requestId=event["requestId"], **changes)
-                    turn.sent()
+                    await self._cdp.send("Fetch.continueRequest", requestId=event["requestId"], **changes)
+                    permit.sent()
                     reply = await answer
                     if "responseErrorReason" in reply:
                         raise self._network_error(request.url, reply["responseErrorReason"])
                     status, headers = reply["responseStatusCode"], headers_of(reply)
-                    turn.answered(status, headers)
+                    permit.answered(status, headers)
                     return await self._read(event["requestId"], request.url, status, headers)
             except TimeoutError:
                 raise timed_out(f"no whole reply in {self._session.timeout:g} s") from None
@@ -220,9 +220,9 @@ class Navigator:
         if status >= 400:
             error = error_for_status(status, headers)
             with suppress(FetchError):  # the status is the news; the body only helps to know a block page
-                error.page = Page(url, await read_body(self._wire, request_id, headers), headers, status)
+                error.page = Page(url, await read_body(self._cdp, request_id, headers), headers, status)
             raise error
-        content = b"" if status in _NO_CONTENT else await read_body(self._wire, request_id, headers)
+        content = b"" if status in _NO_CONTENT else await read_body(self._cdp, request_id, headers)
         return Page(url, content, headers, status)
 
     def _network_error(self, url: str, reason: str) -> FetchError:
@@ -231,7 +231,7 @@ class Navigator:
                 "TLS certificate not trusted",
                 f"{self._certificate_error}; see the settings ca_file and verify_tls",
             )
-        if known := self._tunnel.failures.get(endpoint_of(url)):
+        if known := self._socks_proxy.failures.get(endpoint_of(url)):
             return type(known)(known.reason, str(known).partition(": ")[2], retry=known.retry)
         return FetchError("network error", reason, retry=True)
 
@@ -240,7 +240,7 @@ class Navigator:
         if not excused and self._hop_url and site_of(event["requestURL"]) == site_of(self._hop_url):
             self._certificate_error = event["errorType"]
         action = "continue" if excused else "cancel"
-        self._wire.post("Security.handleCertificateError", eventId=event["eventId"], action=action)
+        self._cdp.post("Security.handleCertificateError", eventId=event["eventId"], action=action)
 
     def _requested(self, event: Json) -> None:
         if (
@@ -261,7 +261,7 @@ class Navigator:
         self._review_busy()
         self.is_parsed = False
         if "unreachableUrl" in frame:
-            self._wire.fail(FetchError("network error", "the browser can't show the page", retry=True))
+            self._cdp.fail(FetchError("network error", "the browser can't show the page", retry=True))
         elif fetchable(self.url):
             self.origins.add(origin_of(self.url))
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from webjig import limits
-from webjig.fetch.browser.cdp import Json, Rejected, Wire
+from webjig.fetch.browser.cdp import CdpError, CdpSession, Json
 from webjig.fetch.contract import FetchError
 from webjig.fetch.cookies import CookieJar
 from webjig.fetch.http.decompression import GZIP_START, gunzip, too_large
@@ -50,7 +50,7 @@ def sendable(headers: Mapping[str, str], jar: CookieJar, url: str) -> dict[str, 
     return kept
 
 
-async def read_body(wire: Wire, request_id: str, headers: Mapping[str, str]) -> bytes:
+async def read_body(cdp: CdpSession, request_id: str, headers: Mapping[str, str]) -> bytes:
     """The decoded body; nothing for a file that is no page."""
     content_type, length = headers.get("content-type", ""), headers.get("content-length", "")
     if not is_readable_type(content_type):
@@ -59,11 +59,11 @@ async def read_body(wire: Wire, request_id: str, headers: Mapping[str, str]) -> 
     is_sized = length.isdecimal() and "content-encoding" not in headers
     try:
         if is_sized and int(length) <= _CHUNK_BYTES:
-            whole = await wire.send("Fetch.getResponseBody", requestId=request_id)
+            whole = await cdp.send("Fetch.getResponseBody", requestId=request_id)
             body = _bytes(whole["body"], whole["base64Encoded"])
         else:
-            body = await _read_stream(wire, request_id, limit)
-    except Rejected:
+            body = await _read_stream(cdp, request_id, limit)
+    except CdpError:
         raise FetchError("body cut short", retry=True) from None
     if is_sized and len(body) < int(length):
         raise FetchError("body cut short", retry=True)
@@ -71,17 +71,17 @@ async def read_body(wire: Wire, request_id: str, headers: Mapping[str, str]) -> 
     return gunzip(body, limit) if body.startswith(GZIP_START + b"\x08") else body
 
 
-async def _read_stream(wire: Wire, request_id: str, limit: int) -> bytes:
-    handle = (await wire.send("Fetch.takeResponseBodyAsStream", requestId=request_id))["stream"]
+async def _read_stream(cdp: CdpSession, request_id: str, limit: int) -> bytes:
+    handle = (await cdp.send("Fetch.takeResponseBodyAsStream", requestId=request_id))["stream"]
     body = bytearray()
     try:
         while len(body) <= limit:
-            chunk = await wire.send("IO.read", handle=handle, size=_CHUNK_BYTES)
+            chunk = await cdp.send("IO.read", handle=handle, size=_CHUNK_BYTES)
             body += _bytes(chunk["data"], chunk.get("base64Encoded", False))
             if chunk["eof"] and len(body) <= limit:
                 return bytes(body)
     finally:
-        wire.post("IO.close", handle=handle)
+        cdp.post("IO.close", handle=handle)
     raise too_large(limit)
 
 

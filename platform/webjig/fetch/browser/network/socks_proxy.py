@@ -20,7 +20,7 @@ _FAILURES_KEPT = 256
 _SECONDS_PER_SPARE_ADDRESS = 3
 
 
-class Tunnel:
+class SocksProxy:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._server: asyncio.Server | None = None

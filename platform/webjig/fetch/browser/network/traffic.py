@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from webjig import limits
-from webjig.fetch.browser.cdp import Json, Wire
+from webjig.fetch.browser.cdp import CdpSession, Json
 from webjig.page.encoding import is_readable_type
 from webjig.page.page import Page
 
@@ -23,8 +23,8 @@ class _Flight:
 
 
 class Traffic:
-    def __init__(self, wire: Wire, main_frame: str) -> None:
-        self._wire, self._main_frame = wire, main_frame
+    def __init__(self, cdp: CdpSession, main_frame: str) -> None:
+        self._cdp, self._main_frame = cdp, main_frame
         self._flights: dict[str, _Flight] = {}
         self._awaited: set[str] = set()
         self._repeats: Counter[tuple[str, str]] = Counter()
@@ -33,10 +33,10 @@ class Traffic:
         self.begun = 0  # requests worth waiting for, in all
         self.keep_responses = False
         self.responses: list[Page] = []
-        wire.on("Network.requestWillBeSent", self._started)
-        wire.on("Network.responseReceived", self._answered)
-        wire.on("Network.loadingFinished", self._finished)
-        wire.on("Network.loadingFailed", self._ended)
+        cdp.on("Network.requestWillBeSent", self._started)
+        cdp.on("Network.responseReceived", self._answered)
+        cdp.on("Network.loadingFinished", self._finished)
+        cdp.on("Network.loadingFailed", self._ended)
 
     def is_quiet(self) -> bool:
         return not self._awaited and not self._reading
@@ -87,7 +87,7 @@ class Traffic:
         flight = self._flights.get(event["requestId"])
         if self.keep_responses and flight and flight.reply and is_readable_type(flight.reply["mimeType"]):
             self._reading += 1
-            self._wire.spawn(self._keep(event["requestId"], flight.reply, self.responses))
+            self._cdp.spawn(self._keep(event["requestId"], flight.reply, self.responses))
         self._ended(event)
 
     def _ended(self, event: Json) -> None:
@@ -96,7 +96,7 @@ class Traffic:
 
     async def _keep(self, request_id: str, reply: Json, responses: list[Page]) -> None:
         try:
-            body = await self._wire.send("Network.getResponseBody", requestId=request_id)
+            body = await self._cdp.send("Network.getResponseBody", requestId=request_id)
         finally:
             self._reading -= 1
         headers = {name.lower(): value for name, value in reply["headers"].items()}
