@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from webjig.language.records.models import Model, Text, Url
+from webjig.plugin import Model, Text, Url
 
 
 class Job(Model, key=["url"]):

@@ -1,4 +1,4 @@
-from webjig.language.records.models import Image, Model, Text, Url, Volatile
+from webjig.plugin import Image, Model, Text, Url, Volatile
 
 
 class Product(Model, key=["url"]):

@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from webjig.language.records.models import Image, Model, Text, Url, Volatile
+from webjig.plugin import Image, Model, Text, Url, Volatile
 
 
 class Video(Model, key=["url"]):

@@ -8,13 +8,20 @@ from typing import Any, Literal
 from pydantic import Field
 from turbohtml import Document, Element, Node
 
-from webjig.errors import StepError
-from webjig.language.parsing.validation import Schema, shown
-from webjig.language.records.values import as_text, copy_json, is_empty
-from webjig.language.runtime.context import Context, Item
-from webjig.language.template.step_compiler import Compiler, located
-from webjig.page.selectors import Selector
-from webjig.page.text import lines_of, markup_of, text_of
+from webjig.plugin import Compiler, Context, StepError
+from webjig.plugin.helpers import (
+    Item,
+    Schema,
+    Selector,
+    as_text,
+    copy_json,
+    is_empty,
+    lines_of,
+    located,
+    markup_of,
+    shown,
+    text_of,
+)
 
 Transform = Callable[[str], str | None]
 Fill = Callable[[Context, dict[str, Any]], Awaitable[None]]

@@ -7,10 +7,8 @@ from urllib.parse import urlencode
 
 from turbohtml import Element
 
-from webjig.errors import StepError
-from webjig.language.parsing.validation import shown
-from webjig.language.records.values import as_text
-from webjig.page.page import Page
+from webjig.plugin import Page, StepError
+from webjig.plugin.helpers import as_text, shown
 
 Pairs = list[tuple[str, str]]
 

@@ -8,18 +8,18 @@ from msgspec.structs import replace
 from pydantic import Field
 from turbohtml import Element
 
-from webjig.errors import StepError
-from webjig.language.expressions import Expression
-from webjig.language.parsing.validation import shown
-from webjig.language.plugins.step import Step
-from webjig.language.records.values import json_bytes
-from webjig.language.runtime.context import Context
-from webjig.language.runtime.request import Request
-from webjig.language.template.headers import checked_headers
-from webjig.language.template.step_compiler import Compiler
-from webjig.page.page import Page
-from webjig.page.text import text_of
-from webjig.page.urls import crawlable, form_codec, origin_of, userinfo_of
+from webjig.plugin import Compiler, Context, Page, Request, Step, StepError
+from webjig.plugin.helpers import (
+    Expression,
+    checked_headers,
+    crawlable,
+    form_codec,
+    json_bytes,
+    origin_of,
+    shown,
+    text_of,
+    userinfo_of,
+)
 from webjig_processors.forms import Form, multipart, overridden, read_form, url_encoded
 
 

@@ -3,13 +3,13 @@
 from webjig.crawl.commit.hooks import Candidate, filter_url, rank_url, url_taken
 from webjig.crawl.pipeline import chains
 from webjig.crawl.pipeline.chains import PageContext as Job
-from webjig.errors import RecordError, StepError
+from webjig.errors import LimitError, RecordError, StepError
 from webjig.fetch.contract import FetchError, Refused
 from webjig.frontier.queues import queue_policy
 from webjig.frontier.seen import SeenFilter, Verdict
 from webjig.language.plugins.function import CssQuery, JmesPathQuery, Regex, XPathQuery, function
 from webjig.language.plugins.processor import RecordProcessor
-from webjig.language.plugins.step import Step
+from webjig.language.plugins.step import ElementStep, Example, Step
 from webjig.language.records.models import Image, Model, Text, Url, Volatile
 from webjig.language.runtime.context import Action, Context, Emitted
 from webjig.language.runtime.output import Link, Output
@@ -23,11 +23,14 @@ __all__ = [
     "Compiler",
     "Context",
     "CssQuery",
+    "ElementStep",
     "Emitted",
+    "Example",
     "FetchError",
     "Image",
     "JmesPathQuery",
     "Job",
+    "LimitError",
     "Link",
     "Model",
     "Output",

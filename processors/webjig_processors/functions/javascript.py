@@ -4,9 +4,8 @@ import re
 from math import isfinite
 from typing import Any
 
-from webjig import limits
-from webjig.language.plugins.function import function
-from webjig.page.page import DECODER
+from webjig.plugin import function
+from webjig.plugin.helpers import DECODER, limits
 
 _STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
 _ONE_LINE_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""

@@ -5,12 +5,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from webjig.errors import StepError
-from webjig.language.expressions.values import from_python, measure
-from webjig.language.plugins.function import JmesPathQuery, Regex, compiled_regex, function
-from webjig.language.runtime.context import Context
-from webjig.page.page import DECODER, Page
-from webjig.page.selectors import JmesPath, selector
+from webjig.plugin import Context, JmesPathQuery, Page, Regex, StepError, function
+from webjig.plugin.helpers import DECODER, JmesPath, compiled_regex, from_python, measure, selector
 
 _THE_ITEM: Any = object()
 _PATH = re.compile(r"(?:[\w.]|\[-?\d+\])+")

@@ -6,9 +6,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from webjig.language.plugins.function import function
-from webjig.language.runtime.context import Context
-from webjig.page.page import DECODER
+from webjig.plugin import Context, function
+from webjig.plugin.helpers import DECODER
 from webjig_processors.functions.javascript import first_literal
 
 _WRAPPING = re.compile(r"(?:[\s,;]++|/\*.*?\*/|(?://\s*)?(?:<!\[CDATA\[|\]\]>|<!--|-->))*+", re.DOTALL)

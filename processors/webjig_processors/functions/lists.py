@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from webjig.language.expressions.methods import in_order
-from webjig.language.expressions.values import (
+from webjig.plugin import function
+from webjig.plugin.helpers import (
+    Key,
     as_object,
     check_count,
     checked_number,
     distinct,
+    in_order,
     items_of,
     kind_of,
     measure,
 )
-from webjig.language.plugins.function import Key, function
 
 Items = list[Any] | dict[str, Any] | str | None
 

@@ -3,8 +3,8 @@
 import re
 from itertools import islice
 
-from webjig.language.expressions.values import MOST_ITEMS, check_count, check_length
-from webjig.language.plugins.function import Regex, compiled_regex, function
+from webjig.plugin import Regex, function
+from webjig.plugin.helpers import MOST_ITEMS, check_count, check_length, compiled_regex
 
 
 def _captured(match: re.Match[str]) -> str | None:

@@ -2,10 +2,8 @@
 
 from datetime import UTC, datetime
 
-from webjig.language.parsing.dates import read_date, utc_text
-from webjig.language.parsing.numbers import read_number
-from webjig.language.plugins.function import function
-from webjig.language.runtime.context import Context
+from webjig.plugin import Context, function
+from webjig.plugin.helpers import read_date, read_number, utc_text
 
 
 @function(

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from webjig.language.expressions.formatting import formatted
-from webjig.language.expressions.values import checked_number, to_text
-from webjig.language.plugins.function import function
+from webjig.plugin import function
+from webjig.plugin.helpers import checked_number, formatted, to_text
 
 
 @function(examples={"str(12) + ' kg'": "12 kg"})

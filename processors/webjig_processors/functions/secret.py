@@ -1,7 +1,7 @@
 """Passwords and tokens, kept out of templates."""
 
-from webjig.language.plugins.function import SecretName, function
-from webjig.language.runtime import secrets
+from webjig.plugin import function
+from webjig.plugin.helpers import SecretName, secrets
 
 
 @function

@@ -3,10 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
-from webjig.language.plugins.function import CssQuery, XPathQuery, function
-from webjig.language.runtime.context import Context, plain
-from webjig.page.page import Page
-from webjig.page.selectors import selector
+from webjig.plugin import Context, CssQuery, Page, XPathQuery, function
+from webjig.plugin.helpers import plain, selector
 
 THE_PAGE: Any = object()  # no `html` was given; a null one holds nothing
 _PAGE = '<h1>Tea</h1><ul><li>green</li><li>black</li></ul><a href="/next">more</a>'

@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 
 from turbohtml import Element
 
-from webjig.language.expressions.values import MOST_ITEMS
-from webjig.language.plugins.function import CssQuery, function
-from webjig.language.runtime.context import Context
-from webjig.page.text import text_of
+from webjig.plugin import Context, CssQuery, function
+from webjig.plugin.helpers import MOST_ITEMS, text_of
 from webjig_processors.functions.selecting import THE_PAGE, matches
 
 _WIDEST_SPAN = 1000  # as in browsers

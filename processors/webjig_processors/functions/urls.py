@@ -3,10 +3,8 @@
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote_plus, urlencode
 
-from webjig.language.expressions.values import CONTAINERS, as_key, check_length, kind_of, measure
-from webjig.language.plugins.function import function
-from webjig.language.runtime.context import Context
-from webjig.page.urls import absolute
+from webjig.plugin import Context, function
+from webjig.plugin.helpers import CONTAINERS, absolute, as_key, check_length, kind_of, measure
 
 
 @function(examples={"abs_url('../b?q=1', 'https://shop.example/a/x/')": "https://shop.example/a/b?q=1"})

@@ -4,12 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.errors import RecordError, suggestion
-from webjig.language.parsing.validation import Schema, shown
-from webjig.language.plugins.processor import Process, RecordProcessor
-from webjig.language.records.values import is_empty
-from webjig.language.runtime.context import Context, Emitted
-from webjig.language.template.step_compiler import Compiler
+from webjig.plugin import Compiler, Context, Emitted, RecordError, RecordProcessor
+from webjig.plugin.helpers import Process, Schema, is_empty, shown, suggestion
 
 _UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\u200e\u200f\u2060\ufeff"))
 

@@ -4,12 +4,8 @@ from typing import Any
 from pydantic import Field
 from turbohtml import Element
 
-from webjig.language.plugins.processor import Process, RecordProcessor
-from webjig.language.runtime.context import Context, Emitted
-from webjig.language.template.step_compiler import Compiler
-from webjig.page.page import Page
-from webjig.page.text import srcset_candidates, text_of
-from webjig.page.urls import fetchable
+from webjig.plugin import Compiler, Context, Emitted, Page, RecordProcessor
+from webjig.plugin.helpers import Process, fetchable, srcset_candidates, text_of
 from webjig_processors.fields import download
 
 _LAZY_SOURCES = (

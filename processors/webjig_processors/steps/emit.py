@@ -1,8 +1,5 @@
-from webjig import limits
-from webjig.errors import LimitError
-from webjig.language.plugins.step import Example, Step
-from webjig.language.records.values import copy_record
-from webjig.language.runtime.context import Context, Emitted
+from webjig.plugin import Context, Emitted, Example, LimitError, Step
+from webjig.plugin.helpers import copy_record, limits
 
 
 class Emit(Step):

@@ -2,11 +2,8 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.language.parsing.validation import Schema
-from webjig.language.plugins.step import Example, Step
-from webjig.language.records.values import RESERVED_FIELDS
-from webjig.language.runtime.context import Action, Context
-from webjig.language.template.step_compiler import Compiler
+from webjig.plugin import Action, Compiler, Context, Example, Step
+from webjig.plugin.helpers import RESERVED_FIELDS, Schema
 from webjig_processors.fields import FieldSchema, compile_fields
 
 

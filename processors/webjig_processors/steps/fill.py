@@ -1,10 +1,7 @@
 from pydantic import Field
 
-from webjig.errors import StepError
-from webjig.language.parsing.validation import shown
-from webjig.language.plugins.step import ElementStep, Example
-from webjig.language.runtime.context import Action, Context
-from webjig.language.template.step_compiler import Compiler
+from webjig.plugin import Action, Compiler, Context, ElementStep, Example, StepError
+from webjig.plugin.helpers import shown
 
 
 class Fill(ElementStep):

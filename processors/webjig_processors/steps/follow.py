@@ -5,15 +5,8 @@ from typing import Any
 from msgspec.structs import replace
 from pydantic import Field
 
-from webjig import limits
-from webjig.errors import LimitError, RecordError
-from webjig.language.plugins.step import Example
-from webjig.language.records.pipeline import check_required
-from webjig.language.records.values import copy_record, json_bytes
-from webjig.language.runtime.context import Action, Context
-from webjig.language.runtime.output import Link
-from webjig.language.template.seeds import read_priority
-from webjig.language.template.step_compiler import Compiler
+from webjig.plugin import Action, Compiler, Context, Example, LimitError, Link, RecordError
+from webjig.plugin.helpers import check_required, copy_record, json_bytes, limits, read_priority
 from webjig_processors.requests import Requests, RequestStep
 
 _NEXT_PAGE = re.compile(

@@ -2,10 +2,7 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.errors import StepError
-from webjig.language.plugins.step import ElementStep, Example
-from webjig.language.runtime.context import Action, Context
-from webjig.language.template.step_compiler import Compiler
+from webjig.plugin import Action, Compiler, Context, ElementStep, Example, StepError
 
 
 class Frame(ElementStep):

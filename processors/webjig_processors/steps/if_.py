@@ -2,9 +2,7 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.language.plugins.step import Example, Step
-from webjig.language.runtime.context import Action, Context
-from webjig.language.template.step_compiler import Compiler
+from webjig.plugin import Action, Compiler, Context, Example, Step
 
 
 class If(Step):

@@ -4,15 +4,18 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig import limits
-from webjig.errors import LimitError, StepError
-from webjig.language.expressions import Expression
-from webjig.language.parsing.validation import shown
-from webjig.language.plugins.step import Example, Step
-from webjig.language.records.values import copy_json, copy_record
-from webjig.language.runtime.context import Action, Context, Item, yield_periodically
-from webjig.language.template.step_compiler import Compiler, located
-from webjig.page.selectors import Selector
+from webjig.plugin import Action, Compiler, Context, Example, LimitError, Step, StepError
+from webjig.plugin.helpers import (
+    Expression,
+    Item,
+    Selector,
+    copy_json,
+    copy_record,
+    limits,
+    located,
+    shown,
+    yield_periodically,
+)
 
 _LOST_FIELDS = (
     ": each pass of a loop has its own copy of the record. For a record from each item, put"

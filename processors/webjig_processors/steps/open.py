@@ -1,9 +1,6 @@
 from pydantic import Field
 
-from webjig.errors import StepError
-from webjig.language.plugins.step import Example
-from webjig.language.runtime.context import Action, Context
-from webjig.language.template.step_compiler import Compiler
+from webjig.plugin import Action, Compiler, Context, Example, StepError
 from webjig_processors.requests import Requests, RequestStep
 
 

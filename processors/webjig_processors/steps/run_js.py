@@ -1,9 +1,7 @@
 from pydantic import Field
 from turbohtml import Element
 
-from webjig.language.plugins.step import Example, Step
-from webjig.language.runtime.context import Action, Context
-from webjig.language.template.step_compiler import Compiler
+from webjig.plugin import Action, Compiler, Context, Example, Step
 
 
 class RunJs(Step):

@@ -2,11 +2,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from webjig import limits
-from webjig.errors import LimitError, StepError
-from webjig.language.plugins.step import ElementStep, Example
-from webjig.language.runtime.context import Action, Context
-from webjig.language.template.step_compiler import Compiler
+from webjig.plugin import Action, Compiler, Context, ElementStep, Example, LimitError, StepError
+from webjig.plugin.helpers import limits
 
 _GROWING_LIST = """<!doctype html><ul><li style="height: 200vh">1</ul><script>
 const list = document.querySelector("ul");

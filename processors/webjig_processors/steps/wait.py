@@ -3,10 +3,7 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from webjig.errors import StepError
-from webjig.language.plugins.step import ElementStep, Example
-from webjig.language.runtime.context import Action, Context
-from webjig.language.template.step_compiler import Compiler
+from webjig.plugin import Action, Compiler, Context, ElementStep, Example, StepError
 
 _LOOK_EVERY = 0.5  # seconds; a reply to a script's request need not change the tree
 
