@@ -68,7 +68,7 @@ def test_a_secret_is_typed_only_on_its_site(rig, serve, monkeypatch):
         await tab.click(tab.page.tree.select_one("button"))
         return tab.page.url
 
-    assert "sesame" not in rig.within(own.origin + "/", work) + str(rig.gate.turns)
+    assert "sesame" not in rig.within(own.origin + "/", work) + str(rig.throttle.permits)
     assert own.log[-1].path == "/in?w=sesame"
 
 

@@ -79,7 +79,7 @@ def test_a_loop_goes_back_to_its_page_as_it_was(rig, serve, link):
     )
     assert values(output) == ["A", "B", "C"]
     assert [request.path for request in site.log] == ["/", "/a", "/b", "/c"]
-    assert [url for _, url, _ in rig.gate.turns] == [site.origin + request.path for request in site.log]
+    assert [url for _, url, _ in rig.throttle.permits] == [site.origin + request.path for request in site.log]
 
 
 @pytest.mark.parametrize("on_back", ["", "names = ['a']"])

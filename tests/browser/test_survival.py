@@ -78,10 +78,10 @@ def test_what_never_ends_costs_only_its_page(own_rig, serve):
     for path in ("/spin", "/hang"):
         with pytest.raises(FetchError) as caught:
             rig.page(site.origin + path)
-        assert (caught.value.reason, caught.value.retry, rig.gate.held) == ("timed out", True, False)
+        assert (caught.value.reason, caught.value.retry, rig.throttle.held) == ("timed out", True, False)
     assert rig.heading(site.origin + "/long-poll") == "Shown"
     released.set()
-    rig.gate.delay = 8.5  # longer than any deadline, and it counts against none
+    rig.throttle.delay = 8.5  # longer than any deadline, and it counts against none
     assert rig.heading(site.origin + "/good") == "Good"
 
 

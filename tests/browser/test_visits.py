@@ -99,14 +99,14 @@ def test_every_hop_has_its_own_turn(rig, serve):
     site = serve({"/": redirect("/b"), "/b": "<script>location = '/c'</script>", "/c": "<h1>C</h1>"})
     a, b, c = (site.origin + path for path in ("/", "/b", "/c"))
     assert rig.page(a).url == c
-    assert rig.gate.turns == [("GET", a, None), ("GET", b, a), ("GET", c, b)]
-    assert rig.gate.events == ["sent", 302, "sent", 200, "sent", 200]
+    assert rig.throttle.permits == [("GET", a, None), ("GET", b, a), ("GET", c, b)]
+    assert rig.throttle.events == ["sent", 302, "sent", 200, "sent", 200]
     assert [request.path for request in site.log] == ["/", "/b", "/c"]
 
 
 def test_the_gates_refusal_comes_through(rig, serve):
     site = serve({"/": redirect("/private"), "/page": "<a href=/private>in</a>"})
-    refusal = rig.gate.refusals[site.origin + "/private"] = Refused("robots.txt")
+    refusal = rig.throttle.refusals[site.origin + "/private"] = Refused("robots.txt")
     with pytest.raises(Refused) as on_visit:
         rig.page(site.origin + "/")
     with pytest.raises(Refused) as on_click:
@@ -197,7 +197,7 @@ def test_a_saved_file_stands_in_for_the_reply(rig, serve):
     site = serve({"/data": "fetched"})
     saved = Page("", f"{SHOW}fetch('/data').then(r => r.text()).then(show)</script>".encode())
     assert rig.heading(site.origin + "/", content=saved) == "fetched"
-    assert (list(site.hits), rig.gate.turns) == (["/data"], [])
+    assert (list(site.hits), rig.throttle.permits) == (["/data"], [])
 
 
 def test_images_are_loaded_only_when_asked_for(rig, serve):

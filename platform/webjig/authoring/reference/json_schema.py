@@ -57,7 +57,7 @@ def _object(shape: type[Schema], definitions: dict[str, Any]) -> dict[str, Any]:
 def _reference(nested: type[Schema] | str, definitions: dict[str, Any]) -> dict[str, str]:
     if isinstance(nested, str):
         return {"$ref": f"#/definitions/{nested}"}
-    name = nested.__name__.removesuffix("Shape").lower()
+    name = nested.__name__.removesuffix("Schema").lower()
     if name not in definitions:
         definitions[name] = {}  # a field holds fields
         keys = _object(nested, definitions)
