@@ -6,22 +6,26 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
 from pydantic import Field
-from turbohtml import Document, Element, Node
+from turbohtml import Document, Element, Node, Text
 
-from webjig.plugin import Compiler, Context, StepError
+from webjig.plugin import Compiler, Context, Page, StepError
 from webjig.plugin.helpers import (
     Item,
     Schema,
     Selector,
     as_text,
     copy_json,
+    hidden_descendants,
     is_empty,
     lines_of,
     located,
+    markdown_of,
     markup_of,
     shown,
     text_of,
+    without,
 )
+from webjig_processors.functions.selecting import page_of
 
 Transform = Callable[[str], str | None]
 Fill = Callable[[Context, dict[str, Any]], Awaitable[None]]
@@ -43,9 +47,14 @@ class FieldSchema(Schema):
         False, description="A list of every match. The keys below, but the last two, apply to each."
     )
     fields: dict[str, Any] | None = Field(None, description="A nested object, selected from the match.")
-    format: Literal["text", "lines", "html"] = Field(
+    exclude: str | None = Field(None, description="CSS for descendants of the match to leave out.")
+    visible: bool = Field(
+        False, description="Leaves out descendants that are hidden by an attribute or an inline style."
+    )
+    format: Literal["text", "lines", "html", "markdown"] = Field(
         "text",
-        description="`lines` keeps line breaks, paragraphs and `<pre>`; `html` is markup with absolute links.",
+        description="`lines` keeps line breaks, paragraphs and `<pre>`; `html` is markup with absolute links; "
+        "`markdown` is CommonMark with tables.",
     )
     between: list[str | None] | None = Field(
         None,
@@ -117,6 +126,11 @@ class _Reader:
             )
             self.nested = compile_fields(keys.fields, compiler, f"{name}.")
             compiler.in_element_loop = outer
+        self.excluded = None if keys.exclude is None else compiler.selector("css", keys.exclude, "exclude")
+        if keys.fields is not None and (keys.exclude or keys.visible):
+            compiler.fail(
+                "put it on the nested fields that need it", "exclude" if keys.exclude else "visible"
+            )
         self.transforms = _transforms(keys, compiler)
         self.then = None if keys.then is None else compiler.expression(keys.then, "then", takes_value=True)
 
@@ -179,16 +193,37 @@ class _Reader:
         return await self._finished(value, context) if self.then or self.keys.download else value
 
     def _formatted(self, match: Any, context: Context) -> Any:
+        page = context.page
+        if (markup := self._markup_in(match, page)) is not None:
+            page = page_of(markup)
+            match = page.tree
         if not isinstance(match, Node):
+            if self.keys.format == "markdown" and isinstance(match, str):
+                return markdown_of(Element("p", children=[Text(match)]), page.resolve)
             return match.strip() if self.on_tree and isinstance(match, str) else match
+        keep_breaks = page.kind == "xml"
+        if self.excluded or self.keys.visible:
+            keep_breaks = keep_breaks or match.closest("pre") is not None  # the copy has no ancestors
+            unwanted = self.excluded.all(page, match) if self.excluded else []
+            match = without(match, unwanted + (hidden_descendants(match) if self.keys.visible else []))
+        element = match.root if isinstance(match, Document) else match
         if self.keys.format == "html":
-            element = match.root if isinstance(match, Document) else match
             return markup_of(element, context.page.resolve) if isinstance(element, Element) else match.html
+        if self.keys.format == "markdown" and isinstance(element, Element):
+            return markdown_of(element, context.page.resolve)
         if self.keys.format == "lines" or self.keys.between:
-            return lines_of(match, keep_breaks=context.page.kind == "xml")
+            return lines_of(match, keep_breaks)
         if self.keys.download and not self.then and isinstance(match, Element):
             return match.attr("href") or match.attr("src") or text_of(match)
         return text_of(match) if isinstance(match, Element | Document) else match.text.strip()
+
+    def _markup_in(self, match: Any, page: Page) -> str | None:
+        """HTML that a JSON value or a feed's element holds as text, if a key needs it as a tree."""
+        if self.keys.format != "markdown" and not (self.excluded or self.keys.visible):
+            return None
+        if page.kind == "xml" and isinstance(match, Element) and match.select_one("*") is None:
+            return match.text
+        return match if isinstance(match, str) and not self.on_tree else None
 
     async def _finished(self, value: Any, context: Context) -> Any:
         if self.then and value is not None:

@@ -32,6 +32,8 @@ EXPECTED = {
             "body": "The shop has moved. It is now by the harbour. Come and see it.",
         },
     ),
+    "any-article": (1, {"title": "How to descale a kettle", "author": "Ada Marsh"}),
+    "any-product": (36, KETTLE | {"price": 46.5, "currency": "USD"}),
     "sitemap": (36, KETTLE | {"price": 46.5}),
     "typed-model": (5, KETTLE | {"price": 46.5, "category_id": 1, "currency": "USD"}),
     "browser-click": (3, {"sku": "P001", "stock": 7}),
@@ -83,7 +85,7 @@ def test_example(name, shop, monkeypatch):
 
 def test_the_generated_reference_is_fresh():
     # In a process of its own, where no test has loaded a plug-in.
-    code = "import json, webjig.authoring.reference as r; print(json.dumps(r.reference_files()))"
+    code = "import json, webjig.authoring.reference.manual_pages as r; print(json.dumps(r.reference_files()))"
     files = json.loads(subprocess.check_output([sys.executable, "-c", code]))
     stale = [path for path, text in files.items() if (ROOT / path).read_text(encoding="utf-8") != text]
     assert not stale, "run scripts/write-reference"

@@ -91,6 +91,16 @@ def _news(part: int) -> Reply:
     )
 
 
+def _story() -> Reply:
+    body = (
+        '<p class="byline">By Ada Marsh</p><time datetime="2024-04-02">2 April 2024</time><article>'
+        "<p>Hard water leaves a crust of lime in a kettle, which then boils slowly and wastes heat.</p>"
+        "<p>Fill it with equal parts of water and vinegar, bring that to the boil, and leave it for an hour. "
+        "Rinse it twice before you make tea again.</p></article>"
+    )
+    return _page("How to descale a kettle", body, '<meta property="og:type" content="article">')
+
+
 def _search(asked: Asked) -> Reply:
     word = asked.values.get("q", "").lower() if asked.is_post and asked.values.get("token") == "t1" else ""
     form = '<form method="post"><input type="hidden" name="token" value="t1">'
@@ -169,6 +179,7 @@ _ROUTES: dict[str, Callable[[Asked], Reply]] = {
 _FIXED = {
     "/": _page("The demo shop", "<p>Things for the kitchen, the garden and the study.</p>"),
     "/robots.txt": Reply("User-agent: *\nDisallow: /basket\n", type="text/plain"),
+    "/blog/descaling": _story(),
     **{f"/news/{part}": _news(part) for part in (1, 2, 3)},
     **{f"/product/{good.sku}": _product(good) for good in GOODS},
     **{f"/photo/{good.sku}.svg": _photo(good) for good in GOODS},

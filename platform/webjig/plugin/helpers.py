@@ -42,7 +42,9 @@ from webjig.language.runtime.context import Item, plain, yield_periodically
 from webjig.language.template.headers import checked_headers
 from webjig.language.template.seeds import read_priority
 from webjig.language.template.step_compiler import located
+from webjig.page.markdown import image_source, markdown_of
 from webjig.page.page import DECODER
+from webjig.page.pruning import hidden_descendants, without
 from webjig.page.selectors import JmesPath, Selector, selector
 from webjig.page.text import lines_of, markup_of, srcset_candidates, text_of
 from webjig.page.urls import absolute, crawlable, fetchable, form_codec, origin_of, userinfo_of
@@ -78,6 +80,8 @@ __all__ = [
     "form_codec",
     "formatted",
     "from_python",
+    "hidden_descendants",
+    "image_source",
     "in_order",
     "is_empty",
     "items_of",
@@ -86,6 +90,7 @@ __all__ = [
     "limits",
     "lines_of",
     "located",
+    "markdown_of",
     "markup_of",
     "measure",
     "origin_of",
@@ -102,5 +107,6 @@ __all__ = [
     "to_text",
     "userinfo_of",
     "utc_text",
+    "without",
     "yield_periodically",
 ]

@@ -11,7 +11,7 @@ _PAGE = '<h1>Tea</h1><ul><li>green</li><li>black</li></ul><a href="/next">more</
 
 
 @lru_cache(maxsize=2)
-def _page_of(html: str) -> Page:
+def page_of(html: str) -> Page:
     # The tree's builder drops a row or a cell that is outside any table.
     if html.lstrip()[:4].lower().rstrip("> \n") in ("<tr", "<td", "<th", "<tbo", "<the"):
         html = f"<table>{html}</table>"
@@ -24,7 +24,7 @@ def matches(context: Context, language: str, query: str, html: str | None) -> li
     compiled = selector(language, query)
     if html is THE_PAGE:
         return context.select(compiled)
-    return [] if html is None else compiled.all(_page_of(html))
+    return [] if html is None else compiled.all(page_of(html))
 
 
 def _first(context: Context, language: str, query: str, html: str | None) -> Any:
@@ -69,4 +69,4 @@ def css_all(context: Context, query: CssQuery, html: str | None = THE_PAGE) -> l
 @function(examples={"strip_tags('<p>Fish &amp; <b>chips</b></p>')": "Fish & chips"})
 def strip_tags(html: str | None) -> Any:
     """The text that a reader sees in some markup, such as a description inside JSON."""
-    return None if html is None else plain(_page_of(html).tree)
+    return None if html is None else plain(page_of(html).tree)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from turbohtml import Element
 
 from webjig.plugin import Context, CssQuery, function
-from webjig.plugin.helpers import MOST_ITEMS, text_of
+from webjig.plugin.helpers import MOST_ITEMS, hidden_descendants, text_of, without
 from webjig_processors.functions.selecting import THE_PAGE, matches
 
 _WIDEST_SPAN = 1000  # as in browsers
@@ -131,11 +131,11 @@ def table(
     The headings are the `<thead>`, else the first rows of `<th>`. Stacked ones are joined by a space, a
     repeated one is numbered ("Price 2"), and a column with none has its number from 1. `headings` says how
     many rows are headings, or gives the names. A cell that a row lacks is null. With no table, the
-    list is empty.
+    list is empty. What an attribute or an inline style hides is left out.
     """
     elements = (match for match in matches(context, "css", css, html) if isinstance(match, Element))
     found = next((inner for element in elements if (inner := _table_at(element)) is not None), None)
-    rows = [] if found is None else list(_rows(found))
+    rows = [] if found is None else list(_rows(_shown(found)))
     if not rows:
         return []
     count = max(headings, 0) if isinstance(headings, int) else _heading_count(rows)
@@ -152,6 +152,10 @@ def table(
     _check_size(width * len(rows))
     names = _names(head, width)
     return [dict(zip(names, row.texts + [None] * (width - len(row.cells)), strict=False)) for row in body]
+
+
+def _shown(table: Element) -> Element:
+    return cast(Element, without(table, hidden_descendants(table)))
 
 
 def _table_at(element: Element) -> Element | None:
