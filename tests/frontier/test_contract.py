@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, WAITING, Entry, Outcome
+from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, WAITING, Effects, Entry, Outcome
 from webjig.frontier.memory import MemoryFrontier
 from webjig.frontier.redis import RedisFrontier
 from webjig.frontier.sql import SqlFrontier
@@ -62,8 +62,8 @@ def test_a_retry_waits_for_its_time_and_keeps_its_attempts(frontier):
     (taken,) = frontier.next("q", 1)
     taken.attempts = 2
     frontier.finished([Outcome(taken, WAITING, due_at=100.0)])
-    assert (frontier.wake(99.0), frontier.next("q", 1), frontier.left) == (100.0, [], 1)
-    assert frontier.wake(100.0) is None
+    assert (frontier.wake(99.0)[1], frontier.next("q", 1), frontier.left) == (100.0, [], 1)
+    assert frontier.wake(100.0) == (Effects(grown={"q": 0}), None)
     assert [each.attempts for each in frontier.next("q", 1)] == [2]
 
 
@@ -79,13 +79,13 @@ def test_a_shorter_path_reopens_what_was_cut_and_names_what_must_be_expanded_aga
     frontier.finished([Outcome(done, DONE)])
     assert (frontier.tally[CUT], names(frontier.entries(CUT))) == (1, ["cut"])
     nearer = [entry(name, depth_left=2) for name in ("done", "taken", "queued", "cut")]
-    assert names(frontier.schedule(nearer)) == ["done"]
-    assert [(each.url, each.depth_left) for each in frontier.finished([Outcome(taken, DONE)])] == [
+    assert names(frontier.schedule(nearer).shortened) == ["done"]
+    assert [(each.url, each.depth_left) for each in frontier.finished([Outcome(taken, DONE)]).shortened] == [
         ("taken", 2)
     ]
     assert [(each.url, each.depth_left) for each in frontier.next("q", 5)] == [("queued", 2), ("cut", 2)]
     assert frontier.tally[CUT] == 0
-    assert frontier.schedule([entry("done", depth_left=2)]) == []
+    assert frontier.schedule([entry("done", depth_left=2)]) == Effects()
 
 
 def test_a_later_link_raises_a_priority_but_a_plain_one_does_not(frontier):

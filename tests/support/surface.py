@@ -18,7 +18,9 @@ from webjig.studio.app import create_app
 def public_surface():
     with tempfile.TemporaryDirectory() as folder, ScraperManager(f"{folder}/webjig.db") as manager:
         parts = {name: getattr(manager, name) for name in dir(manager) if name[0] != "_"}
-        owners = {"": manager} | {f".{name}": part for name, part in parts.items() if not callable(part)}
+        owners = {"": manager} | {
+            f".{name}": part for name, part in parts.items() if not callable(part) and name != "settings"
+        }
         lines = {line for name, owner in owners.items() for line in _methods(f"ScraperManager{name}", owner)}
         routes = create_app(manager).openapi()["paths"]
     lines |= {f"{module.__name__}.{name}" for module in (webjig, plugin) for name in module.__all__}

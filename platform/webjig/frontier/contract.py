@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import msgspec
@@ -67,6 +68,23 @@ class Known(NamedTuple):
     queue: str
 
 
+@dataclass
+class Effects:
+    """What the caller of a change to the frontier must see to."""
+
+    # Fetched entries that are now nearer a seed. Their links must be scheduled again.
+    shortened: list[Entry] = field(default_factory=list)
+    grown: dict[str, int] = field(default_factory=dict)  # queues that got entries, with the highest priority
+
+    def grow(self, queue: str, priority: int) -> None:
+        self.grown[queue] = max(priority, self.grown.get(queue, priority))
+
+    def add(self, other: "Effects") -> None:
+        self.shortened += other.shortened
+        for queue, priority in other.grown.items():
+            self.grow(queue, priority)
+
+
 class Frontier(ABC):
     """The requests of one run. One that was taken and not finished is queued again when the run resumes."""
 
@@ -75,8 +93,6 @@ class Frontier(ABC):
     def __init__(self, tally: Counter[str] | None = None) -> None:
         self.tally = Counter(tally)  # entries by "state" and by "state:reason"
         self.taken: dict[str, dict[bytes, Entry]] = {}  # by queue
-        # The queues that got entries, with the highest priority. The caller empties it.
-        self.grown: dict[str, int] = {}
         self._shortened: dict[bytes, Entry] = {}  # taken, and since reached by a shorter path
 
     @property
@@ -87,15 +103,15 @@ class Frontier(ABC):
     def total(self) -> int:
         return self.left + sum(self.tally[state] for state in (*LEADS_ON, FAILED))
 
-    def schedule(self, entries: Iterable[Entry], known: dict[bytes, Known] | None = None) -> list[Entry]:
+    def schedule(self, entries: Iterable[Entry], known: dict[bytes, Known] | None = None) -> Effects:
         """Adds the new entries, and improves the depth and priority of others.
 
-        Gives those that have been fetched and are now nearer a seed: their links must be scheduled again.
         `known` saves a second `look_up` where the caller has made one.
         """
         distinct = merged(entries)
         known = self.look_up(list(distinct)) if known is None else known
-        new, reopened, nearer, raised, shortened = (list[Entry]() for _ in range(5))
+        effects = Effects()
+        new, reopened, nearer, raised = (list[Entry]() for _ in range(4))
         for key, entry in distinct.items():
             old = known.get(key)
             if old is None or (old.state == CUT and entry.depth_left >= 0):
@@ -104,7 +120,7 @@ class Frontier(ABC):
                 (reopened if old else new).append(entry)
                 self._count(entry.first_state, entry.refusal)
                 if entry.first_state == QUEUED:
-                    self._grow(entry.queue, entry.priority)
+                    effects.grow(entry.queue, entry.priority)
                 continue
             taken = self.taken.get(old.queue, {}).get(key)
             if entry.depth_left > old.depth_left:
@@ -112,16 +128,16 @@ class Frontier(ABC):
                 if taken:
                     self._shortened[key] = entry
                 elif old.state in LEADS_ON:
-                    shortened.append(entry)
+                    effects.shortened.append(entry)
             if entry.priority > max(old.priority, 0) and old.state in (QUEUED, WAITING):
                 raised.append(entry)
-                self._grow(old.queue, entry.priority)
+                effects.grow(old.queue, entry.priority)
                 if taken:
                     taken.priority = entry.priority
         self._add(new)
         self._reopen(reopened)
         self._improve(nearer, raised)
-        return shortened
+        return effects
 
     def next(self, queue: str, limit: int) -> list[Entry]:
         """Takes the queue's first entries: by priority, then in order of arrival."""
@@ -131,9 +147,9 @@ class Frontier(ABC):
             self.taken[queue] = taken | {entry.key: entry for entry in entries}
         return entries
 
-    def finished(self, outcomes: Sequence[Outcome]) -> list[Entry]:
-        """Ends taken entries, or puts them back. Gives entries as `schedule` does."""
-        shortened, ended = [], []
+    def finished(self, outcomes: Sequence[Outcome]) -> Effects:
+        """Ends taken entries, or puts them back."""
+        effects, ended = Effects(), []
         known = self.look_up([outcome.entry.key for outcome in outcomes]) if self.is_shared else None
         for outcome in outcomes:
             entry = outcome.entry
@@ -148,14 +164,14 @@ class Frontier(ABC):
             self._count(QUEUED, None, -1)
             self._count(outcome.state, outcome.reason if outcome.state in (FAILED, SKIPPED) else None)
             if outcome.state == QUEUED:
-                self._grow(entry.queue, entry.priority)
+                effects.grow(entry.queue, entry.priority)
             if (nearer := self._shortened.pop(entry.key, None)) and outcome.state in LEADS_ON:
-                shortened.append(nearer)
+                effects.shortened.append(nearer)
         self._finish(ended)
-        return shortened
+        return effects
 
     def take(self, entry: Entry) -> bool:
-        """Takes a scheduled entry out of its turn, as when a redirect has led to it, unless it is not queued."""
+        """Takes a scheduled entry ahead of its queue, as when a redirect has led to it, unless it is not queued."""
         old = self.look_up([entry.key]).get(entry.key)
         if old is None or old.state != QUEUED or entry.key in self.taken.get(old.queue, ()):
             return False
@@ -171,18 +187,16 @@ class Frontier(ABC):
                 entry, depth=depth, depth_left=old.depth_left
             )
 
-    def wake(self, now: float) -> float | None:
+    def wake(self, now: float) -> tuple[Effects, float | None]:
         """Queues the waiting entries that are due, and tells when the next one is."""
+        effects = Effects()
         if not self.tally[WAITING]:
-            return None
+            return effects, None
         woken, next_due = self._wake(now)
         for queue, priority in woken:
-            self._grow(queue, priority)
+            effects.grow(queue, priority)
         self.tally.update({WAITING: -len(woken), QUEUED: len(woken)})
-        return next_due
-
-    def _grow(self, queue: str, priority: int) -> None:
-        self.grown[queue] = max(priority, self.grown.get(queue, priority))
+        return effects, next_due
 
     def _count(self, state: str, reason: str | None, change: int = 1) -> None:
         self.tally[state] += change
@@ -228,7 +242,7 @@ def merged(entries: Iterable[Entry]) -> dict[bytes, Entry]:
     for entry in entries:
         first = distinct.setdefault(entry.key, entry)
         if first is not entry:
-            # Among equals, a step's own request knows more than a link that was found unasked.
+            # Among equals, a step's own request knows more than a link that was found automatically.
             best = max(
                 first, entry, key=lambda e: (e.refusal is None, e.depth_left, e.packed_request is not None)
             )

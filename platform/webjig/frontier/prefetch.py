@@ -1,7 +1,7 @@
 """Keeping the scheduler's buffers filled from a frontier."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from webjig.frontier.contract import Entry, Frontier
@@ -24,17 +24,15 @@ class Prefetcher:
         self._frontier, self._least_buffer = frontier, least_buffer
         self._best: dict[str, int] = {}  # queues that may have more, and the highest priority that can have
         self._dormant: dict[str, None] = {}
-        frontier.grown |= frontier.queues()
 
     def keep_only(self, is_ours: Callable[[str], bool]) -> None:
         for queue in [queue for queue in self._best if not is_ours(queue)]:
             del self._best[queue]
             self._dormant.pop(queue, None)
 
-    def refill(self, used: Counter[str]) -> list[Refill]:
-        """`used` tells how many entries of each queue were finished since the last call."""
+    def refill(self, used: Counter[str], grown: Mapping[str, int]) -> list[Refill]:
+        """`used` tells how many entries of each queue were finished since the last call, and `grown` which got more."""
         frontier = self._frontier
-        grown, frontier.grown = frontier.grown, {}
         for queue, priority in sorted(grown.items(), key=lambda item: -item[1]):
             self._best[queue] = max(priority, self._best.get(queue, priority))
             if queue not in frontier.taken:

@@ -51,6 +51,10 @@ class Scope:
         names = "|".join(re.escape(name).replace(r"\*", "[^=&]*") for name in dropped_parameters)
         self._dropped = re.compile(rf"(?i)(?:{names})(?:=|$)") if names else None
 
+    @property
+    def drops_parameters(self) -> bool:
+        return self._dropped is not None
+
     def matching(self, url: str) -> list[Template]:
         return [template for template in self.templates if template.pattern.search(url)]
 

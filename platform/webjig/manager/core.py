@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from webjig.authoring.trial.try_template import Trial
     from webjig.crawl.reports.summary import Summary
     from webjig.crawl.run.control import Progress
+    from webjig.manager.archive import Archive
     from webjig.manager.catalog import Lookups, Models
     from webjig.manager.handle import CrawlHandle
     from webjig.manager.health import Health
@@ -111,6 +112,17 @@ class ScraperManager:
 
         return Sinks(self._database())
 
+    @cached_property
+    def archive(self) -> "Archive":
+        from webjig.manager.archive import Archive
+
+        return Archive(self._database(), self._database().folder(self._settings.archive_folder, "archive"))
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force, as attributes."""
+        return self._settings
+
     def start(
         self,
         *names: str,
@@ -168,6 +180,7 @@ class ScraperManager:
         """
         from webjig.authoring.trial.offline import complete
         from webjig.authoring.trial.try_template import try_template
+        from webjig.store.warc import to_warc
 
         found = self._compiled([template])
         if len(found) != 1:
@@ -178,7 +191,9 @@ class ScraperManager:
         if save:
             if trial.errors:
                 raise WebjigError(f"no sample is saved, since a step failed: {trial.errors[0]}")
-            self.templates._keep_sample(found[0], recording, _as_text(params), os.fspath(page))
+            self.templates.add_sample(
+                found[0].body, to_warc(recording, found[0].info.secrets), os.fspath(page), _as_text(params)
+            )
         return trial
 
     def learn_template(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
-from webjig.crawl.ipc.pool import WorkerProcess, end_workers, start_workers
+from webjig.crawl.ipc.processes import WorkerProcess, end_workers, start_workers
 from webjig.crawl.run.control import Control, Progress
 from webjig.crawl.run.spec import CrawlSpec
 
@@ -28,9 +28,13 @@ class CrawlHandle:
 
         def crawl(workers: list[WorkerProcess]) -> "Summary":
             # Only now, so that the workers load their libraries while this process loads its own.
+            from webjig.crawl.cluster.backend import ClusterBackend
+            from webjig.crawl.cluster.joining import JoiningRunner
             from webjig.crawl.run.runner import Runner
+            from webjig.crawl.run.watch import WatchRunner
 
-            return Runner(database(), spec, workers, self._control, progress).run()
+            kind = JoiningRunner if spec.joins else WatchRunner if spec.watch else Runner
+            return kind(database(), spec, ClusterBackend(), workers, self._control, progress).run()
 
         def run() -> None:
             workers: list[WorkerProcess] = []

@@ -8,8 +8,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO, Any
 
-from sqlalchemy import select
-
 from webjig.errors import UsageError, WebjigError, suggestion, without_passwords
 from webjig.sinks.contract import FieldTypes, RefusedError, SinkError
 from webjig.sinks.files.formats import FILE_FORMATS, replacing, write_records
@@ -21,8 +19,7 @@ from webjig.sinks.words import as_time, time_text
 from webjig.store.bulk import chunks
 from webjig.store.changes import Change, stream_changes
 from webjig.store.database import Database, database_url
-from webjig.store.reading import CHUNK, Selection, field_types, stream_records, versions_of
-from webjig.store.tables import model_types, models, records, revisions
+from webjig.store.reading import CHUNK, Selection, field_types, names_in_use, stream_records, versions_of
 
 _FORMATS = (*FILE_FORMATS, "sql")
 _FORMAT_OF_SUFFIX = {name: name for name in _FORMATS} | dict.fromkeys(("db", "sqlite", "sqlite3"), "sql")
@@ -170,11 +167,10 @@ class Records:
         """So that a slip of the keyboard doesn't pass for an empty export."""
         if name is None:
             return
-        lists = [models.c.name, model_types.c.model] if kind == "model" else [revisions.c.name]
         known: set[str] = set()
         with self._database.read() as connection:
-            for column in (*lists, records.c[kind]):
-                known.update(filter(None, connection.scalars(select(column).distinct())))
+            for names in names_in_use(connection, kind):
+                known |= names
                 if name in known:
                     return
         raise UsageError(f"there is no {kind} {name!r}{suggestion(name, known)}")

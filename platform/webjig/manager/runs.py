@@ -8,20 +8,18 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import delete, select
-
-from webjig.crawl.reports.summary import Summary, summarise
+from webjig.crawl.reports.summary import Summary, summarize
 from webjig.crawl.reports.why import UrlStatus, host_report, statuses_in, why_not_queued
 from webjig.crawl.run.selection import compile_stored, is_selected, select_templates
 from webjig.errors import BusyError, UsageError, WebjigError
 from webjig.frontier.contract import FAILED
 from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier
-from webjig.language.runtime.output import NOT_REACHED
 from webjig.page.urls import absolute, crawlable
-from webjig.store import nodes, runs, tables, templates
+from webjig.store import nodes, pages, runs, templates
 from webjig.store.catalog import read_catalog
 from webjig.store.database import Database
+from webjig.store.problems import forget_unreached, stream_problems
 
 _NO_RETRY = {
     "memory": "were kept in memory only; crawl again",
@@ -58,7 +56,7 @@ class Runs:
         reports = []
         for run in self._chosen(names):
             with self._database.read() as connection:
-                hosts, by_template = host_report(connection, run.id), summarise(connection, run).templates
+                hosts, by_template = host_report(connection, run.id), summarize(connection, run).templates
             statuses = sum((Counter(host["statuses"]) for host in hosts.values()), Counter[str]())
             report = {"hosts": hosts, "statuses": dict(sorted(statuses.items())), "templates": by_template}
             reports.append({"run": run.id, "name": run.name, **report})
@@ -73,48 +71,50 @@ class Runs:
         if not latest:
             raise WebjigError("nothing has been crawled yet")
         with self._database.read() as connection:
-            fates = [
-                fate
+            found = [
+                status
                 for run in latest
-                for fate in statuses_in(
-                    connection, run, Scope([], {}, run.plan["dropped_parameters"]).cleaned(address)
+                for status in statuses_in(
+                    connection, run, Scope([], {}, run.plan.dropped_parameters).cleaned(address)
                 )
             ]
-        return fates or [why_not_queued(run, self._scope(run), address) for run in latest]
+        return found or [why_not_queued(run, self._scope(run), address) for run in latest]
 
     def rejects(self, *names: str | int, errors: bool = False) -> Iterator[Reject]:
         """The records that were kept aside; with `errors`, the failed steps instead."""
-        problems = tables.problems.c
         for run in self._chosen(names):
-            kind = "error" if errors else "reject"
-            query = (
-                select(tables.problems)
-                .where(problems.run == run.id, problems.kind == kind)
-                .order_by(problems.id)
-            )
-            last = 0
-            while True:
-                with self._database.read() as connection:
-                    rows = connection.execute(query.where(problems.id > last).limit(1000)).all()
-                if not rows:
-                    break
-                for row in rows:
-                    yield Reject(
-                        run.id, row.url, row.template, row.field, row.reason, json.loads(row.record or "null")
-                    )
-                last = rows[-1].id
+            for each in stream_problems(self._database, run.id, "error" if errors else "reject"):
+                record = json.loads(each.record or "null")
+                yield Reject(run.id, each.url, each.template, each.field, each.reason, record)
 
     def failures(self, *names: str | int, limit: int = 100) -> builtins.list[UrlStatus]:
         """The first pages that failed, each with its reason."""
-        pages, fates = tables.pages.c, []
+        failed = []
         for run in self._chosen(names):
             with self._database.read() as connection:
-                failed = select(pages.url).where(pages.run == run.id, pages.state == FAILED).limit(limit)
-                urls = dict.fromkeys(connection.scalars(failed)) if run.counts["pages"][FAILED] else {}
-                fates += [
-                    fate for url in urls for fate in statuses_in(connection, run, url) if fate.state == FAILED
+                urls = (
+                    pages.urls_in_state(connection, run.id, FAILED, limit)
+                    if run.counts["pages"][FAILED]
+                    else []
+                )
+                failed += [
+                    each for url in urls for each in statuses_in(connection, run, url) if each.state == FAILED
                 ]
-        return fates[:limit]
+        return failed[:limit]
+
+    def arguments(self, run: int) -> dict[str, Any]:
+        """The `names`, `params` and `settings` with which `crawl` resumes that run, or repeats it."""
+        with self._database.read() as connection:
+            plan = runs.run_of(connection, run).plan
+        if plan.has_given_seeds or plan.frontier in ("routed", "memory"):
+            raise UsageError(f"run {run} can be resumed only by the command that began it")
+        return {"names": plan.selection, "params": plan.params, "settings": plan.settings}
+
+    def get(self, run: int) -> Summary:
+        """The run of that number. `list` would take an unknown number for the name of a set."""
+        with self._database.read() as connection:
+            found = runs.run_of(connection, run)
+        return self._summary(found)
 
     def pause(self, *names: str | int) -> builtins.list[int]:
         """Gives the numbers of the runs that were told, as `resume` and `stop` do."""
@@ -131,19 +131,16 @@ class Runs:
         queued = {}
         for run in self._chosen(names):
             if run.counts["pages"][FAILED] and run.state != runs.ABANDONED:
-                if run.plan["frontier"] != "sql":
-                    raise UsageError(f"the failed pages of run {run.id} {_NO_RETRY[run.plan['frontier']]}")
+                if run.plan.frontier != "sql":
+                    raise UsageError(f"the failed pages of run {run.id} {_NO_RETRY[run.plan.frontier]}")
                 with self._idle(run):
                     queued[run.id] = self._retry(run.id)
         return queued
 
     def _retry(self, number: int) -> int:
-        pages, problems = tables.pages.c, tables.problems.c
-        failed = select(pages.url).where(pages.run == number, pages.state == FAILED)
-        carried = (problems.run == number, problems.reason.startswith(NOT_REACHED), problems.url.in_(failed))
         with self._database.write() as connection:
             run = runs.run_of(connection, number)
-            connection.execute(delete(tables.problems).where(*carried))
+            forget_unreached(connection, number)
             frontier = SqlFrontier(number, lambda: connection, run.counts["pages"])
             count = frontier.retry_failed()
             runs.change_run(
@@ -158,8 +155,9 @@ class Runs:
             with self._idle(run), self._database.write() as connection:
                 runs.close_runs(connection, run.crawl)
                 runs.forget_visits(connection, run.crawl)
-                for own in runs.all_runs(connection, tables.runs.c.crawl == run.crawl):
-                    runs.change_run(connection, own.id, plan=own.plan | {"seeded_at": {}})
+                for own in runs.of_crawl(connection, run.crawl):
+                    own.plan.seeded_at = {}
+                    runs.change_run(connection, own.id, plan=own.plan)
         return [run.id for run in chosen]
 
     def _idle(self, run: runs.Run) -> ExitStack:
@@ -188,7 +186,7 @@ class Runs:
 
     def _summary(self, run: runs.Run) -> Summary:
         with self._database.read() as connection:
-            summary, asked = summarise(connection, run), runs.control_of(connection, run.crawl)
+            summary, asked = summarize(connection, run), runs.control_of(connection, run.crawl)
         if run.state == runs.UNFINISHED and self._is_running(run):
             summary.state = "paused" if asked == "pause" else "running"
         return summary
@@ -198,8 +196,8 @@ class Runs:
             pinned = [
                 templates.revision_of(connection, name, number) for name, number in run.templates.items()
             ]
-        catalog, sites = read_catalog(self._database), run.plan["sites"]
-        sites = sites | {site: sites.get(of_seed, []) for site, of_seed in run.plan["redirected"].items()}
+        catalog, sites = read_catalog(self._database), run.plan.sites
+        sites = sites | {site: sites.get(of_seed, []) for site, of_seed in run.plan.redirected.items()}
         return Scope([compile_stored(revision, catalog) for revision in pinned], sites)
 
     def _chosen(self, names: Sequence[str | int], earlier: bool = False) -> builtins.list[runs.Run]:
@@ -208,10 +206,10 @@ class Runs:
             latest = found if earlier else builtins.list({run.crawl: run for run in reversed(found)}.values())
             numbered = [run for run in found if str(run.id) in map(str, names)]
             words = [str(name) for name in names if str(name) not in {str(run.id) for run in numbered}]
-            if words and not any(run.plan["selection"] == sorted(words) for run in latest):
+            if words and not any(run.plan.selection == sorted(words) for run in latest):
                 chosen = {revision.name for revision in select_templates(connection, words)}
                 exact = [run for run in latest if is_selected(run, words, chosen)]
                 latest = exact or [run for run in latest if chosen & run.templates.keys()]
             elif names:
-                latest = [run for run in latest if words and run.plan["selection"] == sorted(words)]
+                latest = [run for run in latest if words and run.plan.selection == sorted(words)]
         return sorted({run.id: run for run in numbered + latest}.values(), key=lambda run: -run.id)

@@ -8,8 +8,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select
-
 from webjig.errors import UsageError, suggestion, without_passwords
 from webjig.language.records.models import ModelType
 from webjig.sinks.address import check_printable, normalized
@@ -20,8 +18,7 @@ from webjig.store.catalog import read_catalog
 from webjig.store.database import Database
 from webjig.store.outbox import RegisteredSink
 from webjig.store.reading import CHUNK, field_types
-from webjig.store.sink_tables import INDEX_SINK, refusals
-from webjig.store.tables import records
+from webjig.store.sink_tables import INDEX_SINK
 
 if TYPE_CHECKING:
     from webjig.sinks.consumer import ConsumeReport
@@ -64,6 +61,10 @@ class Sinks:
     def list(self) -> builtins.list[SinkStatus]:
         """Every sink, the embedded index first."""
         return [self._status(sink) for sink in self._all()]
+
+    def url(self, sink: str | int) -> str:
+        """Its URL as it was given, with any password."""
+        return self._find(sink).url
 
     def remove(self, sink: str | int) -> None:
         """Forgets a sink and its backlog. What it has received stays there."""
@@ -170,18 +171,11 @@ class Sinks:
         return SinkStatus(sink.number, sink.name, sink.templates, sink.models, backlog, refused, error)
 
     def _refusals(self, sink: RegisteredSink) -> Iterator[Refusal]:
-        query = (
-            select(refusals.c.record, records.c.id, refusals.c.version, records.c.url, refusals.c.reason)
-            .join_from(refusals, records, records.c.number == refusals.c.record)
-            .where(refusals.c.sink == sink.number)
-            .order_by(refusals.c.record)
-            .limit(CHUNK)
-        )
         after = 0
         while True:
             with self._database.read() as connection:
-                rows = connection.execute(query.where(refusals.c.record > after)).all()
+                rows = outbox.refusals_after(connection, sink.number, after, CHUNK)
             if not rows:
                 return
-            yield from (Refusal(sink.name, row.id, row.version, row.url, row.reason) for row in rows)
-            after = rows[-1].record
+            yield from (Refusal(sink.name, *row) for row in rows.values())
+            after = max(rows)

@@ -9,6 +9,7 @@ import msgspec
 
 from webjig.crawl.run.selection import compile_stored, select_templates, sets_of
 from webjig.errors import SamplesChanged, TemplateError
+from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
 from webjig.language.template.lint import warnings_of
 from webjig.manager.sources import Source, compile_all
@@ -20,7 +21,7 @@ from webjig.store.templates import Revision
 
 if TYPE_CHECKING:
     from webjig.authoring.trial.samples import SampleResult
-    from webjig.language.runtime.recording import Recording
+    from webjig.crawl.worker.config import TemplateBundle
 
 
 @dataclass(frozen=True)
@@ -91,17 +92,23 @@ class Templates:
             raise error.within(f"template {template.name}") from None
         return [check_sample(template, sample) for sample in by_url.values()]
 
-    def _keep_sample(
-        self, template: Template, recording: "Recording", params: dict[str, str], page: str
-    ) -> None:
-        """With the template, if none of its name is stored yet."""
+    def add_sample(self, body: dict[str, Any], warc: bytes, page: str, params: dict[str, str]) -> None:
+        """Keeps a recorded page as a sample of that template, which is stored too if its name is new."""
         from webjig.authoring.trial.samples import new_sample
 
-        sample = new_sample(template, recording, params, page)
+        template = compile_template(body, read_catalog(self._database))
+        sample = new_sample(template, warc, params, page)
         with self._database.write() as connection:
             if template.name not in templates.present(connection):
                 templates.save(connection, template.name, template.body)
             save_samples(connection, template.name, [sample])
+
+    def bundle(self, body: dict[str, Any]) -> "TemplateBundle":
+        """Checks a template, and packs it with its model and lookup tables for use in another process."""
+        from webjig.crawl.worker.config import bundle_of
+
+        catalog = read_catalog(self._database)
+        return bundle_of([compile_template(body, catalog)], catalog)
 
     def samples(self, name: str) -> builtins.list[Sample]:
         """Each has its `url`, and the `records` and `follows` that are expected there."""

@@ -2,7 +2,7 @@
 
 from webjig.crawl.commit.hooks import Candidate, filter_url, rank_url, url_taken
 from webjig.crawl.pipeline import chains
-from webjig.crawl.pipeline.chains import PageContext as Job
+from webjig.crawl.pipeline.context import PageContext as Job
 from webjig.errors import LimitError, RecordError, StepError
 from webjig.fetch.contract import FetchError, Refused
 from webjig.frontier.queues import queue_policy

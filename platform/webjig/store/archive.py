@@ -16,6 +16,7 @@ from sqlalchemy import Connection, Select, func, select
 from webjig.errors import WebjigError
 from webjig.store.authoring_tables import archived
 from webjig.store.fetched import Archived, Fetched
+from webjig.store.tables import records
 
 FILE_BYTES = 1_000_000_000
 
@@ -113,6 +114,11 @@ def latest_fetch(connection: Connection, column: str, key: bytes) -> Archived | 
     """By its "key" or its "address"."""
     row = connection.execute(_rows(archived.c[column] == key).order_by(archived.c.id.desc()).limit(1)).first()
     return Archived(*row) if row else None
+
+
+def fetch_of_record(connection: Connection, record_id: str) -> Archived | None:
+    key = connection.scalar(select(records.c.page).where(records.c.id == record_id))
+    return latest_fetch(connection, "key", key) if key else None
 
 
 def _private(path: str, flags: int) -> int:

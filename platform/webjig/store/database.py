@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
     URL,
-    Connection,
     Engine,
     Table,
     create_engine,
@@ -22,6 +21,7 @@ from sqlalchemy import (
     select,
     text,
 )
+from sqlalchemy import Connection as Connection
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from webjig.errors import BusyError, MissingPartError, UsageError, WebjigError, without_passwords
@@ -93,6 +93,12 @@ def insert(connection: Connection, table: Table) -> "postgresql.Insert | sqlite.
 def stable_number(name: str) -> int:
     """A signed 64-bit number that stands for the name."""
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), signed=True)
+
+
+def lock_until_commit(connection: Connection, name: str) -> None:
+    """Waits for a named lock that ends with the transaction. SQLite has one writer anyway."""
+    if connection.dialect.name != "sqlite":
+        connection.execute(select(func.pg_advisory_xact_lock(stable_number(name))))
 
 
 class Database:

@@ -206,6 +206,16 @@ def refused_count(connection: Connection, sink: int) -> int:
     return connection.scalar(select(func.count()).where(refusals.c.sink == sink)) or 0
 
 
+def refusals_after(
+    connection: Connection, sink: int, after: int, limit: int
+) -> dict[int, tuple[str, int, str, str]]:
+    """The id, version, URL and reason of each, by the record's number."""
+    query = select(refusals.c.record, records.c.id, refusals.c.version, records.c.url, refusals.c.reason)
+    query = query.join_from(refusals, records, records.c.number == refusals.c.record)
+    query = query.where(refusals.c.sink == sink, refusals.c.record > after).order_by(refusals.c.record)
+    return {row[0]: (row[1], row[2], row[3], row[4]) for row in connection.execute(query.limit(limit))}
+
+
 def among(connection: Connection, column: ColumnElement[Any], values: Sequence[Any]) -> ColumnElement[bool]:
     """`column IN values` with one parameter, however many the values are."""
     if connection.dialect.name == "sqlite":

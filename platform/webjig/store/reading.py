@@ -11,7 +11,7 @@ from sqlalchemy import Column, Connection, Row, Select, Table, func, select, tup
 from webjig.language.runtime.output import record_json
 from webjig.store.database import Database
 from webjig.store.outbox import among
-from webjig.store.tables import earlier_versions, model_types, records, runs, sightings
+from webjig.store.tables import earlier_versions, model_types, models, records, revisions, runs, sightings
 
 CHUNK = 1000
 _SHOWN = ("version", "model", "template", "revision", "url", "fetched_at", "fields")
@@ -99,6 +99,13 @@ def seen_by(connection: Connection, run: int, numbers: list[int]) -> dict[int, d
         wanted = among(connection, sightings.c.record, numbers)
         parts.append(query.where(sightings.c.run == run, wanted, table.c.version == sightings.c.version))
     return {row.number: _record(row) for row in connection.execute(union_all(*parts))}
+
+
+def names_in_use(connection: Connection, kind: str) -> Iterator[set[str]]:
+    """Names of models or of templates, from the cheapest table to the dearest."""
+    lists = [models.c.name, model_types.c.model] if kind == "model" else [revisions.c.name]
+    for column in (*lists, records.c[kind]):
+        yield set(filter(None, connection.scalars(select(column).distinct())))
 
 
 def field_types(connection: Connection) -> dict[str, dict[str, str]]:

@@ -7,15 +7,17 @@ from typing import Any
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, literal, select, update
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
-from webjig.language.records.values import is_empty
-from webjig.language.runtime.output import Record
+from webjig.language.records.values import is_empty, storable
+from webjig.language.runtime.output import Problem, Record
 from webjig.store import tables
 from webjig.store.authoring_tables import held
 from webjig.store.bulk import chunks, execute_many
 from webjig.store.database import insert
 from webjig.store.outbox import enqueue
 
+_DEADLOCK = "40P01"
 _records, _sightings = tables.records, tables.sightings
 _VERSION_COLUMNS = ("version", "model", "template", "revision", "url", "fetched_at", "fields")
 _INSERT = (
@@ -32,6 +34,12 @@ class Saved:
 
     counts: Counter[str] = field(default_factory=Counter)
     by_template: Counter[str] = field(default_factory=Counter)
+    refused: list[Problem] = field(default_factory=list)
+
+    def add(self, other: "Saved") -> None:
+        self.counts.update(other.counts)
+        self.by_template.update(other.by_template)
+        self.refused += other.refused
 
 
 @dataclass(slots=True)
@@ -69,6 +77,25 @@ def save_records(connection: Connection, run: int, records: Sequence[Record], ho
         rows = [{"run": run, "record": msgspec.msgpack.encode(loser)} for loser in losers]
         connection.execute(tables.contenders.insert(), rows)
     return saved
+
+
+def save_or_split(connection: Connection, run: int, records: list[Record], attempts: int = 5) -> Saved:
+    """As `save_records`, but a record that the database refuses costs only itself."""
+    try:
+        with connection.begin_nested():
+            return save_records(connection, run, records)
+    except DBAPIError as error:
+        is_race = isinstance(error, IntegrityError) or getattr(error.orig, "sqlstate", "") == _DEADLOCK
+        if attempts and is_race:  # another run is writing the same records
+            return save_or_split(connection, run, records, attempts - 1)
+        if not isinstance(error, DataError | IntegrityError):
+            raise
+        if len(records) > 1:
+            saved = save_or_split(connection, run, records[: len(records) // 2], 1)
+            saved.add(save_or_split(connection, run, records[len(records) // 2 :], 1))
+            return saved
+        reason, record = storable(f"the database refuses it: {error.orig}".partition("\n")[0]), records[0]
+        return Saved(refused=[Problem("reject", record.url, record.template, reason, None, record.fields)])
 
 
 def _stored(connection: Connection, run: int, ids: list[str]) -> dict[str, _Stored]:

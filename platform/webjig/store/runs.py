@@ -1,4 +1,4 @@
-"""Runs, and what each keeps beside its frontier: visits, cookies and problems."""
+"""Runs, and what each keeps beside its frontier: visits and cookies."""
 
 import json
 import time
@@ -9,9 +9,11 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
-from webjig.language.runtime.output import Problem
+from webjig.errors import UsageError
 from webjig.store import cluster_tables, nodes, tables
 from webjig.store.bulk import chunks, execute_many
+from webjig.store.database import lock_until_commit
+from webjig.store.run_plan import RunPlan
 from webjig.store.tables import runs
 
 UNFINISHED, FINISHED, FAILED, ABANDONED = "unfinished", "finished", "failed", "abandoned"
@@ -25,7 +27,7 @@ class Run:
     name: str
     state: str
     templates: dict[str, int]
-    plan: dict[str, Any]
+    plan: RunPlan
     counts: dict[str, Counter[str]]  # "pages" is the frontier's tally; the "..._of" ones are by template
     started_at: float
     ended_at: float | None
@@ -46,7 +48,7 @@ def all_runs(connection: Connection, *conditions: Any) -> list[Run]:
     for row in connection.execute(query.order_by(runs.c.id.desc())).mappings():
         parsed = {
             "templates": json.loads(row["templates"]),
-            "plan": json.loads(row["plan"]),
+            "plan": RunPlan.from_json(row["plan"]),
             "counts": _counters(row["counts"]),
         }
         found.append(Run(**(dict(row) | parsed)))
@@ -58,7 +60,19 @@ def _counters(written: str) -> dict[str, Counter[str]]:
 
 
 def run_of(connection: Connection, number: int) -> Run:
-    return all_runs(connection, runs.c.id == number)[0]
+    if not (found := all_runs(connection, runs.c.id == number)):
+        raise UsageError(f"there is no run {number}")
+    return found[0]
+
+
+def of_crawl(connection: Connection, crawl: int) -> list[Run]:
+    """The latest first."""
+    return all_runs(connection, runs.c.crawl == crawl)
+
+
+def lock_run(connection: Connection, run: int) -> None:
+    """Keeps other nodes from committing to the run until this transaction ends."""
+    lock_until_commit(connection, f"run {run}")
 
 
 def refresh(connection: Connection, run: Run) -> None:
@@ -67,14 +81,12 @@ def refresh(connection: Connection, run: Run) -> None:
     run.state, run.counts = row.state, _counters(row.counts)
 
 
-def new_run(
-    connection: Connection, crawl: int, name: str, templates: dict[str, int], plan: dict[str, Any]
-) -> Run:
+def new_run(connection: Connection, crawl: int, name: str, templates: dict[str, int], plan: RunPlan) -> Run:
     close_runs(connection, crawl)
     counts = json.dumps({"pages": {}, "records": {}, "pages_of": {}, "records_of": {}, "commits": {}})
     row = {
         "templates": json.dumps(templates),
-        "plan": json.dumps(plan),
+        "plan": plan.to_json(),
         "counts": counts,
         "started_at": time.time(),
     }
@@ -88,10 +100,11 @@ def close_runs(connection: Connection, crawl: int) -> None:
 
 
 def change_run(connection: Connection, run: int, **values: Any) -> None:
-    written = {
-        name: json.dumps(value) if isinstance(value, dict) else value for name, value in values.items()
-    }
-    connection.execute(update(runs).where(runs.c.id == run), written)
+    if "plan" in values:
+        values["plan"] = values["plan"].to_json()
+    if "counts" in values:
+        values["counts"] = json.dumps(values["counts"])
+    connection.execute(update(runs).where(runs.c.id == run), values)
 
 
 def ask(connection: Connection, crawl: int, control: str | None) -> None:
@@ -172,14 +185,3 @@ def read_cookies(connection: Connection, run: int, after: int = -1) -> list[byte
 
 def forget_cookies(connection: Connection, run: int) -> None:
     connection.execute(delete(tables.cookies).where(tables.cookies.c.run == run))
-
-
-def save_problems(connection: Connection, run: int, problems: Sequence[Problem]) -> None:
-    statement = (
-        "INSERT INTO problems (run, kind, url, template, reason, field, record) VALUES (?, ?, ?, ?, ?, ?, ?)"
-    )
-    execute_many(
-        connection,
-        statement,
-        [(run, p.kind, p.url, p.template, p.reason, p.field, p.record) for p in problems],
-    )

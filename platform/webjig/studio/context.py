@@ -1,5 +1,6 @@
 """What the routes share."""
 
+import os
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -7,12 +8,10 @@ from fastapi import Depends, Path, Request
 from pydantic import Field
 
 from webjig.authoring.process_pool import ProcessPool
-from webjig.crawl.worker.config import TemplateBundle, bundle_of
+from webjig.crawl.worker.config import TemplateBundle
 from webjig.errors import TemplateError
 from webjig.language.parsing.files import parse_json
-from webjig.language.template.compile import compile_template
 from webjig.manager.core import ScraperManager
-from webjig.store.catalog import read_catalog
 from webjig.studio.views import Views
 
 POOL_SIZE = 3
@@ -37,14 +36,17 @@ def object_of(body: Body) -> dict[str, Any]:
 
 class Studio:
     def __init__(self, manager: ScraperManager) -> None:
-        self.manager, self.settings, self.database = manager, manager._settings, manager._database()
+        self.manager, self.settings = manager, manager.settings
+        location = self.settings.db
+        self.database_location = (
+            location if "://" in location else os.path.abspath(os.path.expanduser(location))
+        )
         self.views = Views()
         # A template that is being written may be stuck in a regex, which would stop the whole server.
         self.process_pool = ProcessPool(self.settings.plugins, POOL_SIZE)
 
     def bundle(self, body: Body) -> TemplateBundle:
-        catalog = read_catalog(self.database)
-        return bundle_of([compile_template(object_of(body), catalog)], catalog)
+        return self.manager.templates.bundle(object_of(body))
 
 
 def _studio(request: Request) -> Studio:

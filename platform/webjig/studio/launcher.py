@@ -19,7 +19,7 @@ def launch(studio: Studio, names: Sequence[str], flags: Sequence[str]) -> str:
     """Returns once the run has begun, with what the crawl has said."""
     plugins = [f"--plugin={plugin}" for plugin in studio.settings.plugins]
     command = [sys.executable, "-m", "webjig", "crawl", *flags, *plugins, "--", *names]
-    environment = os.environ | {"WEBJIG_DB": studio.database.url.render_as_string(hide_password=False)}
+    environment = os.environ | {"WEBJIG_DB": studio.database_location}
     # Not a pipe, which would break when the server ends. The file has no name, and goes with the crawl.
     with tempfile.TemporaryFile("a+b") as log:
         crawl = subprocess.Popen(

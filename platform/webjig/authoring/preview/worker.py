@@ -1,4 +1,4 @@
-"""What the studio does with a page that is being worked on. These functions run in an `Aside`."""
+"""What the studio does with a page that is being worked on. These functions run in the process pool."""
 
 import asyncio
 import json
@@ -17,7 +17,7 @@ from webjig.crawl.worker.config import TemplateBundle
 from webjig.errors import UsageError, WebjigError
 from webjig.language.runtime.context import Context, plain
 from webjig.language.runtime.output import Output
-from webjig.language.runtime.recording import Recording, RecordingTab, ReplayTab
+from webjig.language.runtime.recording import Recording, ReplayTab
 from webjig.language.runtime.request import Request
 from webjig.language.template.compiled import Template
 from webjig.page.inert import elements_of
@@ -65,10 +65,11 @@ def fetch_view(
         async with Visitor(template, settings, params, [target.written for target in targets]) as visitor:
             for target in targets:
                 try:
-                    async with visitor.tab(target) as tab:
-                        recording = Recording([tab.page])
-                        if runs_script and not fetched:
-                            await template.run(RecordingTab(tab, recording), params=params)
+                    if runs_script and not fetched:
+                        recording = (await visitor.run(target))[1]
+                    else:
+                        async with visitor.tab(target) as tab:
+                            recording = Recording([tab.page])
                     fetched.append(to_warc(recording, visitor.session.secret_names))
                 except WebjigError:
                     if not fetched:

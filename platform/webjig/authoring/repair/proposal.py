@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from webjig.authoring.learn.reading import Scene
 from webjig.authoring.repair.relocate import KnownValues, relocated
@@ -18,7 +18,7 @@ from webjig.language.parsing.numbers import read_number
 from webjig.language.records.models import Catalog
 from webjig.language.records.values import RESERVED_FIELDS, is_empty, json_text
 from webjig.language.runtime.output import Output
-from webjig.language.runtime.recording import Recording, RecordingTab
+from webjig.language.runtime.recording import Recording
 from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
 from webjig.monitor.health.verdict import BROKEN, last_sound, verdicts
@@ -26,6 +26,7 @@ from webjig.page.text import text_of
 from webjig.page.trees import parse_html
 from webjig.store import reading, runs
 from webjig.store.authoring_tables import health
+from webjig.store.database import Connection
 from webjig.store.tables import records, sightings
 
 MOST_PAGES = 8
@@ -96,7 +97,7 @@ def history_of(connection: Connection, name: str) -> History:
         )
     ordered = {url: by_url[url] for url in urls if url in by_url}
     params: dict[str, str] = next(
-        (run.plan["params"] for run in runs.all_runs(connection) if run.crawl == latest.crawl), {}
+        (run.plan.params for run in runs.all_runs(connection) if run.crawl == latest.crawl), {}
     )
     return History(ordered, {alarm.field for alarm in alarms if alarm.field}, params)
 
@@ -118,11 +119,7 @@ async def _visit(
     async with Visitor(template, settings, history.params, list(history.by_url)) as visitor:
         for url in history.by_url:
             try:
-                async with visitor.tab(Target(url, url)) as tab:
-                    await template.run(
-                        RecordingTab(tab, recording := Recording([tab.page])), params=history.params
-                    )
-                visits[url] = recording
+                visits[url] = (await visitor.run(Target(url, url)))[1]
             except WebjigError as error:
                 notes.append(str(error))
             if len(visits) == MOST_PAGES:

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import delete, select
 
 from webjig import limits
 from webjig.authoring.process_pool import ProcessPool
-from webjig.authoring.replay.worker import ReplayResult, ReplayTask, replay_pages
-from webjig.crawl.ipc.pool import usable_cores
+from webjig.authoring.replay.worker import ReplayConfig, ReplayResult, ReplayTask, replay_pages
+from webjig.crawl.ipc.processes import usable_cores
+from webjig.crawl.pipeline.chains import chain_order
 from webjig.crawl.run.selection import compile_stored, select_templates
 from webjig.crawl.settings import Settings
 from webjig.crawl.worker.config import bundle_of
@@ -29,7 +30,7 @@ from webjig.store import archive, runs, tables
 from webjig.store.bulk import chunks
 from webjig.store.catalog import read_catalog, save_model_types
 from webjig.store.changes import Change, changed_fields
-from webjig.store.database import Database
+from webjig.store.database import Connection, Database
 from webjig.store.fetched import Archived
 from webjig.store.records import save_records, settle_clashes, stored_records
 
@@ -96,10 +97,14 @@ class Replay:
         with database.read() as connection:
             self._templates = [compile_stored(each, catalog) for each in select_templates(connection, names)]
             earliest_first = runs.all_runs(connection)[::-1]
-        self._params = {run.crawl: run.plan["params"] for run in earliest_first}
+        self._params = {run.crawl: run.plan.params for run in earliest_first}
         self._last_pass = {run.crawl: run.id for run in earliest_first if run.state == runs.FINISHED}
-        self._bundle = msgspec.json.encode(bundle_of(self._templates, catalog))
-        self._folder = database.folder(settings.archive_folder, "archive")
+        self._config = ReplayConfig(
+            msgspec.json.encode(bundle_of(self._templates, catalog)),
+            chain_order(),
+            settings.dropped_parameters,
+            database.folder(settings.archive_folder, "archive"),
+        )
         self._size = settings.workers or usable_cores()
         self._process_pool = ProcessPool(worker_plugins(self._templates)[0], self._size)
         self._carried: deque[ReplayTask] = deque()
@@ -157,9 +162,7 @@ class Replay:
 
     def _rerun(self, batch: list[ReplayTask]) -> list[ReplayResult]:
         try:
-            return self._process_pool.call(
-                limits.PAGE_SECONDS, replay_pages, self._bundle, self._folder, batch
-            )
+            return self._process_pool.call(limits.PAGE_SECONDS, replay_pages, self._config, batch)
         except WebjigError as error:
             if len(batch) == 1:
                 return [ReplayResult(failure=str(error))]

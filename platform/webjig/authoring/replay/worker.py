@@ -1,4 +1,4 @@
-"""The part of a replay that other processes do: templates on archived pages."""
+"""The part of a replay that the process pool does: the page pipeline on archived pages."""
 
 import asyncio
 from functools import lru_cache
@@ -6,8 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from webjig.authoring.trial.offline import run_offline
+from webjig.authoring.trial.offline import process_recording
 from webjig.authoring.trial.timeout import stuck_timeout
+from webjig.crawl.pipeline.chains import arrange_chains
 from webjig.crawl.worker.config import TemplateBundle
 from webjig.errors import WebjigError
 from webjig.language.runtime.output import Problem, Record
@@ -15,6 +16,13 @@ from webjig.language.runtime.request import Request
 from webjig.language.template.compiled import Template
 from webjig.store.fetched import Archived
 from webjig.store.warc import from_warc
+
+
+class ReplayConfig(msgspec.Struct):
+    bundle: bytes  # a TemplateBundle as JSON
+    chains: dict[str, list[str]]
+    dropped_parameters: list[str]
+    folder: Path
 
 
 class ReplayTask(msgspec.Struct):
@@ -36,26 +44,36 @@ def _compiled(bundle: bytes) -> list[Template]:
     return msgspec.json.decode(bundle, type=TemplateBundle).compile()
 
 
-def replay_pages(bundle: bytes, folder: Path, reruns: list[ReplayTask]) -> list[ReplayResult]:
+def replay_pages(config: ReplayConfig, tasks: list[ReplayTask]) -> list[ReplayResult]:
     async def run() -> list[ReplayResult]:
         with stuck_timeout():
-            return [await _rerun(_compiled(bundle), folder, rerun) for rerun in reruns]
+            return [await _replay_page(config, task) for task in tasks]
 
+    arrange_chains(config.chains)
     return asyncio.run(run())
 
 
-async def _rerun(templates: list[Template], folder: Path, rerun: ReplayTask) -> ReplayResult:
-    await asyncio.sleep(0)  # tells the alarm that the last page has ended
-    outcome, recording = ReplayResult(), None
-    for template in (template for template in templates if template.pattern.search(rerun.page.url)):
-        try:
-            recording = recording or from_warc(rerun.page.read(folder))
-            output = await run_offline(template, recording, rerun.params, rerun.request, rerun.page.depth)
-        except WebjigError as error:
-            outcome.failure = str(error)
-            continue
-        outcome.records += output.records
-        outcome.carried += [link.request for link in output.links if link.request.carried]
-        outcome.problems += output.problems
-        outcome.ran_well += [] if output.problems else [template.name]
-    return outcome
+async def _replay_page(config: ReplayConfig, task: ReplayTask) -> ReplayResult:
+    await asyncio.sleep(0)  # restarts the timeout
+    templates = [each for each in _compiled(config.bundle) if each.pattern.search(task.page.url)]
+    try:
+        output, missing = await process_recording(
+            *(
+                templates,
+                from_warc(task.page.read(config.folder)),
+                task.params,
+                task.request,
+                task.page.depth,
+            ),
+            dropped_parameters=config.dropped_parameters,
+        )
+    except WebjigError as error:
+        return ReplayResult(failure=str(error))
+    troubled = {*missing, *(problem.template for problem in output.problems)}
+    return ReplayResult(
+        output.records,
+        [link.request for link in output.links if link.request.carried],
+        output.problems,
+        [each.name for each in templates if not troubled & {each.name, ""}],
+        "; ".join(missing.values()) or None,
+    )

@@ -14,11 +14,10 @@ from webjig.authoring.trial.timeout import stuck_timeout
 from webjig.authoring.trial.try_template import trial_of
 from webjig.errors import TemplateError, WebjigError
 from webjig.language.records.values import RESERVED_FIELDS, json_bytes, json_text
-from webjig.language.runtime.recording import Recording
 from webjig.language.template.compiled import Template
 from webjig.store.changes import changed_fields
 from webjig.store.samples import Sample
-from webjig.store.warc import from_warc, to_warc
+from webjig.store.warc import from_warc
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,10 @@ class SampleResult:
         return "\n  ".join([f"{self.template}: {self.url}: {'differs' if shown else 'passes'}", *shown])
 
 
-def new_sample(template: Template, recording: Recording, params: dict[str, str], page: str) -> Sample:
+def new_sample(template: Template, warc: bytes, params: dict[str, str], page: str) -> Sample:
     """`page` is the URL or the file as the user gave it. Files may share the address that their links count from."""
-    url = recording.pages[0].url + (f"#{Path(page).name}" if "://" not in page else "")
-    return _as_now(template, Sample(url, params, [], [], [], to_warc(recording, template.info.secrets)))
+    url = from_warc(warc).pages[0].url + (f"#{Path(page).name}" if "://" not in page else "")
+    return _as_now(template, Sample(url, params, [], [], [], warc))
 
 
 def check_sample(template: Template, sample: Sample) -> tuple[SampleResult, Sample]:

@@ -10,7 +10,7 @@ from webjig.authoring.trial.visitor import NOWHERE, Target, Visitor, seed_urls
 from webjig.crawl.settings import Settings
 from webjig.language.records.values import json_text
 from webjig.language.runtime.output import Link, Output, record_json
-from webjig.language.runtime.recording import Recording, RecordingTab
+from webjig.language.runtime.recording import Recording
 from webjig.language.runtime.secrets import conceal
 from webjig.language.template.compiled import Template
 from webjig.language.template.lint import warnings_of
@@ -52,12 +52,9 @@ async def try_template(
     """`page` is a URL or a file. A file's links count from `url`, else from the template's first seed."""
     target = Target.of(page, url or next(iter(seed_urls(template, params)), None), template.in_browser)
     with stuck_timeout():
-        async with (
-            Visitor(template, settings, params, [target.written]) as visitor,
-            visitor.tab(target) as tab,
-        ):
-            recording = Recording([fetched := tab.page])
-            output = await template.run(RecordingTab(tab, recording), params=params, explain=True)
+        async with Visitor(template, settings, params, [target.written]) as visitor:
+            output, recording = await visitor.run(target)
+    fetched = recording.pages[0]
     trial = trial_of(template, output, visitor.session.secret_names)
     if target.address == NOWHERE and (output.links or any(NOWHERE in r.fields for r in output.records)):
         trial.notes.append(f"links count from {NOWHERE}; say where the file came from with --url")

@@ -5,27 +5,27 @@ import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
+from webjig.crawl.pipeline import run as pipeline
+from webjig.crawl.pipeline.context import LiveTabs, PageContext
+from webjig.crawl.pipeline.links import LinkFinder
 from webjig.crawl.settings import Settings
 from webjig.crawl.worker.config import new_session
 from webjig.errors import StepError, UsageError, WebjigError, without_passwords
+from webjig.fetch.clients import Clients
 from webjig.fetch.credentials import Grants
-from webjig.fetch.http.client import HttpClient
-from webjig.fetch.http.tab import StaticTab
-from webjig.fetch.tabs import browser_options, sign_in
+from webjig.fetch.tabs import sign_in
 from webjig.fetch.throttle import DelayThrottle
 from webjig.frontier.scope import Scope
+from webjig.language.runtime.output import Output
+from webjig.language.runtime.recording import Recording
 from webjig.language.runtime.request import Request
 from webjig.language.runtime.secrets import conceal
 from webjig.language.template.compiled import Template
 from webjig.page.page import Page
 from webjig.page.urls import absolute, crawlable, endpoint_of, site_of
-
-if TYPE_CHECKING:
-    from webjig.fetch.browser import Browser
 
 NOWHERE = "http://saved-page.invalid/"
 
@@ -75,7 +75,9 @@ class Visitor:
     ) -> None:
         self._template, self._params, seeds = template, params, seed_urls(template, params)
         # A template with seeds keeps its headers and secrets from a page that is tried elsewhere.
-        scope = Scope([template], {site_of(own): [template.name] for own in seeds or addresses})
+        sites = {site_of(own): [template.name] for own in seeds or addresses}
+        self._scope = scope = Scope([template], sites, settings.dropped_parameters)
+        self._link_finder = LinkFinder(scope, settings.nofollow)
         grants = Grants()
         for url in seeds:
             grants.add(url, [template.name])
@@ -87,51 +89,54 @@ class Visitor:
             )
         except (StepError, ValueError) as error:
             raise UsageError(str(error)) from None
-        self._http, self._throttle = HttpClient(self.session), DelayThrottle(settings.delay)
+        self._clients, self._throttle = Clients(self.session), DelayThrottle(settings.delay)
         self._cleanup = AsyncExitStack()
         self._is_signed_in = template.login is None
 
     async def __aenter__(self) -> Self:
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="webjig-try-"))
         self.session.downloads, self.session.retries = Path(folder), 0
-        self._cleanup.push_async_callback(self._http.close)
+        self._cleanup.push_async_callback(self._clients.close)
         return self
 
     async def __aexit__(self, *error: object) -> None:
         await self._cleanup.aclose()
 
-    @cached_property
-    def _browser(self) -> "Browser":
-        from webjig.fetch.browser import Browser
-
-        self._cleanup.push_async_callback((browser := Browser(self.session, self._http)).close)
-        return browser
-
     @asynccontextmanager
     async def tab(self, target: Target) -> AsyncIterator[Any]:
+        """A tab on the page, on which the template has not run."""
+        async with self._fetched(target) as (_, _, tab):
+            yield tab
+
+    async def run(self, target: Target) -> tuple[Output, Recording]:
+        """Runs the template on the page as a crawl would, whatever its pattern."""
+        async with self._fetched(target) as (context, page, _):
+            context.templates, context.explain = [self._template], True
+            context.live.recording = recording = Recording([page])
+            return await pipeline.process(context, page), recording
+
+    @asynccontextmanager
+    async def _fetched(self, target: Target) -> AsyncIterator[tuple[PageContext, Page, Any]]:
         """A step's error, there or in the block, becomes a WebjigError that names the page."""
+        template, clients = self._template, self._clients
         try:
+            if not self._is_signed_in and target.saved is None:
+                await sign_in(template, self._params, clients.http, lambda: clients.browser, self._throttle)
+                self._is_signed_in = True
             async with AsyncExitStack() as cleanup:
-                tab = await self._open(target, cleanup)
+                tabs = LiveTabs(clients, self._throttle, cleanup, template.in_browser, target.saved)
+                context = PageContext(
+                    Request(target.address), 0, self._params, self._scope, self._link_finder, tabs
+                )
+                page = await pipeline.fetch(context)
+                context.request = Request(page.url)
+                tab = await tabs.tab_for(context, template, page)
                 self._check(tab, target)
-                yield tab
+                yield context, page, tab
         except StepError as error:
             raise WebjigError(
                 conceal(f"{target.name}: {error.in_full()}", self.session.secret_names)
             ) from None
-
-    async def _open(self, target: Target, cleanup: AsyncExitStack) -> Any:
-        template, request = self._template, Request(target.address)
-        if not self._is_signed_in and target.saved is None:
-            await sign_in(template, self._params, self._http, lambda: self._browser, self._throttle)
-            self._is_signed_in = True
-        if template.in_browser:
-            visit = self._browser.visit(
-                request, self._throttle, content=target.saved, **browser_options([template])
-            )
-            return await cleanup.enter_async_context(visit)
-        page = target.saved or await self._http.fetch(request, self._throttle)
-        return StaticTab(page, self._http, self._throttle, template.keys.encoding)
 
     def _check(self, tab: Any, target: Target) -> None:
         template = self._template

@@ -1,33 +1,24 @@
 """A node's leases of hosts. They change only while it holds the run's lock."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import astuple, dataclass, fields
-
-from sqlalchemy import Connection, select
+from dataclasses import dataclass, field
 
 from webjig.crawl.cluster.balance import LeaseKey, balance
-from webjig.crawl.commit.batch import CommitResult, HostShare
+from webjig.crawl.commit.batch import HostShare
 from webjig.frontier.politeness import PolitenessPolicy, SlotReport
 from webjig.frontier.queues import lease_of
 from webjig.store import nodes
-from webjig.store.bulk import execute_many
-from webjig.store.cluster_tables import leases
+from webjig.store.database import Connection
+from webjig.store.leases import Lease, read_leases, write_leases
 
 _REST_SLACK = 0.25  # seconds; a rest that has grown by less is the same one
 
 
-@dataclass(slots=True)
-class Lease:
-    host: str
-    slot: int
-    node: int | None
-    connections: int
-    crawl_delay: float = 0.0
-    rest_until: float = 0.0
-
-
-_COLUMNS = [field.name for field in fields(Lease)]
-_INSERT = f"INSERT INTO leases (run, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
+@dataclass
+class LeaseChange:
+    has_claimed: bool = False
+    shares: dict[str, HostShare] = field(default_factory=dict)  # that have changed
+    withdrawn: list[str] = field(default_factory=list)  # queues whose buffered entries are to be put back
 
 
 class Leases:
@@ -43,7 +34,7 @@ class Leases:
         self.shares: dict[
             str, tuple[int, float]
         ] = {}  # connections and rest_until, as the coordinator has them
-        self.wanted: set[str] = set()  # hosts with no holder, for which a turn was asked
+        self.wanted: set[str] = set()  # hosts with no holder, for which a permit was requested
 
     def holder(self, host: str) -> int | None:
         return next((lease.node for lease in self._by_host.get(host, ()) if lease.node in self._live), None)
@@ -63,9 +54,8 @@ class Leases:
         queues: Iterable[str],
         taken: Collection[str],
         slot_reports: Mapping[str, SlotReport],
-        committed: CommitResult,
-    ) -> bool:
-        """`queues` have work, and of `taken` this node has entries. Tells whether it has claimed any."""
+    ) -> LeaseChange:
+        """`queues` have work, and of `taken` this node has entries."""
         self._read(connection)
         now, busy = nodes.clock(connection), {lease_of(queue)[0] for queue in (*queues, *taken)}
         for host, report in slot_reports.items():
@@ -79,22 +69,17 @@ class Leases:
         claims += [(host, 0) for host in self.wanted - busy]
         self.wanted = set()
         self._emptying.update(releases)
-        committed.withdrawn = (
-            [queue for queue in taken if self._slot_of(queue) in releases] if releases else []
-        )
+        withdrawn = [queue for queue in taken if self._slot_of(queue) in releases] if releases else []
         rests = self._claim(claims)
-        self._tell(committed, now, rests)
+        shares = self._changed_shares(now, rests)
         self._write(connection)
-        return bool(rests)
+        return LeaseChange(bool(rests), shares, withdrawn)
 
     def _read(self, connection: Connection) -> None:
         self._live = sorted(
             {self._me, *(node.id for node in nodes.of_run(connection, self._run, nodes.LIVE))}
         )
-        query = select(*(leases.c[name] for name in _COLUMNS)).where(leases.c.run == self._run)
-        self._by_host = {}
-        for row in connection.execute(query.order_by(leases.c.host, leases.c.slot)):
-            self._by_host.setdefault(row[0], []).append(Lease(*row))
+        self._by_host = read_leases(connection, self._run)
 
     def _own(self, host: str) -> list[Lease]:
         return [lease for lease in self._by_host.get(host, ()) if lease.node == self._me]
@@ -153,14 +138,15 @@ class Leases:
         self._changed.update(rests)
         return rests
 
-    def _tell(self, committed: CommitResult, now: float, rests: dict[str, float]) -> None:
+    def _changed_shares(self, now: float, rests: dict[str, float]) -> dict[str, HostShare]:
+        changed = {}
         for host in {*self.shares, *rests}:
             known, own = self._by_host.get(host, []), self._own(host)
             connections = sum(lease.connections for lease in own if (host, lease.slot) not in self._closing)
             rest_until = max((lease.rest_until for lease in known), default=0.0)
             if host in rests or self.shares[host] != (connections, rest_until):
                 self.shares[host] = connections, rest_until
-                committed.shares[host] = HostShare(
+                changed[host] = HostShare(
                     connections,
                     sum(lease.connections for lease in known),
                     max((lease.crawl_delay for lease in known), default=0.0),
@@ -168,11 +154,8 @@ class Leases:
                 )
             if not own:
                 del self.shares[host]
+        return changed
 
     def _write(self, connection: Connection) -> None:
-        hosts, self._changed = self._changed, set()
-        execute_many(
-            connection, "DELETE FROM leases WHERE run = ? AND host = ?", [(self._run, h) for h in hosts]
-        )
-        rows = [(self._run, *astuple(lease)) for host in hosts for lease in self._by_host.get(host, ())]
-        execute_many(connection, _INSERT, rows)
+        write_leases(connection, self._run, self._changed, self._by_host)
+        self._changed = set()

@@ -1,118 +1,119 @@
-"""Turns on other nodes' hosts, as for a redirect or a download: the host's own node lends them."""
+"""Permits for other nodes' hosts, as a redirect or a download may need. The host's own node grants them."""
 
-import asyncio
 import secrets
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from webjig.crawl.cluster.permit_messages import AnyPermitMessage, RemoteGrant, RemoteRelease, RemoteRequest
-from webjig.crawl.engine.permits import PermitHolder, Permits, Task
+from webjig.crawl.engine.clock import Timer
+from webjig.crawl.engine.permit_queue import PermitQueue
+from webjig.crawl.engine.permits import PermitHolder, Task
 from webjig.crawl.ipc.messages import PermitReleased, PermitReply
 
-VALID_SECONDS = 5.0  # a lent turn must be begun within them
-FIRST_PATIENCE_SECONDS = 10.0
-
-Send = Callable[[int | None, AnyPermitMessage], None]
+VALID_SECONDS = 5.0  # a granted permit must be used within them
+FIRST_TIMEOUT_SECONDS = 10.0  # for an answer; it doubles with each request that gets none
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class RemoteRequester(PermitHolder):
-    """Another node's wish for a turn."""
+    """Another node's request for a permit."""
 
     node: int
-    permit_id: int
-    obeys_robots: bool
-    came_at: float
+    request: RemoteRequest
+    received_at: float
 
-
-class PermitServer:
-    def __init__(self, post: Send, permits: Permits, timeout: float, on_end: Callable[[], None]) -> None:
-        self._post, self._permits, self._timeout, self._on_end = post, permits, timeout, on_end
-        self._lent: dict[int, tuple[RemoteRequester, list[asyncio.TimerHandle]]] = {}
-
-    def answer(self, requester: RemoteRequester, answer: PermitReply | None) -> None:
-        """None says that the host is not this node's."""
-        if answer is None:
-            self._post(requester.node, RemoteGrant(requester.permit_id, has_moved=True))
-            return
-        self._post(
-            requester.node,
-            RemoteGrant(
-                requester.permit_id, time.monotonic() - requester.came_at, answer.refusal, answer.retryable
-            ),
-        )
-        if requester.has_permit:  # the borrower may die with it
-            later = asyncio.get_running_loop().call_later
-            timers = [
-                later(VALID_SECONDS + 1, self._count_as_started, requester),
-                later(VALID_SECONDS + 1 + self._timeout, self.take_back, RemoteRelease(requester.permit_id)),
-            ]
-            self._lent[requester.permit_id] = requester, timers
-
-    def _count_as_started(self, requester: RemoteRequester) -> None:
-        self._permits.started(requester)
-        self._on_end()
-
-    def take_back(self, note: RemoteRelease) -> None:
-        if lent := self._lent.pop(note.permit_id, None):
-            for timer in lent[1]:
-                timer.cancel()
-            self._permits.end(lent[0], PermitReleased(0, note.status, note.latency, note.retry_after))
-            self._on_end()
+    @property
+    def obeys_robots(self) -> bool:
+        return self.request.obeys_robots
 
 
 @dataclass
 class _PendingRequest:
     task: Task
     url: str
-    asked_at: float
-    timer: asyncio.TimerHandle
+    sent_at: float
+    timer: Timer
 
 
-class PermitClient:
-    """`ask_again` puts a task back among those that wait for a turn."""
+class PermitExchange:
+    """Both sides: it requests permits from other nodes, and grants them theirs."""
 
-    def __init__(self, post: Send, ask_again: Callable[[Task, str], None]) -> None:
-        self._post, self._ask_again = post, ask_again
+    def __init__(self, queue: PermitQueue, request_timeout: float) -> None:
+        self._queue, self._clock, self._request_timeout = queue, queue.clock, request_timeout
         self._pending: dict[int, _PendingRequest] = {}
-        self._held: dict[Task, tuple[int, int]] = {}  # the lender and the loan
+        self._held: dict[Task, tuple[int, int]] = {}  # the granting node and the permit's id
+        self._granted: dict[int, tuple[RemoteRequester, list[Timer]]] = {}
 
     def __len__(self) -> int:
         return len(self._pending)
 
-    def ask(self, task: Task, url: str) -> None:
-        permit_id, patience = secrets.randbits(62), FIRST_PATIENCE_SECONDS * 2**task.unanswered
-        timer = asyncio.get_running_loop().call_later(patience, self._time_out, permit_id)
-        self._pending[permit_id] = _PendingRequest(task, url, time.monotonic(), timer)
-        self._post(None, RemoteRequest(permit_id, url, task.obeys_robots))
+    def receive(self, sender: int, message: AnyPermitMessage) -> None:
+        if isinstance(message, RemoteRequest):
+            requester = RemoteRequester(node=sender, request=message, received_at=self._clock.monotonic())
+            self._queue.add(requester, message.url)
+        elif isinstance(message, RemoteGrant):
+            self._on_grant(sender, message)
+        else:
+            self._on_release(message)
+
+    def request(self, task: Task, url: str) -> None:
+        permit_id, timeout = secrets.randbits(62), FIRST_TIMEOUT_SECONDS * 2**task.unanswered
+        timer = self._clock.call_later(timeout, self._time_out, permit_id)
+        self._pending[permit_id] = _PendingRequest(task, url, self._clock.monotonic(), timer)
+        self._queue.send_to_node(None, RemoteRequest(permit_id, url, task.obeys_robots))
 
     def _time_out(self, permit_id: int) -> None:
         pending = self._pending.pop(permit_id)
         pending.task.unanswered = min(pending.task.unanswered + 1, 6)
-        self._ask_again(pending.task, pending.url)
+        self._queue.add_now(pending.task, pending.url)
 
-    def answered(self, server: int, note: RemoteGrant, is_wanted: Callable[[Task], bool]) -> None:
-        pending = self._pending.pop(note.permit_id, None)
-        if pending:
+    def _on_grant(self, sender: int, grant: RemoteGrant) -> None:
+        if pending := self._pending.pop(grant.permit_id, None):
             pending.timer.cancel()
-        # The time on the way there and back, which needs no common clock.
-        left = VALID_SECONDS - (time.monotonic() - pending.asked_at - note.waited) if pending else 0.0
-        if pending and is_wanted(pending.task) and not note.has_moved and (note.refusal or left > 0):
+            # The time on the way there and back, which needs no common clock.
+            left = VALID_SECONDS - (self._clock.monotonic() - pending.sent_at - grant.waited)
             task = pending.task
-            if not note.refusal:
-                self._held[task] = server, note.permit_id
-            until = time.time() + left
-            task.worker.channel.send(
-                PermitReply(task.number, True, note.refusal, False, note.retryable, until)
-            )
-            return
-        if not (note.refusal or note.has_moved):
-            self._post(server, RemoteRelease(note.permit_id))
-        if pending:
-            asyncio.get_running_loop().call_later(0.05, self._ask_again, pending.task, pending.url)
+            if self._queue.is_running(task) and not grant.has_moved and (grant.refusal or left > 0):
+                if not grant.refusal:
+                    self._held[task] = sender, grant.permit_id
+                until = self._clock.time() + left
+                task.worker.send(PermitReply(task.number, True, grant.refusal, False, grant.retryable, until))
+                return
+            self._clock.call_later(0.05, self._queue.add_now, task, pending.url)
+        if not (grant.refusal or grant.has_moved):
+            self._queue.send_to_node(sender, RemoteRelease(grant.permit_id))
 
-    def end(self, task: Task, ended: PermitReleased | None = None) -> None:
+    def release(self, task: Task, released: PermitReleased | None) -> None:
         if held := self._held.pop(task, None):
-            ended = ended or PermitReleased(0)
-            self._post(held[0], RemoteRelease(held[1], ended.status, ended.latency, ended.retry_after))
+            how = released or PermitReleased(0)
+            self._queue.send_to_node(
+                held[0], RemoteRelease(held[1], how.status, how.latency, how.retry_after)
+            )
+
+    def answer(self, requester: RemoteRequester, reply: PermitReply | None) -> None:
+        permit_id, later = requester.request.permit_id, self._clock.call_later
+        if reply is None:
+            self._queue.send_to_node(requester.node, RemoteGrant(permit_id, has_moved=True))
+            return
+        waited = self._clock.monotonic() - requester.received_at
+        self._queue.send_to_node(
+            requester.node, RemoteGrant(permit_id, waited, reply.refusal, reply.retryable)
+        )
+        if requester.has_permit:  # the other node may die while it holds it
+            timers = [
+                later(VALID_SECONDS + 1, self._count_as_started, requester),
+                later(VALID_SECONDS + 1 + self._request_timeout, self._on_release, RemoteRelease(permit_id)),
+            ]
+            self._granted[permit_id] = requester, timers
+
+    def _count_as_started(self, requester: RemoteRequester) -> None:
+        self._queue.permits.started(requester)
+        self._queue.dispatch()
+
+    def _on_release(self, release: RemoteRelease) -> None:
+        if granted := self._granted.pop(release.permit_id, None):
+            for timer in granted[1]:
+                timer.cancel()
+            self._queue.permits.end(
+                granted[0], PermitReleased(0, release.status, release.latency, release.retry_after)
+            )
+            self._queue.dispatch()

@@ -1,4 +1,4 @@
-"""The ledger of a node with a database of its own. Each link goes to the node that owns its host."""
+"""The committer of a node with a database of its own. Each link goes to the node that owns its host."""
 
 import json
 import logging
@@ -10,15 +10,18 @@ import msgspec
 
 from webjig.crawl.cluster.envelopes import Envelope, LinkBatch, NodeStatus, Peer, is_over, owner_of
 from webjig.crawl.cluster.permit_messages import RemoteRequest
+from webjig.crawl.cluster.remote_permits import PermitExchange
 from webjig.crawl.cluster.transport import Transport
 from webjig.crawl.commit.batch import Batch, CommitResult
 from webjig.crawl.commit.committer import Committer, FrontierUpdate
 from webjig.crawl.engine.host_ownership import HostOwnership
+from webjig.crawl.engine.permit_queue import PermitQueue, RemotePermits
 from webjig.crawl.settings import Settings
 from webjig.crawl.worker.config import Signatures, signature
 from webjig.errors import WebjigError
 from webjig.frontier.contract import Entry
 from webjig.frontier.scope import Scope
+from webjig.language.runtime.output import Problem
 from webjig.page.urls import host_of
 from webjig.store import nodes, runs
 from webjig.store.database import Database
@@ -36,17 +39,18 @@ class RoutedCommitter(Committer):
     ) -> None:
         self._me, self._count = settings.place
         self._outgoing: dict[int, list[Entry]] = defaultdict(list)
-        self._sends_on = self._put_aside
+        self._forward = self._forward_to_owner
         super().__init__(database, run, scope, signatures, settings)
         self.ownership = HostOwnership(settings.politeness, lambda host: self._owner(host) == self._me)
         bodies = sorted(signature(template.body).hex() for template in scope.templates)
-        self._terms = signature(bodies, run.plan["sites"], run.plan["params"], self._count).hex()
+        self._terms = signature(bodies, run.plan.sites, run.plan.params, self._count).hex()
         self._read_peers()
         self._envelopes: list[Envelope] = []
-        self._strangers: set[int] = set()
+        self._mismatched: set[int] = set()
+        self._news = CommitResult()  # what other nodes sent for this commit
         self._remind_at = time.monotonic() + REMINDER_SECONDS / 6
         self._transport = Transport(
-            database, run.id, settings.frontier, self._me, run.plan["token"], self._terms
+            database, run.id, settings.frontier, self._me, run.plan.token, self._terms
         )
         self._transport.start()
 
@@ -66,7 +70,7 @@ class RoutedCommitter(Committer):
     def _owner(self, host: str) -> int:
         return owner_of(host, self._count)
 
-    def _put_aside(self, entry: Entry) -> bool:
+    def _forward_to_owner(self, entry: Entry) -> bool:
         if (node := self._owner(host_of(entry.url))) != self._me:
             self._outgoing[node].append(entry)
         return node != self._me
@@ -75,10 +79,13 @@ class RoutedCommitter(Committer):
         super().close()
         self._transport.stop()
 
-    def settle(self) -> None:
+    def remote_permits(self, queue: PermitQueue) -> RemotePermits:
+        return PermitExchange(queue, self._settings.timeout)
+
+    def before_finalize(self) -> None:
         nodes.clear(self._connection, self.run.id)
         statuses = [peer.status for peer in self._peers.values() if peer.status]
-        self.run.plan["matched_elsewhere"] = sorted({name for status in statuses for name in status.pages_of})
+        self.run.plan.matched_elsewhere = sorted({name for status in statuses for name in status.pages_of})
 
     @property
     def is_done(self) -> bool:
@@ -100,13 +107,16 @@ class RoutedCommitter(Committer):
 
     def commit(self, batch: Batch) -> CommitResult:
         transport = self._transport
-        for node, note in batch.notes:
-            transport.notes.append(
+        for node, note in batch.permit_messages:
+            transport.permit_messages.append(
                 (self._owner(host_of(note.url)) if isinstance(note, RemoteRequest) else node or 0, note)
             )
         self._envelopes = transport.inbox
         has_work = self._has_work(batch)
+        self._news = CommitResult()
         committed = super().commit(batch)
+        committed.cookies, committed.sites = self._news.cookies, self._news.sites
+        committed.permit_messages = self._news.permit_messages
         if has_work:
             transport.addresses = {
                 node: (p.token or p.heard, bool(p.token)) for node, p in self._peers.items()
@@ -126,10 +136,10 @@ class RoutedCommitter(Committer):
         pages, pages_of = frontier.total - frontier.left, dict(self.run.counts["pages_of"])
         return NodeStatus(commit, not frontier.left, sent, received, pages, super().has_fetched, pages_of)
 
-    def _advance(self, update: FrontierUpdate, batch: Batch, committed: CommitResult) -> None:
-        heard = {envelope.sender for envelope in self._envelopes if self._open(envelope, update, committed)}
-        self._save_session(committed.cookies, committed.sites)
-        super()._advance(update, batch, committed)
+    def _advance(self, update: FrontierUpdate, batch: Batch) -> tuple[dict[str, int], list[Problem]]:
+        heard = {envelope.sender for envelope in self._envelopes if self._receive(envelope, update)}
+        self._save_session(self._news.cookies, self._news.sites)
+        advanced = super()._advance(update, batch)
         for node, peer in self._peers.items():
             link_batches = (
                 [LinkBatch(0, [], batch.cookies, batch.sites)] if batch.cookies or batch.sites else []
@@ -145,6 +155,7 @@ class RoutedCommitter(Committer):
                     node, peer.status if node in heard else None, msgspec.json.encode(peer).decode()
                 )
         self._save_node(self._me, self._status(0), "{}")
+        return advanced
 
     def _save_node(self, node: int, news: NodeStatus | None, detail: str) -> None:
         values: dict[str, object] = {"detail": detail}
@@ -153,7 +164,7 @@ class RoutedCommitter(Committer):
             values |= {"state": state, "pages": news.pages, "seen_at": nodes.clock(self._connection)}
         nodes.change(self._connection, self._rows[node], if_live=False, **values)
 
-    def _open(self, envelope: Envelope, update: FrontierUpdate, committed: CommitResult) -> bool:
+    def _receive(self, envelope: Envelope, update: FrontierUpdate) -> bool:
         """Tells whether it is of this run."""
         peer, content = self._peers.get(envelope.sender), envelope.content
         if peer is None or not self._is_of_this_run(envelope, peer):
@@ -162,20 +173,20 @@ class RoutedCommitter(Committer):
             if peer.status is None or content.commit > peer.status.commit:
                 peer.status = content
         elif not isinstance(content, LinkBatch):
-            committed.notes.append((envelope.sender, content))
+            self._news.permit_messages.append((envelope.sender, content))
         elif peer.receive(content):
             update.entries += content.entries
-            committed.cookies += content.cookies
-            committed.sites += content.sites
+            self._news.cookies += content.cookies
+            self._news.sites += content.sites
         return True
 
     def _is_of_this_run(self, envelope: Envelope, peer: Peer) -> bool:
         if peer.token is None and envelope.terms != self._terms:
-            self._strangers.add(envelope.sender)
+            self._mismatched.add(envelope.sender)
         elif peer.token is None:
-            self._strangers.discard(envelope.sender)
+            self._mismatched.discard(envelope.sender)
             peer.heard = envelope.token
-            peer.token = envelope.token if envelope.to_token == self.run.plan["token"] else None
+            peer.token = envelope.token if envelope.to_token == self.run.plan.token else None
         elif (
             envelope.token != peer.token
             and isinstance(envelope.content, NodeStatus)
@@ -196,7 +207,7 @@ class RoutedCommitter(Committer):
             return
         self._remind_at = time.monotonic() + REMINDER_SECONDS
         for node, peer in self._peers.items():
-            if node in self._strangers:
+            if node in self._mismatched:
                 log.warning(
                     "node %d has other templates, seeds, parameters or --node count than this one", node
                 )

@@ -30,7 +30,7 @@ class Transport(threading.Thread):
         self.addresses: dict[int, tuple[str | None, bool]] = {}  # by node: a token, and whether it is sure
         self.status: NodeStatus | None = None
         self.told: NodeStatus | None = None  # the latest that the broker has taken
-        self.notes: deque[tuple[int, Content]] = deque()
+        self.permit_messages: deque[tuple[int, Content]] = deque()
         self.inbox: list[Envelope] = []
         self.has_mail = threading.Event()
         self._told_to: object = None
@@ -69,7 +69,7 @@ class Transport(threading.Thread):
 
     def _send(self, link: BrokerLink) -> None:
         addresses, status = self.addresses, self.status
-        envelopes = [self.notes.popleft() for _ in range(len(self.notes))]
+        envelopes = [self.permit_messages.popleft() for _ in range(len(self.permit_messages))]
         link_batches = self._link_batches([node for node, (_, is_sure) in addresses.items() if is_sure])
         envelopes += link_batches.values()
         if is_due := status is not None and self._is_due(status, addresses):

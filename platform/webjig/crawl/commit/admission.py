@@ -7,7 +7,7 @@ from webjig.crawl.commit import hooks
 from webjig.crawl.commit.visits import Links
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, suggestion
-from webjig.frontier.contract import CUT, SKIPPED, Entry, Frontier, merged
+from webjig.frontier.contract import CUT, SKIPPED, Effects, Entry, Frontier, merged
 from webjig.frontier.queues import QUEUE_POLICIES, leased_name
 from webjig.frontier.scope import Scope
 from webjig.frontier.seen import SEEN_FILTERS, Verdict
@@ -33,7 +33,7 @@ def chosen(registry: Registry[T], setting: str, name: str) -> T:
 
 
 def uncarried(entry: Entry, reason: str) -> list[Problem]:
-    """Keeps aside the record, if any, that a request carried to a page which it won't reach."""
+    """Rejects the record, if any, that a request carried to a page which it won't reach."""
     request = entry.request if entry.packed_request else None
     if request is None or request.carried is None:
         return []
@@ -51,20 +51,19 @@ def hook_problem(entry: Entry, hook: Callable[..., object], error: Exception) ->
 
 
 class Admission:
-    """`sends_on` takes the entries that are another node's, and says so."""
+    """`forward` is offered each entry, and returns True if it belongs to another node."""
 
     def __init__(
         self,
         frontier: Frontier,
         scope: Scope,
         settings: Settings,
-        sends_on: Callable[[Entry], bool] | None = None,
+        forward: Callable[[Entry], bool] | None = None,
     ) -> None:
-        self._frontier, self._settings, self._sends_on = frontier, settings, sends_on
+        self._frontier, self._settings, self._forward = frontier, settings, forward
         self._queue_of = chosen(QUEUE_POLICIES, "queue", settings.queue)
         self._seen = chosen(SEEN_FILTERS, "dedupe", settings.dedupe)(settings.bloom_error_rate)
         self._rules = [rule for template in scope.templates for rule in template.priorities]
-        self.problems: list[Problem] = []  # the caller takes them
         if self._seen.needs_all and not frontier.is_shared:
             for entry in frontier.entries():
                 self._seen.add(entry)
@@ -91,14 +90,14 @@ class Admission:
             entry.refusal = follow.refusal
             yield entry
 
-    def schedule(self, entries: Iterable[Entry]) -> list[Entry]:
-        """As `Frontier.schedule`."""
-        unsure, admitted = [], []
+    def schedule(self, entries: Iterable[Entry]) -> tuple[Effects, list[Problem]]:
+        """Schedules the entries that pass. The problems are failed hooks, and records that can't be carried."""
+        unsure, admitted, problems = [], [], list[Problem]()
         for entry in merged(map(self._limited, entries)).values():
             verdict = self._seen.check(entry)
             if verdict is Verdict.SEEN and entry.priority <= 0:
                 continue
-            if self._sends_on and self._sends_on(entry):
+            if self._forward and self._forward(entry):
                 self._seen.add(entry)
                 continue
             if verdict is not Verdict.NEW or self._frontier.is_shared:
@@ -108,9 +107,9 @@ class Admission:
         for entry in admitted:
             old = known.get(entry.key)
             if (old is None or old.state == CUT) and entry.depth_left >= 0:
-                self._judge(entry)
+                problems += self._apply_rules(entry)
                 if entry.first_state == SKIPPED:
-                    self.problems += uncarried(entry, str(entry.refusal))
+                    problems += uncarried(entry, str(entry.refusal))
                 elif self._frontier.is_shared:
                     host = host_of(entry.url)
                     entry.queue = leased_name(
@@ -118,18 +117,19 @@ class Admission:
                     )
             if old is None or entry.depth_left >= old.depth_left:
                 self._seen.add(entry)
-        return self._frontier.schedule(admitted, known)
+        return self._frontier.schedule(admitted, known), problems
 
     def _limited(self, entry: Entry) -> Entry:
         if entry.depth_left < 0 or entry.chain > self._settings.max_chain:
             entry.depth_left, entry.refusal = -1, TOO_DEEP if entry.depth_left < 0 else CHAIN_TOO_LONG
         return entry
 
-    def _judge(self, entry: Entry) -> None:
+    def _apply_rules(self, entry: Entry) -> list[Problem]:
+        """Sets the entry's refusal, priority and queue."""
         if entry.found_on is not None:
             entry.refusal = entry.refusal or trap_in(entry.url)
         if entry.refusal:
-            return
+            return []
         if self._rules and not entry.priority:
             entry.priority = next((rank for pattern, rank in self._rules if pattern.search(entry.url)), 0)
         hook: Callable[..., object] = self._queue_of
@@ -138,11 +138,12 @@ class Admission:
             for hook in hooks.filter_url.functions:
                 if hook(candidate(entry)) is False:
                     entry.refusal = f"filtered by {getattr(hook, '__name__', 'a hook')}"
-                    return
+                    return []
             for rank_hook in hooks.rank_url.functions:
                 hook = rank_hook
                 if (rank := rank_hook(candidate(entry))) is not None:
                     entry.priority = read_priority(rank)
         except Exception as error:
-            self.problems.append(hook_problem(entry, hook, error))
             entry.queue = entry.queue or host_of(entry.url)
+            return [hook_problem(entry, hook, error)]
+        return []

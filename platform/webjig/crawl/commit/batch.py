@@ -1,9 +1,8 @@
-"""What the coordinator hands to the ledger for one commit, and what it gets back."""
+"""What the coordinator hands to the committer for one commit, and what it gets back."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from webjig.crawl.cluster.permit_messages import AnyPermitMessage
 from webjig.crawl.commit.revisit import Revisit
 from webjig.crawl.commit.visits import Visit
 from webjig.crawl.ipc.messages import NewSite, Result
@@ -37,24 +36,22 @@ class Batch:
     problems: list[Problem] = field(default_factory=list)
     records: int = 0
     reorders: bool = False  # it may have links that go before what is buffered
-    notes: list[tuple[int | None, AnyPermitMessage]] = field(
-        default_factory=list
-    )  # for a node; None is the host's
-    slots: dict[str, SlotReport] | None = None  # if the ledger asked for them
+    permit_messages: list[tuple[int | None, Any]] = field(default_factory=list)  # None: to the host's node
+    slots: dict[str, SlotReport] | None = None  # if the committer asked for them
 
     def __bool__(self) -> bool:
-        return bool(self.finished or self.cookies or self.sites or self.problems or self.notes)
+        return bool(self.finished or self.cookies or self.sites or self.problems or self.permit_messages)
 
 
 @dataclass
 class CommitResult:
     control: str | None = None
     refills: list[Refill] = field(default_factory=list)
-    revisit: dict[bytes, Revisit] = field(default_factory=dict)
+    revisits: dict[bytes, Revisit] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     # The rest comes from other nodes, or is for their sake.
     cookies: list[Cookie] = field(default_factory=list)
     sites: list[NewSite] = field(default_factory=list)
-    notes: list[tuple[int, AnyPermitMessage]] = field(default_factory=list)  # with the sender
+    permit_messages: list[tuple[int, Any]] = field(default_factory=list)  # with the sender
     shares: dict[str, HostShare] = field(default_factory=dict)  # that have changed
     withdrawn: list[str] = field(default_factory=list)  # queues whose buffered entries are to be put back

@@ -1,6 +1,6 @@
 """The one commit: pages' outcomes, links, cookies, records and outbox rows are written together.
 
-One thread at a time uses a ledger. After any error it is of no more use, and the run can be resumed.
+One thread at a time uses a committer. After any error it is of no more use, and the run can be resumed.
 """
 
 import time
@@ -11,14 +11,13 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 
 import msgspec
-from sqlalchemy import Connection
-from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
 from webjig.crawl.commit.admission import Admission, uncarried
 from webjig.crawl.commit.batch import Batch, CommitResult, FinishedPage
 from webjig.crawl.commit.revisit import find_revisits, visits_of
 from webjig.crawl.commit.visits import Links, Visit
 from webjig.crawl.engine.host_ownership import HostOwnership
+from webjig.crawl.engine.permit_queue import PermitQueue, RemotePermits
 from webjig.crawl.ipc.messages import NewSite
 from webjig.crawl.settings import Settings
 from webjig.crawl.worker.config import Signatures
@@ -40,16 +39,15 @@ from webjig.frontier.prefetch import Prefetcher
 from webjig.frontier.queues import policy_name
 from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier
-from webjig.language.records.values import storable
-from webjig.language.runtime.output import Problem, Record
+from webjig.language.runtime.output import Problem
 from webjig.store import runs
 from webjig.store.archive import ArchiveWriter
 from webjig.store.bulk import chunks
-from webjig.store.database import Database
-from webjig.store.records import Saved, save_records, save_unchanged
+from webjig.store.database import Connection, Database
+from webjig.store.problems import save_problems
+from webjig.store.records import Saved, save_or_split, save_unchanged
 
 _encode = msgspec.msgpack.Encoder().encode
-_DEADLOCK = "40P01"
 
 
 class RunEnded(Exception):
@@ -61,15 +59,16 @@ class FrontierUpdate:
     """What a batch of pages means for the frontier."""
 
     outcomes: list[Outcome]
+    problems: list[Problem]
     entries: list[Entry] = field(default_factory=list)
     landed: list[Outcome] = field(default_factory=list)  # pages that redirects led to
 
 
 class Committer:
-    """That of a run on one node. The ledgers of a cluster build on it."""
+    """Commits for one run on one machine. A cluster's committers build on it."""
 
     poll_seconds = 0.3  # the longest time between commits
-    _sends_on: Callable[[Entry], bool] | None = None
+    _forward: Callable[[Entry], bool] | None = None
 
     def __init__(
         self, database: Database, run: runs.Run, scope: Scope, signatures: Signatures, settings: Settings
@@ -77,18 +76,19 @@ class Committer:
         self.database, self.run = database, run
         self._scope, self._signatures, self._settings = scope, signatures, settings
         self.next_due: float | None = 0.0
+        self._has_read_queues = False
         self.ownership = HostOwnership(settings.politeness)
         self.frontier = self._open_frontier()
         self._archive = ArchiveWriter(database.folder(settings.archive_folder, "archive"), run.id, run.crawl)
         self._uncounted: dict[str, Counter[str]] = defaultdict(Counter)
         with database.read() as self._connection:
-            self.admission = Admission(self.frontier, scope, settings, self._sends_on)
+            self.admission = Admission(self.frontier, scope, settings, self._forward)
             self._prefetcher = Prefetcher(self.frontier, self._least_buffer)
             self._may_recall = runs.has_visits(self._connection, run.crawl)
             self.cookies = self._read_cookies()
 
     def _open_frontier(self) -> Frontier:
-        if self.run.plan["frontier"] == "memory":
+        if self.run.plan.frontier == "memory":
             return MemoryFrontier()
         return SqlFrontier(self.run.id, lambda: self._connection, self.run.counts["pages"])
 
@@ -109,15 +109,19 @@ class Committer:
     def has_fetched(self) -> bool:
         return bool(self.frontier.tally[DONE] + self.frontier.tally[UNCHANGED])
 
-    def hosts_to_report(self) -> Iterable[str] | None:
-        """Those whose lanes the next batch is to tell of."""
+    def remote_permits(self, queue: PermitQueue) -> RemotePermits | None:
+        """How the run gets permits for hosts that other nodes hold, if there can be any."""
         return None
 
-    def settle(self) -> None:
-        """Called in the transaction that closes the run."""
+    def hosts_to_report(self) -> Iterable[str] | None:
+        """The hosts whose slots the next batch must report on."""
+        return None
+
+    def before_finalize(self) -> None:
+        """Called in the transaction that finalizes the run."""
 
     def close(self) -> None:
-        """Called once the workers have ended."""
+        """Called once no worker has a task of the run."""
         self._archive.close()
 
     @contextmanager
@@ -141,7 +145,8 @@ class Committer:
             return
         for chunk in chunks(entries(), 20_000):
             with self.transaction():
-                self.admission.schedule(chunk)
+                problems = self.admission.schedule(chunk)[1]
+                save_problems(self._connection, self.run.id, problems)
         with self.transaction():
             self.frontier.tally[SEEDED] = 1
 
@@ -152,25 +157,25 @@ class Committer:
         return known is not None and known.state in (QUEUED, WAITING, DONE, UNCHANGED, FAILED)
 
     def commit(self, batch: Batch) -> CommitResult:
-        committed = CommitResult(problems=batch.problems)
         if not self._has_work(batch):
             with self.database.read() as connection:
-                committed.control = runs.control_of(connection, self.run.crawl)
-            return committed
+                return CommitResult(runs.control_of(connection, self.run.crawl))
         with self.transaction():
-            update = self._save_pages(batch.finished, committed.problems)
+            update = self._save_pages(batch)
             self._save_session(batch.cookies, batch.sites)
-            self._advance(update, batch, committed)
-            self._refill(batch, committed)
-        return committed
+            grown, problems = self._advance(update, batch)
+            if not self._has_read_queues:  # those of the seeds, or of the run that is being resumed
+                grown, self._has_read_queues = grown | self.frontier.queues(), True
+            return self._refill(batch, grown, update.problems + problems)
 
     def _has_work(self, batch: Batch) -> bool:
         return bool(batch) or (self.next_due is not None and self.next_due <= time.time())
 
-    def _save_pages(self, finished: Sequence[FinishedPage], problems: list[Problem]) -> FrontierUpdate:
+    def _save_pages(self, batch: Batch) -> FrontierUpdate:
         """Writes all that the pages gave, but nothing to the frontier."""
         entries_from, pages_of = self.admission.entries_from, self._uncounted["pages_of"]
-        update, visits = FrontierUpdate([done.outcome for done in finished]), dict[bytes, bytes]()
+        finished, problems, visits = batch.finished, list(batch.problems), dict[bytes, bytes]()
+        update = FrontierUpdate([done.outcome for done in finished], problems)
         for outcome, result, revisit in finished:
             entry = outcome.entry
             if revisit:
@@ -194,67 +199,48 @@ class Committer:
                 problems += result.problems
                 pages_of.update(result.templates)
         self._archive.save(self._connection, [r.archived for _, r, _ in finished if r and r.archived])
-        self._save_records(finished, problems)
+        problems += self._save_records(finished)
         runs.save_visits(self._connection, self.run, list(visits.items()))
-        runs.save_problems(self._connection, self.run.id, problems)
+        save_problems(self._connection, self.run.id, problems)
         return update
 
-    def _advance(self, update: FrontierUpdate, batch: Batch, committed: CommitResult) -> None:
-        """Moves the frontier on."""
+    def _advance(self, update: FrontierUpdate, batch: Batch) -> tuple[dict[str, int], list[Problem]]:
+        """Applies the update to the frontier. Gives the queues that have grown, and any problems."""
         admission, frontier = self.admission, self.frontier
-        shortened = frontier.finished(update.outcomes) + admission.schedule(update.entries)
-        shortened += frontier.finished([outcome for outcome in update.landed if frontier.take(outcome.entry)])
-        while shortened:
+        effects = frontier.finished(update.outcomes)
+        scheduled, problems = admission.schedule(update.entries)
+        effects.add(scheduled)
+        effects.add(frontier.finished([outcome for outcome in update.landed if frontier.take(outcome.entry)]))
+        while shortened := effects.shortened:
             known = visits_of(self._connection, self.run.crawl, shortened)
-            shortened = admission.schedule(
+            scheduled, more_problems = admission.schedule(
                 link
                 for entry in shortened
                 if (visit := known.get(entry.key))
                 for link in admission.entries_from(entry, visit.url, visit.links)
             )
-        runs.save_problems(self._connection, self.run.id, admission.problems)
-        committed.problems += admission.problems
-        admission.problems = []
-        self.next_due = frontier.wake(time.time())
+            effects.shortened = []
+            effects.add(scheduled)
+            problems += more_problems
+        save_problems(self._connection, self.run.id, problems)
+        woken, self.next_due = frontier.wake(time.time())
+        effects.add(woken)
+        return effects.grown, problems
 
-    def _refill(self, batch: Batch, committed: CommitResult) -> None:
+    def _refill(self, batch: Batch, grown: dict[str, int], problems: list[Problem]) -> CommitResult:
         connection = self._connection
-        committed.control = runs.control_of(connection, self.run.crawl)
-        committed.refills = self._prefetcher.refill(
-            Counter(done.outcome.entry.queue for done in batch.finished)
-        )
-        if self._may_recall:
-            taken = [entry for refill in committed.refills for entry in refill.entries]
-            committed.revisit = find_revisits(
-                connection, self.run.crawl, taken, self._scope, self._signatures
-            )
+        refills = self._prefetcher.refill(Counter(done.outcome.entry.queue for done in batch.finished), grown)
+        taken = [entry for refill in refills for entry in refill.entries] if self._may_recall else []
+        revisits = find_revisits(connection, self.run.crawl, taken, self._scope, self._signatures)
+        return CommitResult(runs.control_of(connection, self.run.crawl), refills, revisits, problems)
 
-    def _save_records(self, finished: Sequence[FinishedPage], problems: list[Problem]) -> None:
+    def _save_records(self, finished: Sequence[FinishedPage]) -> list[Problem]:
         if unchanged := [record for done in finished if done.revisit for record in done.revisit.records]:
             self.count(save_unchanged(self._connection, self.run.id, unchanged))
         if records := [record for done in finished if done.result for record in done.result.records]:
-            self._save_or_split(records, problems)
-
-    def _save_or_split(self, records: list[Record], problems: list[Problem], attempts: int = 5) -> None:
-        try:
-            with self._connection.begin_nested():
-                self.count(save_records(self._connection, self.run.id, records))
-        except DBAPIError as error:
-            # Another run is writing the same records.
-            if attempts and (
-                isinstance(error, IntegrityError) or getattr(error.orig, "sqlstate", "") == _DEADLOCK
-            ):
-                self._save_or_split(records, problems, attempts - 1)
-            elif not isinstance(error, DataError | IntegrityError):
-                raise
-            elif len(records) > 1:
-                self._save_or_split(records[: len(records) // 2], problems, 1)
-                self._save_or_split(records[len(records) // 2 :], problems, 1)
-            else:
-                reason = storable(f"the database refuses it: {error.orig}".partition("\n")[0])
-                problems.append(
-                    Problem("reject", records[0].url, records[0].template, reason, None, records[0].fields)
-                )
+            self.count(saved := save_or_split(self._connection, self.run.id, records))
+            return saved.refused
+        return []
 
     def count(self, saved: Saved) -> None:
         self._uncounted["records"].update(saved.counts)
@@ -270,6 +256,6 @@ class Committer:
             runs.save_cookies(self._connection, self.run.id, list(packed.items()), stamp)
             commits["cookies"] = stamp
         if sites:
-            self.run.plan["redirected"] |= {new.site: new.of_seed for new in sites}
+            self.run.plan.redirected |= {new.site: new.of_seed for new in sites}
             runs.change_run(self._connection, self.run.id, plan=self.run.plan)
             commits["sites"] = stamp

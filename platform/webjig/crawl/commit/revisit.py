@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection
 
 from webjig.crawl.commit.visits import Visit
 from webjig.crawl.worker.config import Signatures
 from webjig.frontier.contract import Entry
 from webjig.frontier.scope import Scope
+from webjig.store.database import Connection
 from webjig.store.records import pages_of
 from webjig.store.runs import read_visits
 

@@ -1,22 +1,23 @@
-"""Handing out work and turns to the workers, and taking in what they answer."""
+"""The dispatcher: a state machine that hands tasks and permits to the workers, and takes in their results.
 
-import asyncio
+It does no I/O, and has its time from a Clock.
+"""
+
 import itertools
-from collections.abc import Awaitable, Callable, Hashable
-from time import monotonic, time
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from webjig import limits
-from webjig.crawl.cluster.permit_messages import AnyPermitMessage
 from webjig.crawl.commit import hooks
 from webjig.crawl.commit.admission import candidate, hook_problem
 from webjig.crawl.commit.batch import Batch, CommitResult, FinishedPage, HostShare
 from webjig.crawl.commit.revisit import Revisit
 from webjig.crawl.engine import retries
+from webjig.crawl.engine.clock import Clock, Timer
 from webjig.crawl.engine.host_ownership import HostOwnership
 from webjig.crawl.engine.logins import Logins, LoginState
 from webjig.crawl.engine.permit_queue import PermitQueue
-from webjig.crawl.engine.permits import Permits, Task
+from webjig.crawl.engine.permits import ConcurrencyLimit, Permits, Task, WorkerHandle
 from webjig.crawl.engine.robots import RobotsCache
 from webjig.crawl.ipc.messages import (
     Failure,
@@ -24,12 +25,10 @@ from webjig.crawl.ipc.messages import (
     PageTask,
     PermitReleased,
     PermitReply,
-    PermitRequest,
     RequestSent,
     Result,
     RobotsTask,
 )
-from webjig.crawl.ipc.pool import WorkerProcess
 from webjig.crawl.settings import Settings
 from webjig.frontier.contract import QUEUED, UNCHANGED, Entry, Outcome
 from webjig.frontier.politeness import PolitenessPolicy
@@ -42,42 +41,62 @@ _A_FREE_TAB = object()
 _MOST_UNCOMMITTED_PAGES, _MOST_UNCOMMITTED_RECORDS = 300, 20_000
 
 
+_task_numbers = itertools.count(1)  # unique in the process, since runs share the workers
+
+
 class Dispatcher:
-    """Whatever it learns goes into `batch`, for the coordinator to commit."""
+    """Whatever it learns goes into `batch`, for the coordinator to commit.
+
+    `look_up` finds out whether the frontier has a request's key, and calls back. `on_output` is called
+    when the batch has grown. With `ranks`, any link may outrank the buffered ones.
+    """
 
     def __init__(
         self,
         scope: Scope,
         settings: Settings,
         ownership: HostOwnership,
+        limit: ConcurrencyLimit,
+        clock: Clock,
+        *,
         has_session: bool,
-        knows: Callable[[bytes], Awaitable[bool]],
+        ranks: bool,
+        look_up: Callable[[bytes, Callable[[bool], None]], None],
+        on_output: Callable[[], None],
     ) -> None:
-        self._scope, self._settings, self._ownership, self._knows = scope, settings, ownership, knows
-        self._loop = asyncio.get_running_loop()
-        self.workers: list[WorkerProcess] = []  # that are ready
+        self._scope, self._settings, self._ownership, self._clock = scope, settings, ownership, clock
+        self._ranks, self._look_up, self._on_output = ranks, look_up, on_output
+        self.workers: list[WorkerHandle] = []  # that are ready
         self.tasks: dict[int, Task] = {}
         self.batch = Batch()
-        self.is_held = False
-        self.ranks = False
+        self.is_paused = False
         self.awaits_order = False  # links that are not committed yet may go before what is buffered
         self.pages_begun = 0
         shared = None if settings.queue == "host" else PolitenessPolicy(settings.delay, settings.per_host)
         self.scheduler = Scheduler(ownership.politeness, self._obstacle, shared)
-        self._permits = Permits(self.scheduler, monotonic)
-        self._robots = RobotsCache(settings, monotonic)
+        self._permits = Permits(self.scheduler, limit, clock.monotonic)
+        self._robots = RobotsCache(settings, clock.monotonic)
         self._logins = Logins(scope, has_session)
-        self._revisit: dict[bytes, Revisit] = {}
-        self._permit_queue = PermitQueue(
-            *(settings, ownership, self.scheduler, self._permits, self._robots, self._post, self.dispatch),
+        self._revisits: dict[bytes, Revisit] = {}
+        self.permit_queue = PermitQueue(
+            *(ownership, self.scheduler, self._permits, self._robots, clock, self.dispatch),
             is_running=lambda task: task.number in self.tasks,
+            send_to_node=self._send_to_node,
         )
         self._objection: Failure | None = None  # to the entry that the scheduler looked at last
-        self._numbers = itertools.count(1)
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: Timer | None = None
         self._timer_at = 0.0
-        self._lookups: set[asyncio.Task[None]] = set()
-        self.on_finished: Callable[[], None] = lambda: None
+
+    def close(self) -> None:
+        """Drops the tasks in flight. Their pages are still queued in the frontier."""
+        self.workers.clear()
+        for task in self.tasks.values():
+            task.worker.tasks.discard(task.number)
+        self._permits.close()
+
+    def take_batch(self) -> Batch:
+        batch, self.batch = self.batch, Batch()
+        return batch
 
     @property
     def is_at_page_limit(self) -> bool:
@@ -88,7 +107,8 @@ class Dispatcher:
         return any(isinstance(task.subject, Entry) for task in self.tasks.values())
 
     def apply_commit(self, committed: CommitResult) -> None:
-        self._revisit |= committed.revisit
+        self.awaits_order = self.batch.reorders
+        self._revisits |= committed.revisits
         for host, share in committed.shares.items():
             self._change_share(host, share)
         for queue in committed.withdrawn:
@@ -96,8 +116,9 @@ class Dispatcher:
                 self._finish(FinishedPage(Outcome(entry, QUEUED)))
         for refill in committed.refills:
             self.scheduler.add(*refill)
-        for sender, note in committed.notes:
-            self._permit_queue.receive(sender, note)
+        for sender, message in committed.permit_messages:
+            if self.permit_queue.remote is not None:
+                self.permit_queue.remote.receive(sender, message)
 
     def _change_share(self, host: str, share: HostShare) -> None:
         self._ownership.change(host, share)
@@ -107,29 +128,29 @@ class Dispatcher:
             max(slot.crawl_delay, share.crawl_delay),
         )
         if share.rest:
-            slot.pause(monotonic() + share.rest)
+            slot.pause(self._clock.monotonic() + share.rest)
         self.scheduler.clear(slot)
 
-    def _post(self, node: int | None, note: AnyPermitMessage) -> None:
-        self.batch.notes.append((node, note))
-        self.on_finished()
+    def _send_to_node(self, node: int | None, message: Any) -> None:
+        self.batch.permit_messages.append((node, message))
+        self._on_output()
 
     def dispatch(self) -> None:
         """Starts all that may start now."""
-        if not self.workers or time() >= self._ownership.until:
+        if not self.workers or self._clock.time() >= self._ownership.until:
             return
-        now = monotonic()
-        wakes_at = self._permit_queue.grant(now) if self._permit_queue else None
+        now = self._clock.monotonic()
+        wakes_at = self.permit_queue.grant(now) if self.permit_queue else None
         while self._has_room():
             if self._robots.wanted:
                 origin = self._robots.wanted.pop(0)
                 task = self._new_task(origin)
-                task.worker.channel.send(RobotsTask(task.number, f"{origin}/robots.txt"))
-            elif self.is_held or self.awaits_order or self.is_at_page_limit or self._is_behind():
+                task.worker.send(RobotsTask(task.number, f"{origin}/robots.txt"))
+            elif self.is_paused or self.awaits_order or self.is_at_page_limit or self._is_behind():
                 break
             elif login := self._logins.to_start():
                 task = self._new_task(login)
-                task.worker.channel.send(LoginTask(task.number, login.template))
+                task.worker.send(LoginTask(task.number, login.template))
             elif picked := self.scheduler.pick(now, self._needs_permit):
                 self._start_page(*picked)
             elif not self._robots.wanted and not self._logins.is_due:
@@ -138,7 +159,10 @@ class Dispatcher:
         if wakes_at is not None and (self._timer is None or wakes_at < self._timer_at):
             if self._timer:
                 self._timer.cancel()
-            self._timer, self._timer_at = self._loop.call_later(wakes_at - now + 0.001, self._woken), wakes_at
+            self._timer, self._timer_at = (
+                self._clock.call_later(wakes_at - now + 0.001, self._woken),
+                wakes_at,
+            )
 
     def _woken(self) -> None:
         self._timer = None
@@ -148,8 +172,8 @@ class Dispatcher:
         """A task that waits for a slow host leaves its place to another, within reason."""
         most, count = self._settings.concurrency, len(self.tasks)
         return (
-            self._permits.open < most
-            and count - len(self._permit_queue) < most
+            self._permits.limit.has_room(self.dispatch)
+            and count - len(self.permit_queue) < most
             and (count < 8 * most or bool(self._robots.wanted))
         )
 
@@ -170,7 +194,7 @@ class Dispatcher:
 
     def _needs_permit(self, entry: Entry) -> bool:
         self._objection = self._robots.objection(entry.url) or self._logins.objection(entry.url)
-        revisit = self._revisit.get(entry.key)
+        revisit = self._revisits.get(entry.key)
         return self._objection is None and not (revisit and revisit.skip)
 
     def _new_task(self, subject: Entry | str | LoginState, in_browser: bool = False) -> Task:
@@ -178,16 +202,16 @@ class Dispatcher:
             worker = next(w for w in self.workers if w.browser_tasks < self._settings.browser_pages)
         else:
             worker = min(self.workers, key=lambda w: len(w.tasks))
-        task = Task(next(self._numbers), worker, subject, in_browser)
+        task = Task(next(_task_numbers), worker, subject, in_browser)
         self.tasks[task.number] = task
         worker.tasks.add(task.number)
         worker.browser_tasks += in_browser
         return task
 
     def _start_page(self, entry: Entry, takes_permit: bool) -> None:
-        revisit = self._revisit.get(entry.key)
+        revisit = self._revisits.get(entry.key)
         if self._objection:
-            self._finish(retries.of_failure(entry, self._objection, None, 0))
+            self._finish(retries.of_failure(entry, self._objection, None, 0, 0.0))
         elif revisit and not takes_permit:
             self._finish(FinishedPage(Outcome(entry, UNCHANGED, reason=revisit.skip), revisit=revisit.visit))
         else:
@@ -197,7 +221,7 @@ class Dispatcher:
                 login.pages_in_flight += 1
             paced = self._permits.begin(task, self.scheduler.slots(entry))
             conditions = revisit.conditions if revisit else None
-            task.worker.channel.send(PageTask(task.number, entry, paced, conditions, self._ownership.until))
+            task.worker.send(PageTask(task.number, entry, paced, conditions, self._ownership.until))
             self.pages_begun += not entry.attempts
             for hook in hooks.url_taken.functions:
                 try:
@@ -206,42 +230,47 @@ class Dispatcher:
                     self.batch.problems.append(hook_problem(entry, hook, error))
 
     def _finish(self, finished: FinishedPage) -> None:
-        self._revisit.pop(finished.outcome.entry.key, None)
+        self._revisits.pop(finished.outcome.entry.key, None)
         self.batch.finished.append(finished)
         if result := finished.result:
             self.batch.records += len(result.records)
-            if result.fresh and (self.ranks or any(follow.priority for follow in result.fresh.follows)):
+            if result.fresh and (self._ranks or any(follow.priority for follow in result.fresh.follows)):
                 self.batch.reorders = self.awaits_order = True
-        self.on_finished()
+        self._on_output()
 
     def receive(self, message: Any) -> None:
         if (task := self.tasks.get(message.task)) is None:
             return
         if type(message) is PermitReleased:
-            self._permit_queue.end_permit(task, message)
+            self.permit_queue.release(task, message)
         elif type(message) is Result:
             self._end_task(task, message)
         elif type(message) is RequestSent:
             self._permits.started(task, message.at)
         elif message.unless_known is None:
-            self._permit_queue.add(task, message.url)
+            self.permit_queue.add(task, message.url)
         else:
-            lookup = asyncio.create_task(self._ask_unless_known(task, message))
-            self._lookups.add(lookup)
-            lookup.add_done_callback(self._lookups.discard)
+            self._permit_unless_known(task, message.url, message.unless_known)
 
-    async def _ask_unless_known(self, task: Task, asked: PermitRequest) -> None:
+    def _permit_unless_known(self, task: Task, url: str, key: bytes) -> None:
+        """A redirect to a page that the frontier has, or that is another node's, ends the task."""
+
+        def answer(is_known: bool) -> None:
+            if is_known:
+                task.worker.send(PermitReply(task.number, is_known=True))
+            else:
+                self.permit_queue.add_now(task, url)
+
         # Only a seed's own redirects can add sites, so those are followed even to another node's host.
         is_seed = isinstance(task.subject, Entry) and task.subject.found_on is None
-        is_foreign = not (is_seed or self._ownership.holds(host_of(asked.url)))
-        if is_foreign or await self._knows(asked.unless_known or b""):
-            task.worker.channel.send(PermitReply(task.number, is_known=True))
+        if is_seed or self._ownership.holds(host_of(url)):
+            self._look_up(key, answer)
         else:
-            self._permit_queue.add_now(task, asked.url)
+            answer(True)
 
     def _release(self, task: Task) -> None:
         del self.tasks[task.number]
-        self._permit_queue.forget(task)
+        self.permit_queue.forget(task)
         task.worker.tasks.discard(task.number)
         for login in task.logins:
             login.pages_in_flight -= 1
@@ -264,9 +293,8 @@ class Dispatcher:
                 subject.attempts -= 1
             for login in task.logins if not failure else ():
                 login.fruitless = 0
-            self._finish(
-                retries.of_result(subject, result, self._revisit.get(subject.key), self._settings.retries)
-            )
+            revisit, now = self._revisits.get(subject.key), self._clock.time()
+            self._finish(retries.of_result(subject, result, revisit, self._settings.retries, now))
 
     def _robots_fetched(self, origin: str, result: Result) -> None:
         wait = self._robots.fetched(origin, result)
@@ -278,22 +306,21 @@ class Dispatcher:
             )
             self.scheduler.clear(origin)
         else:
-            self._loop.call_later(wait, self._want_robots, origin)
+            self._clock.call_later(wait, self._want_robots, origin)
 
     def _want_robots(self, origin: str) -> None:
         self._robots.wanted.append(origin)
         self.dispatch()
 
-    def add_worker(self, worker: WorkerProcess) -> None:
+    def add_worker(self, worker: WorkerHandle) -> None:
         self.workers.append(worker)
         self.scheduler.clear(_A_FREE_TAB)
 
-    def lose_worker(self, worker: WorkerProcess) -> None:
-        """The task that it was computing is to blame; if there was none, any may be."""
+    def lose_worker(self, worker: WorkerHandle, culprit: int, was_stuck: bool) -> None:
+        """`culprit` is the task that it was computing, which is to blame. If that is 0, any may be."""
         self.workers.remove(worker)
-        culprit = worker.heartbeat.read()[0]
-        for task in [self.tasks[number] for number in worker.tasks]:
-            if task.number == culprit and worker.was_stuck:
+        for task in [task for task in self.tasks.values() if task.worker is worker]:
+            if task.number == culprit and was_stuck:
                 detail = f"a regex, XPath, expression or plug-in ran for over {limits.STUCK_SECONDS} s"
                 self._end_task(task, Result(task.number, failure=Failure("stuck", detail)))
             elif culprit in (0, task.number) or not isinstance(task.subject, Entry):

@@ -1,102 +1,101 @@
-"""The requests that wait for a turn, besides each page's first: redirects, `open`, downloads, other nodes'."""
+"""The requests that wait for a permit: redirects, `open`, downloads, and those of other nodes.
+
+A page's first request is not among them, since its task comes with a permit.
+"""
 
 from collections.abc import Callable
-from time import monotonic
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
-from webjig.crawl.cluster.permit_messages import AnyPermitMessage, RemoteGrant, RemoteRequest
-from webjig.crawl.cluster.remote_permits import PermitClient, PermitServer, RemoteRequester, Send
+from webjig.crawl.engine.clock import Clock
 from webjig.crawl.engine.host_ownership import HostOwnership
-from webjig.crawl.engine.permits import Permits, Task
+from webjig.crawl.engine.permits import PermitHolder, Permits, Task
 from webjig.crawl.engine.robots import RobotsCache
 from webjig.crawl.ipc.messages import PermitReleased, PermitReply
-from webjig.crawl.settings import Settings
 from webjig.frontier.scheduler import Scheduler
 from webjig.page.urls import host_of
 
 
-class PermitQueue:
-    """`dispatch` is called when a turn may have come free. `is_running` tells whether a task still is."""
+class RemotePermits(Protocol):
+    """Permits that pass between nodes. Its length is the number of this node's unanswered requests."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        ownership: HostOwnership,
-        scheduler: Scheduler,
-        permits: Permits,
-        robots: RobotsCache,
-        post: Send,
-        dispatch: Callable[[], None],
-        is_running: Callable[[Task], bool],
-    ) -> None:
-        self._settings, self._ownership, self._scheduler = settings, ownership, scheduler
-        self._permits, self._robots, self._dispatch, self._is_running = permits, robots, dispatch, is_running
-        self._waiting: dict[Task | RemoteRequester, str] = {}
-        self._client = PermitClient(post, self.add_now)
-        self._server = PermitServer(post, permits, settings.timeout, dispatch)
+    def __len__(self) -> int: ...
+
+    def request(self, task: Task, url: str) -> None:
+        """Asks the node that holds the URL's host."""
+
+    def release(self, task: Task, released: PermitReleased | None) -> None: ...
+
+    def answer(self, requester: Any, reply: PermitReply | None) -> None:
+        """Answers another node's request. None says that this node does not hold the host."""
+
+    def receive(self, sender: int, message: Any) -> None: ...
+
+
+@dataclass
+class PermitQueue:
+    ownership: HostOwnership
+    scheduler: Scheduler
+    permits: Permits
+    robots: RobotsCache
+    clock: Clock
+    dispatch: Callable[[], None]  # is called when a permit may have come free
+    is_running: Callable[[Task], bool]
+    send_to_node: Callable[[int | None, Any], None]
+    remote: RemotePermits | None = None
+    _waiting: dict[PermitHolder, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        return len(self._waiting) + len(self._client)
+        return len(self._waiting) + (0 if self.remote is None else len(self.remote))
 
-    def add(self, task: Task, url: str) -> None:
-        self._waiting[task] = url
+    def add(self, holder: PermitHolder, url: str) -> None:
+        self._waiting[holder] = url
 
     def add_now(self, task: Task, url: str) -> None:
-        if self._is_running(task):
+        if self.is_running(task):
             self.add(task, url)
-            self._dispatch()
+            self.dispatch()
 
-    def end_permit(self, task: Task, ended: PermitReleased | None = None) -> None:
-        self._permits.end(task, ended)
-        self._client.end(task, ended)
+    def release(self, task: Task, released: PermitReleased | None = None) -> None:
+        self.permits.end(task, released)
+        if self.remote is not None:
+            self.remote.release(task, released)
 
     def forget(self, task: Task) -> None:
         self._waiting.pop(task, None)
-        self.end_permit(task)
-
-    def receive(self, sender: int, note: AnyPermitMessage) -> None:
-        if isinstance(note, RemoteRequest):
-            requester = RemoteRequester(
-                node=sender, permit_id=note.permit_id, obeys_robots=note.obeys_robots, came_at=monotonic()
-            )
-            self._waiting[requester] = note.url
-        elif isinstance(note, RemoteGrant):
-            self._client.answered(sender, note, self._is_running)
-        else:
-            self._server.take_back(note)
+        self.release(task)
 
     def grant(self, now: float) -> float | None:
-        """Answers those whose hosts are free, and tells when the next one will be."""
+        """Answers the requests whose hosts are free. Returns when the next one will be."""
         wakes_at = None
-        for asker, url in list(self._waiting.items()):
-            number = asker.number if isinstance(asker, Task) else 0
-            if not self._ownership.holds(host := host_of(url)):
-                self._answer(asker, None)
+        for holder, url in list(self._waiting.items()):
+            number = holder.number if isinstance(holder, Task) else 0
+            if not self.ownership.holds(host := host_of(url)):
+                self._answer(holder, None)
                 continue
-            if asker.obeys_robots:
-                if self._robots.awaited(url):
+            if holder.obeys_robots:
+                if self.robots.awaited(url):
                     continue
-                if objection := self._robots.objection(url):
+                if failure := self.robots.objection(url):
                     self._answer(
-                        asker, PermitReply(number, refusal=objection.reason, retryable=not objection.refused)
+                        holder, PermitReply(number, refusal=failure.reason, retryable=not failure.refused)
                     )
                     continue
-            slot = self._scheduler.host(host)
+            slot = self.scheduler.host(host)
             free_at = slot.free_at()
             if free_at is not None and free_at > now:
                 wakes_at = min(wakes_at or free_at, free_at)
-            elif free_at is not None and self._permits.open < self._settings.concurrency:
-                self._answer(
-                    asker,
-                    PermitReply(number, self._permits.begin(asker, (slot,)), until=self._ownership.until),
-                )
+            elif free_at is not None and self.permits.limit.has_room(self.dispatch):
+                is_paced = self.permits.begin(holder, (slot,))
+                self._answer(holder, PermitReply(number, is_paced, until=self.ownership.until))
         return wakes_at
 
-    def _answer(self, asker: Task | RemoteRequester, answer: PermitReply | None) -> None:
-        """None if the host is another node's."""
-        url = self._waiting.pop(asker)
-        if isinstance(asker, RemoteRequester):
-            self._server.answer(asker, answer)
-        elif answer is None:
-            self._client.ask(asker, url)
-        else:
-            asker.worker.channel.send(answer)
+    def _answer(self, holder: PermitHolder, reply: PermitReply | None) -> None:
+        """`reply` is None if the host is another node's."""
+        url = self._waiting.pop(holder)
+        if isinstance(holder, Task) and reply:
+            holder.worker.send(reply)
+        elif self.remote is not None and isinstance(holder, Task):
+            self.remote.request(holder, url)
+        elif self.remote is not None:
+            self.remote.answer(holder, reply)

@@ -19,17 +19,23 @@ class Message(msgspec.Struct, array_like=True, tag=True):
 
 
 class Start(Message):
-    plan: bytes  # as JSON
+    """Opens a session: a worker's part in one run."""
+
+    config: bytes  # a WorkerConfig as JSON
+
+
+class End(Message):
+    """Closes the session, and cancels its tasks."""
 
 
 class PageTask(Message):
-    """It comes with its first turn. In a `paced` turn, the worker says when the request has left."""
+    """It comes with a permit for its first request. If that is `paced`, the worker answers with RequestSent."""
 
     task: int
     entry: Entry
     paced: bool
     conditions: dict[str, str] | None = None  # headers that let the server say "unchanged"
-    until: float = math.inf  # when the turn lapses unused, by the machine's clock
+    until: float = math.inf  # when the permit expires unused, by the machine's clock
 
 
 class RobotsTask(Message):
@@ -43,7 +49,7 @@ class LoginTask(Message):
 
 
 class PermitReply(Message):
-    """To AskTurn: a turn, unless there is a refusal or the frontier has the request already."""
+    """A permit, unless there is a refusal or the frontier has the request already."""
 
     task: int
     paced: bool = False
@@ -103,7 +109,7 @@ class Result(Message):
     failure: Failure | None = None
     visit: Visit | None = None  # None if the page was unchanged, or not reached
     redirected_to: FollowedLink | None = None
-    fresh: Links | None = None  # the links, but for those that this worker has told of before
+    fresh: Links | None = None  # the links, except those that this worker has reported before
     templates: list[str] = []  # that ran
     records: list[Record] = []
     problems: list[Problem] = []
@@ -111,17 +117,20 @@ class Result(Message):
     archived: Fetched | None = None
 
 
-ToWorker = Start | PageTask | RobotsTask | LoginTask | PermitReply | Cookies | NewSite
+ToWorker = Start | End | PageTask | RobotsTask | LoginTask | PermitReply | Cookies | NewSite
 ToCoordinator = Ready | PermitRequest | RequestSent | PermitReleased | Result | Cookies | NewSite
 
 
 class Channel(asyncio.Protocol):
-    """Messages in order, each behind its length. Those sent in one pass of the event loop share a write."""
+    """Messages in order, each with its length and its session's number.
+
+    Those sent in one pass of the event loop share a write.
+    """
 
     def __init__(
         self, incoming: Any, receive: Callable[[list[Any]], None], closed: Callable[[], None]
     ) -> None:
-        self._decode = msgspec.msgpack.Decoder(incoming).decode
+        self._decode = msgspec.msgpack.Decoder(tuple[int, incoming]).decode
         self._encoder = msgspec.msgpack.Encoder()
         self._receive, self._closed = receive, closed
         self._in = bytearray()
@@ -145,8 +154,8 @@ class Channel(asyncio.Protocol):
         if messages:
             self._receive(messages)
 
-    def send(self, message: Message) -> None:
-        encoded = self._encoder.encode(message)
+    def send(self, session: int, message: Message) -> None:
+        encoded = self._encoder.encode((session, message))
         if not self._out:
             self._loop.call_soon(self.flush)
         self._out += (len(encoded).to_bytes(4), encoded)

@@ -1,40 +1,16 @@
-"""The processor chains that each page passes in a worker: pre-fetch, fetch, extract, write, post."""
+"""The processor chains that each page passes: pre-fetch, fetch, extract, write, post."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Any, Generic, TypeVar
 
+from webjig.crawl.pipeline.context import PageContext
 from webjig.errors import UsageError, suggestion
 from webjig.language.plugins.registry import is_built_in
 from webjig.language.runtime.output import Output
-from webjig.language.runtime.recording import Recording
 from webjig.language.runtime.request import Request
-from webjig.language.template.compiled import Template
 from webjig.page.page import Page
 
-if TYPE_CHECKING:
-    from webjig.crawl.worker.context import WorkerContext
-    from webjig.crawl.worker.throttle import WorkerThrottle
-
 Processor = TypeVar("Processor", bound=Callable[..., Any])
-
-
-@dataclass(slots=True)
-class PageContext:
-    """One page's work. Processors may rely on `request`, `depth` and `params`; the rest is the engine's."""
-
-    request: Request  # after the fetch, the one that redirects led to
-    depth: int
-    params: dict[str, str]
-    worker: "WorkerContext"
-    throttle: "WorkerThrottle"
-    cleanup: AsyncExitStack
-    templates: Sequence[Template] = ()  # that match the fetched page
-    tab: Any = None  # the browser's, if the page is open in one
-    is_self_contained: bool = True  # nothing but the page's bytes shaped its output
-    recording: Recording | None = None  # if the crawl keeps an archive
-    warc: bytes = b""
 
 
 class Chain(Generic[Processor]):
@@ -94,3 +70,13 @@ extract: Chain[Callable[[PageContext, Page, Output], object]] = Chain(
 write: Chain[Callable[[PageContext, Page, Output], object]] = Chain("write", "archive")
 post: Chain[Callable[[PageContext, Page, Output], object]] = Chain("post", "clean-urls")
 CHAINS: tuple[Chain[Any], ...] = (pre_fetch, fetch, extract, write, post)
+
+
+def chain_order() -> dict[str, list[str]]:
+    """The names of each chain's processors, for `arrange_chains` in another process."""
+    return {chain.name: chain.names() for chain in CHAINS}
+
+
+def arrange_chains(order: dict[str, list[str]]) -> None:
+    for chain in CHAINS:
+        chain.arrange(order[chain.name])

@@ -1,7 +1,7 @@
 """Telling a block page, or one that shows the login has ended, from the page that was asked for."""
 
 from webjig.crawl.ipc.messages import Failure
-from webjig.crawl.pipeline.chains import PageContext
+from webjig.crawl.pipeline.context import PageContext
 from webjig.errors import StepError
 from webjig.fetch.http.tab import StaticTab
 from webjig.language.records.values import storable
@@ -17,12 +17,14 @@ class InvalidResponse(Exception):
 
 
 def check_page(page_context: PageContext, page: Page, asked_url: str) -> None:
-    """Raises Unfit for a block page, or one that shows the login has ended."""
-    scope = page_context.worker.scope
+    """Raises InvalidResponse for a block page, or one that shows the login has ended."""
+    scope = page_context.scope
     matching = scope.matching(page.url)
     for template in dict.fromkeys([*scope.owners(asked_url), *matching]) if page.kind != "other" else ():
         context = template.context(
-            StaticTab(page, page_context.worker.http, page_context.throttle, template.keys.encoding),
+            StaticTab(
+                page, page_context.live.clients.http, page_context.live.throttle, template.keys.encoding
+            ),
             page_context.depth,
             page_context.params,
         )
@@ -52,7 +54,7 @@ def check_page(page_context: PageContext, page: Page, asked_url: str) -> None:
 
 def check_refused_redirect(page_context: PageContext, url: str, asked_url: str) -> None:
     """Sites send those who are signed out to the login page, which robots.txt or `deny` often closes."""
-    scope = page_context.worker.scope
+    scope = page_context.scope
     for template in (*scope.owners(asked_url), *scope.matching(asked_url)):
         if (
             template.login

@@ -4,8 +4,6 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, func, select
-
 from webjig.crawl.commit.admission import CHAIN_TOO_LONG, TOO_DEEP
 from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, REDIRECTED, SKIPPED, UNCHANGED, WAITING
 from webjig.monitor.health.alarms import Alarm
@@ -13,7 +11,8 @@ from webjig.monitor.health.verdict import BROKEN, verdicts
 from webjig.sinks.delivery import SinkReport
 from webjig.store import nodes, runs
 from webjig.store.authoring_tables import health
-from webjig.store.tables import problems
+from webjig.store.database import Connection
+from webjig.store.problems import ProblemGroup, problem_groups
 
 _MOST_SHOWN = 8
 _STOPS = {
@@ -22,18 +21,6 @@ _STOPS = {
     "interrupted": "was interrupted",
     "stopped": "was stopped",
 }
-
-
-@dataclass(frozen=True)
-class ProblemGroup:
-    """Failed steps ("error") or rejected records ("reject") of one kind, with one example."""
-
-    kind: str
-    template: str
-    field: str | None
-    count: int
-    reason: str
-    url: str
 
 
 @dataclass(frozen=True)
@@ -160,14 +147,9 @@ def _reasons(tally: Counter[str], state: str) -> dict[str, int]:
     return {name.removeprefix(prefix): n for name, n in tally.most_common() if n and name.startswith(prefix)}
 
 
-def summarise(connection: Connection, run: runs.Run) -> Summary:
-    tally, saved, p = run.counts["pages"], run.counts["records"], problems.c
-    # A field's rejects differ in their values; an error's text starts with the place of its step.
-    kind = func.coalesce(p.field, func.substr(p.reason, 1, 60))
-    grouped = select(func.min(p.id).label("id"), func.count().label("n")).where(p.run == run.id)
-    first = grouped.group_by(p.kind, p.template, kind).subquery()
-    query = select(p.kind, p.template, p.field, first.c.n, p.reason, p.url).join(first, first.c.id == p.id)
-    groups = [ProblemGroup(*row) for row in connection.execute(query.order_by(first.c.n.desc(), p.id))]
+def summarize(connection: Connection, run: runs.Run) -> Summary:
+    tally, saved = run.counts["pages"], run.counts["records"]
+    groups = problem_groups(connection, run.id)
 
     def problem_count(kind: str, template: str | None = None) -> int:
         return sum(
@@ -211,11 +193,11 @@ def summarise(connection: Connection, run: runs.Run) -> Summary:
             for alarm in verdict.alarms
         ],
         nodes=_node_reports(connection, run),
-        added_sites=run.plan["redirected"],
+        added_sites=run.plan.redirected,
         unmatched=[
             name
             for name in run.templates
-            if not run.counts["pages_of"][name] and name not in run.plan.get("matched_elsewhere", ())
+            if not run.counts["pages_of"][name] and name not in run.plan.matched_elsewhere
         ],
     )
 

@@ -4,16 +4,14 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, select
-
 from webjig.crawl.commit.admission import TOO_DEEP
 from webjig.frontier import contract as states
 from webjig.frontier.scope import WIDTHS, Scope
 from webjig.frontier.traps import trap_in
-from webjig.language.runtime.request import url_key
 from webjig.page.urls import host_of
-from webjig.store import runs
-from webjig.store.tables import pages, problems
+from webjig.store import pages, runs
+from webjig.store.database import Connection
+from webjig.store.problems import problems_on
 
 _LONGEST_PATH = 50
 
@@ -41,37 +39,25 @@ class UrlStatus:
 
 def statuses_in(connection: Connection, run: runs.Run, url: str) -> list[UrlStatus]:
     """One for each request that the run has had for that URL."""
-    own = select(pages).where(pages.c.run == run.id)
-    rows = connection.execute(own.where(pages.c.key == url_key(url))).all()
-    rows = (
-        rows or connection.execute(own.where(pages.c.url == url).limit(20)).all()
-    )  # a form, or a carried record
-    found = connection.execute(
-        select(problems).where(problems.c.run == run.id, problems.c.url == url).limit(20)
-    )
-    texts = [": ".join(filter(None, (p.kind, p.template, p.field, p.reason))) for p in found] if rows else []
+    rows = pages.requests_for(connection, run.id, url)
+    found = problems_on(connection, run.id, url) if rows else []
+    texts = [": ".join(filter(None, (p.kind, p.template, p.field, p.reason))) for p in found]
     statuses = []
     for row in rows:
         path, source = list[str](), row.found_on
         while source and source not in path and len(path) < _LONGEST_PATH:
             path.insert(0, source)
-            parent = select(pages.c.found_on).where(pages.c.run == run.id, pages.c.key == url_key(source))
-            source = connection.scalar(parent)
-        words = _in_words(row.state, row.status, row.reason, row.detail, row.attempts, row.due_at)
+            parent = pages.plain_request(connection, run.id, source)
+            source = parent.found_on if parent else None
+        words = _in_words(row)
         statuses.append(
             UrlStatus(url, run.id, run.name, row.state, words, row.status, row.depth, path, texts)
         )
     return statuses
 
 
-def _in_words(
-    state: str,
-    status: int | None,
-    reason: str | None,
-    detail: str | None,
-    attempts: int,
-    due_at: float | None,
-) -> str:
+def _in_words(row: pages.PageRow) -> str:
+    state, status, reason, detail, attempts, due_at, *_ = row
     cause = f"{reason} ({detail})" if detail else reason
     match state:
         case states.DONE:
@@ -102,7 +88,7 @@ def why_not_queued(run: runs.Run, scope: Scope, url: str) -> UrlStatus:
             url, run.id, run.name, "out of scope", f"not queued; a link to it is kept out by: {rule}"
         )
     so_far = " so far" * (run.state != runs.FINISHED)
-    unless = ", except perhaps with nofollow" * bool(run.plan["nofollow"])
+    unless = ", except perhaps with nofollow" * bool(run.plan.nofollow)
     return UrlStatus(
         url, run.id, run.name, "not found", f"in scope, but no fetched page has linked to it{so_far}{unless}"
     )
@@ -112,8 +98,7 @@ def host_report(connection: Connection, run: int) -> dict[str, dict[str, dict[st
     """Each host's pages by state and by HTTP status, the busiest host first."""
     by_state: dict[str, Counter[str]] = {}
     by_status: dict[str, Counter[str]] = {}
-    query = select(pages.c.url, pages.c.state, pages.c.status).where(pages.c.run == run)
-    for url, state, status in connection.execute(query.execution_options(yield_per=10_000)):
+    for url, state, status in pages.outcomes(connection, run):
         by_state.setdefault(host := host_of(url), Counter())[state] += 1
         if status:
             by_status.setdefault(host, Counter())[str(status)] += 1

@@ -3,17 +3,19 @@
 import threading
 from dataclasses import dataclass
 
+INTERRUPTED, STOPPED, MAX_PAGES, MAX_TIME = "interrupted", "stopped", "max_pages", "max_time"
+
 
 @dataclass(frozen=True)
 class Progress:
-    """A run's counts so far, its earlier sittings included."""
+    """A run's counts so far, including those from before it was resumed."""
 
     name: str
     pages: int  # that have ended, well or not
     left: int
     failed: int
     records: int
-    problems: int  # failed steps and rejected records, in this sitting
+    problems: int  # failed steps and rejected records, since it began or was resumed
     in_flight: int
     pages_per_second: float
     is_paused: bool

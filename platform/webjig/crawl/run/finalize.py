@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import or_, select
 
 from webjig.crawl.commit.admission import uncarried
 from webjig.crawl.commit.committer import Committer
@@ -15,6 +15,8 @@ from webjig.monitor.health.alarms import Alarm
 from webjig.monitor.health.verdict import judge, last_sound
 from webjig.monitor.health.webhook import call_webhook
 from webjig.store import runs, tables
+from webjig.store.database import Connection
+from webjig.store.problems import save_problems
 from webjig.store.records import keep_sightings, settle_clashes
 
 _GONE = (404, 410)
@@ -23,7 +25,7 @@ _GONE = (404, 410)
 def finalize_run(committer: Committer, templates: Sequence[Template], settings: Settings) -> None:
     run, alarms = committer.run, list[Alarm]()
     with committer.transaction() as connection:
-        committer.settle()
+        committer.before_finalize()
         tally = committer.frontier.tally
         run.state, run.ended_at = runs.FINISHED if committer.has_fetched else runs.FAILED, time.time()
         if run.state == runs.FINISHED:
@@ -31,12 +33,12 @@ def finalize_run(committer: Committer, templates: Sequence[Template], settings: 
             committer.count(settle_clashes(connection, run.id))
             alarms, released = judge(connection, run, templates)
             committer.count(released)
-        if tally[CUT] and not run.plan.get("was_closed"):
+        if tally[CUT] and not run.plan.was_finalized:
             lost = [
                 p for entry in committer.frontier.entries(CUT) for p in uncarried(entry, "beyond max_depth")
             ]
-            runs.save_problems(connection, run.id, lost)
-        run.plan["was_closed"] = True  # `retry` opens it again
+            save_problems(connection, run.id, lost)
+        run.plan.was_finalized = True  # `retry` opens it again
         runs.forget_cookies(connection, run.id)
         runs.change_run(connection, run.id, state=run.state, ended_at=run.ended_at, plan=run.plan)
         old_runs = runs.runs_to_prune(connection, run.crawl, settings.keep_runs)
@@ -65,7 +67,7 @@ def _keep_what_was_out_of_sight(connection: Connection, run: runs.Run) -> None:
     if run.counts["pages"][FAILED]:
         failed = own.where(pages.state == FAILED, or_(pages.status.is_(None), pages.status.not_in(_GONE)))
         keep_sightings(connection, run.id, earlier[0].id, failed.exists())
-    if run.plan["resting"]:
+    if run.plan.not_due:
         keep_sightings(
             connection, run.id, earlier[0].id, ~own.where(pages.reason.is_distinct_from(NOT_DUE)).exists()
         )

@@ -1,17 +1,16 @@
-"""Beginning a run, or taking up an unfinished one."""
+"""Preparing a pass: compiling and checking its templates, then beginning a run or resuming one."""
 
 import logging
 import secrets
 import time
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
 
 import msgspec
-from sqlalchemy import Connection
 
 from webjig.crawl.commit.admission import chosen
-from webjig.crawl.pipeline.chains import CHAINS
-from webjig.crawl.run.frontiers import check_frontier, forget_frontier, settings_for
+from webjig.crawl.pipeline.chains import chain_order
+from webjig.crawl.run.backend import Backend, settings_to_resume
 from webjig.crawl.run.seeds import Seeds
 from webjig.crawl.run.selection import compile_stored, inputs_of, select_templates
 from webjig.crawl.run.spec import CrawlSpec
@@ -25,111 +24,115 @@ from webjig.frontier.scope import Scope
 from webjig.frontier.seen import SEEN_FILTERS
 from webjig.language.records.models import Catalog
 from webjig.language.template.compiled import Template
-from webjig.store import runs, tables, templates
+from webjig.store import runs, templates
 from webjig.store.catalog import read_catalog
-from webjig.store.database import Database
+from webjig.store.database import Connection, Database
+from webjig.store.run_plan import RunPlan
 
 log = logging.getLogger("webjig")
 
 
-@dataclass
-class PreparedRun:
-    """A pass that has been checked and is ready to begin. Nothing has been written for it yet."""
+@dataclass(frozen=True)
+class PreparedCrawl:
+    """A crawl whose templates, seeds and settings have been checked. Nothing has been written for it yet."""
 
     spec: CrawlSpec
     crawl: int
-    scope: Scope
+    templates: list[Template]
     seeds: Seeds
-    plan: WorkerConfig
+    config: WorkerConfig
     unfinished: runs.Run | None
     seeded_at: dict[str, float]
-    resting: dict[str, float]  # the seeds that are not due, and when they will be
+    not_due: dict[str, float]  # seeds, each with the time when it will be due
     with_given: bool
 
     @property
     def is_due(self) -> bool:
         has_given = self.with_given and self.spec.seeds is not None
-        return self.unfinished is not None or has_given or bool(self.seeds.names() - self.resting.keys())
+        return self.unfinished is not None or has_given or bool(self.seeds.names() - self.not_due.keys())
 
-    def begin(self, database: Database) -> runs.Run:
-        settings = self.spec.settings
-        with database.write() as connection:
-            if self.unfinished:
-                runs.change_run(connection, self.unfinished.id, ended_at=None)  # also waits for a commit
-                run = runs.run_of(connection, self.unfinished.id)
-                if not self.spec.joins:
-                    run.plan["settings"] = settings.for_other_nodes()
-                    runs.change_run(connection, run.id, plan=run.plan)
-                return run
-            for abandoned in runs.all_runs(connection, tables.runs.c.crawl == self.crawl)[:1]:
-                forget_frontier(abandoned, settings)
-            now = time.time()
-            stored: dict[str, Any] = {
-                "selection": sorted(self.spec.names),
-                "inputs": inputs_of(self.spec),
-                "params": self.spec.params,
-                "has_given_seeds": self.with_given and self.spec.seeds is not None,
-                "settings": settings.for_other_nodes(),
-                "frontier": settings.frontier_kind,
-                "frontier_url": without_passwords(settings.frontier),
-                "token": secrets.token_hex(8),  # names the run in Redis, and to other nodes
-                "sites": self.plan.sites,
-                "trusted": self.plan.trusted,
-                "grants": msgspec.to_builtins(self.plan.grants),
-                "redirected": {},
-                "dropped_parameters": settings.dropped_parameters,
-                "nofollow": settings.nofollow,
-                "seeded_at": {
-                    name: self.seeded_at[name] if name in self.resting else now for name in self.seeds.names()
-                },
-                "resting": list(self.resting),
-            }
-            pinned = {template.name: template.revision for template in self.scope.templates}
-            return runs.new_run(connection, self.crawl, self.spec.title, pinned, stored)
+    @cached_property
+    def encoded_config(self) -> bytes:
+        return msgspec.json.encode(self.config)
+
+    def new_scope(self) -> Scope:
+        """Each run needs its own, since a redirect may add a site to it."""
+        return Scope(self.templates, self.config.sites, self.spec.settings.dropped_parameters)
 
 
-def prepare(database: Database, spec: CrawlSpec, crawl: int, is_first: bool) -> PreparedRun:
+def prepare(
+    database: Database, spec: CrawlSpec, crawl: int, backend: Backend, is_first: bool = True
+) -> PreparedCrawl:
     """`is_first` is false for the later passes of a watching crawl."""
     settings, catalog, fresh = spec.settings, read_catalog(database), spec.fresh and is_first
     with database.read() as connection:
-        earlier = runs.all_runs(connection, tables.runs.c.crawl == crawl)
+        earlier = runs.of_crawl(connection, crawl)
         present = (
             _revisions_of(connection, earlier[0]) if spec.joins else select_templates(connection, spec.names)
         )
-    chosen_templates = [compile_stored(revision, catalog) for revision in present]
-    latest = {template.name: template.revision for template in chosen_templates}
+    compiled = [compile_stored(revision, catalog) for revision in present]
+    latest = {template.name: template.revision for template in compiled}
     unfinished = earlier[0] if earlier and earlier[0].state == runs.UNFINISHED and not fresh else None
-    if spec.joins:  # if it has just ended, the ledger finds that out
+    if spec.joins:  # if it has just ended, the committer finds that out
         unfinished = earlier[0]
-    if unfinished and "memory" in (unfinished.plan["frontier"], settings.frontier):
+    if unfinished and "memory" in (unfinished.plan.frontier, settings.frontier):
         log.warning("run %d can't be resumed with a frontier in memory, so a new one begins", unfinished.id)
         unfinished = None
     if unfinished:
-        spec = replace(spec, settings=settings_for(unfinished, settings))
+        spec = replace(spec, settings=settings_to_resume(unfinished, settings))
     else:
-        check_frontier(settings)
+        backend.check(settings)
     if unfinished and unfinished.templates != latest:
-        chosen_templates = _pinned(database, unfinished, latest, catalog)
-    seeds = Seeds(chosen_templates, spec.params, spec.seeds)
-    if unfinished and (spec.joins or unfinished.counts["pages"][SEEDED]):
-        sites, trusted = unfinished.plan["sites"], [(host, port) for host, port in unfinished.plan["trusted"]]
-    else:
-        sites, trusted = seeds.sites()
-    scope = Scope(chosen_templates, sites, settings.dropped_parameters)
-    plan = _plan(database, spec, scope, catalog, trusted)
-    if unfinished and "grants" in unfinished.plan and (spec.joins or spec.seeds is None):
-        plan.grants = msgspec.convert(unfinished.plan["grants"], Grants)
-    else:
-        plan.grants = seeds.grants(sites)
+        compiled = _pinned(database, unfinished, latest, catalog)
+    seeds = Seeds(compiled, spec.params, spec.seeds)
+    config = _worker_config(database, spec, compiled, catalog, seeds, unfinished)
     ended = [
         run for run in earlier if run.state == runs.FINISHED or (run.state == runs.FAILED and not is_first)
     ]
     is_same = bool(ended) and ended[0].templates == latest and not fresh
-    seeded_at = ended[0].plan["seeded_at"] if is_same else {}
-    resting = seeds.resting(seeded_at, time.time(), only_timed=not is_first)
-    return PreparedRun(
-        spec, crawl, scope, seeds, plan, unfinished, seeded_at, resting, is_first or not is_same
+    seeded_at = ended[0].plan.seeded_at if is_same else {}
+    not_due = seeds.resting(seeded_at, time.time(), only_timed=not is_first)
+    return PreparedCrawl(
+        spec, crawl, compiled, seeds, config, unfinished, seeded_at, not_due, is_first or not is_same
     )
+
+
+def begin_run(database: Database, prepared: PreparedCrawl, backend: Backend) -> runs.Run:
+    """Stores a new run, or takes up the unfinished one."""
+    spec, config, settings = prepared.spec, prepared.config, prepared.spec.settings
+    with database.write() as connection:
+        if prepared.unfinished:
+            runs.change_run(connection, prepared.unfinished.id, ended_at=None)  # also waits for a commit
+            run = runs.run_of(connection, prepared.unfinished.id)
+            if not spec.joins:
+                run.plan.settings = settings.for_other_nodes()
+                runs.change_run(connection, run.id, plan=run.plan)
+            return run
+        for abandoned in runs.of_crawl(connection, prepared.crawl)[:1]:
+            backend.forget(abandoned, settings)
+        now = time.time()
+        plan = RunPlan(
+            selection=sorted(spec.names),
+            inputs=inputs_of(spec),
+            params=spec.params,
+            has_given_seeds=prepared.with_given and spec.seeds is not None,
+            settings=settings.for_other_nodes(),
+            frontier=settings.frontier_kind,
+            frontier_url=without_passwords(settings.frontier),
+            token=secrets.token_hex(8),
+            sites=config.sites,
+            trusted=config.trusted,
+            grants=msgspec.to_builtins(config.grants),
+            dropped_parameters=settings.dropped_parameters,
+            nofollow=settings.nofollow,
+            seeded_at={
+                name: prepared.seeded_at[name] if name in prepared.not_due else now
+                for name in prepared.seeds.names()
+            },
+            not_due=list(prepared.not_due),
+        )
+        pinned = {template.name: template.revision for template in prepared.templates}
+        return runs.new_run(connection, prepared.crawl, spec.title, pinned, plan)
 
 
 def _pinned(database: Database, run: runs.Run, latest: dict[str, int], catalog: Catalog) -> list[Template]:
@@ -151,35 +154,50 @@ def _revisions_of(connection: Connection, run: runs.Run) -> list[templates.Revis
     return [templates.revision_of(connection, name, number) for name, number in run.templates.items()]
 
 
-def _plan(
-    database: Database, spec: CrawlSpec, scope: Scope, catalog: Catalog, trusted: list[tuple[str, int]]
+def _worker_config(
+    database: Database,
+    spec: CrawlSpec,
+    compiled: list[Template],
+    catalog: Catalog,
+    seeds: Seeds,
+    unfinished: runs.Run | None,
 ) -> WorkerConfig:
+    """Raises UsageError for whatever would keep a worker from starting."""
     settings = spec.settings
+    if unfinished and (spec.joins or unfinished.counts["pages"][SEEDED]):
+        sites, trusted = unfinished.plan.sites, unfinished.plan.trusted
+    else:
+        sites, trusted = seeds.sites()
+    if unfinished and unfinished.plan.grants is not None and (spec.joins or spec.seeds is None):
+        grants = msgspec.convert(unfinished.plan.grants, Grants)
+    else:
+        grants = seeds.grants(sites)
     chosen(QUEUE_POLICIES, "queue", settings.queue)
     chosen(SEEN_FILTERS, "dedupe", settings.dedupe)
     try:
-        new_session(settings, scope, spec.params, trusted)
+        new_session(settings, Scope(compiled, sites), spec.params, trusted)
     except (StepError, ValueError) as error:
         raise UsageError(
             error.in_full() if isinstance(error, StepError) else f"$.login.url: {error}"
         ) from None
-    if any(template.in_browser for template in scope.templates):
+    if any(template.in_browser for template in compiled):
         from webjig.fetch.browser import check_installed
 
         check_installed(settings.browser)
-    plugins, plugin_digest = worker_plugins(scope.templates)
+    plugins, plugin_digest = worker_plugins(compiled)
     for_workers = {
         "downloads": str(database.folder(settings.downloads, "downloads")),
         "user_agent": settings.agent,
     }
     return WorkerConfig(
-        bundle_of(scope.templates, catalog),
+        bundle_of(compiled, catalog),
         spec.params,
-        {site: list(names) for site, names in scope.sites.items()},
+        sites,
         trusted,
         settings.model_dump(exclude={"db", "solr", "activemq", "frontier", "webhook"}) | for_workers,
         plugins,
-        {chain.name: chain.names() for chain in CHAINS},
+        chain_order(),
         plugin_digest,
-        signature(scope.sites).hex(),
+        signature(sites).hex(),
+        grants,
     )

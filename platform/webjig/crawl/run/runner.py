@@ -1,119 +1,110 @@
-"""A crawl from its start to its summary: one pass, or with `watch` one after another."""
+"""The runner: it takes a crawl from its start to its summary. Each run is begun, coordinated and finalized."""
 
-import itertools
 import logging
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 
-from webjig.crawl.cluster import joining
-from webjig.crawl.engine.coordinator import INTERRUPTED, MAX_TIME, STOPPED
-from webjig.crawl.ipc.pool import WorkerProcess, end_workers
+import uvloop
+
+from webjig.crawl.commit.committer import Committer, RunEnded
+from webjig.crawl.engine.coordinator import Coordinator
+from webjig.crawl.engine.engine import Engine
+from webjig.crawl.engine.permits import ConcurrencyLimit
+from webjig.crawl.ipc.pool import WorkerPool
+from webjig.crawl.ipc.processes import WorkerProcess
 from webjig.crawl.reports.page_log import PageLog
-from webjig.crawl.reports.summary import Summary, summarise
+from webjig.crawl.reports.summary import Summary, summarize
+from webjig.crawl.run.backend import Backend
 from webjig.crawl.run.control import Control, Progress
-from webjig.crawl.run.prepare import PreparedRun, prepare
+from webjig.crawl.run.finalize import finalize_run
+from webjig.crawl.run.prepare import PreparedCrawl, begin_run, prepare
 from webjig.crawl.run.selection import crawl_number, inputs_of, select_templates
-from webjig.crawl.run.sitting import Sitting
 from webjig.crawl.run.spec import CrawlSpec
-from webjig.errors import BusyError, UsageError, WebjigError
-from webjig.frontier.contract import QUEUED, WAITING
+from webjig.crawl.worker.config import Signatures
+from webjig.errors import BusyError, UsageError
+from webjig.frontier.contract import QUEUED, WAITING, Entry
+from webjig.frontier.scope import Scope
 from webjig.sinks.delivery import Delivery, register
-from webjig.store import runs, templates
+from webjig.store import nodes, runs
 from webjig.store.catalog import save_model_types
 from webjig.store.database import Database, DatabaseError
 
 log = logging.getLogger("webjig")
-WATCH_SECONDS = 1.0
-JOIN_SECONDS = 30
+OUTAGE_SECONDS = 120  # for which a shared run tries to join again
+_RECOVERED_SECONDS = 15  # a failure after so long is another outage
 
 
 class Runner:
-    """`run` blocks, and needs a thread with no event loop of its own."""
+    """Runs one pass. `run` blocks, and needs a thread with no event loop of its own."""
 
     def __init__(
         self,
         database: Database,
         spec: CrawlSpec,
+        backend: Backend,
         workers: list[WorkerProcess],
         control: Control,
         progress: Callable[[Progress], None] | None,
     ) -> None:
-        self._database, self._spec, self._control = database, spec, control
-        self._watchers = [progress] if progress else []
-        self._workers = workers
-        limit = spec.settings.max_time
-        self._deadline = time.monotonic() + float(limit) if limit else None
+        self._database, self._spec, self._backend, settings = database, spec, backend, spec.settings
+        self._observers = [progress] if progress else []
+        self._delivery = Delivery(database)
+        self._engine = Engine(
+            WorkerPool(workers, settings),
+            ConcurrencyLimit(settings.concurrency),
+            control,
+            time.monotonic() + float(settings.max_time) if settings.max_time else None,
+            PageLog(settings.log),
+            on_commit=self._delivery.wake,
+            on_progress=self._report_progress,
+        )
 
     def run(self) -> Summary:
-        spec, settings = self._spec, self._spec.settings
         with ExitStack() as cleanup:
-            self._page_log = PageLog(settings.log)
-            if spec.joins:
-                prepared = self._prepared_to_join()
-                if not isinstance(prepared, PreparedRun):
-                    return prepared
-            else:
-                with self._database.read() as connection:
-                    chosen = [revision.name for revision in select_templates(connection, spec.names)]
-                    self._crawl = crawl_number(connection, spec.names, chosen, inputs_of(spec))
-                cleanup.enter_context(self._alone())
-                with self._database.write() as connection:  # what was asked of an earlier process is void
-                    runs.ask(connection, self._crawl, None)
-                prepared = prepare(self._database, spec, self._crawl, is_first=True)
-            if settings.metrics_port:
+            prepared = self._prepare_first(cleanup)
+            if isinstance(prepared, Summary):
+                return prepared
+            if port := self._spec.settings.metrics_port:
                 from webjig.crawl.reports.metrics import serving_metrics
 
-                self._watchers.append(cleanup.enter_context(serving_metrics(settings.metrics_port)))
-            self._delivery = Delivery(self._database)
+                self._observers.append(cleanup.enter_context(serving_metrics(port)))
             self._prepare_sinks(prepared)
             self._delivery.start()
+
+            async def run_engine() -> Summary:
+                async with self._engine.running():
+                    return await self._run_passes(prepared)
+
             try:
-                passes = self._pass if not spec.watch else self._join_each if spec.joins else self._watch
-                summary = passes(prepared)
+                summary = uvloop.run(run_engine())
             except BaseException:
                 with suppress(DatabaseError):
                     self._delivery.finish(0)
                 raise
-            summary.sinks = self._delivery.finish(0 if self._control.stopping_now.is_set() else 45)
+            summary.sinks = self._delivery.finish(0 if self._engine.control.stopping_now.is_set() else 45)
         return summary
 
-    def _prepared_to_join(self) -> PreparedRun | Summary:
-        """Waits for a run. Gives a summary if there is none to work on after all."""
-        spec, began = self._spec, time.time()
-        for attempt in itertools.count():
-            found = joining.latest_runs(self._database, spec)
-            if run := joining.joinable(self._database, found):
-                return prepare(self._database, joining.spec_for(run, spec), run.crawl, is_first=True)
-            if stop := self._reason_to_stop(None):
-                return Summary(None, spec.title, runs.UNFINISHED, stop)
-            is_late = time.time() > began + JOIN_SECONDS
-            if not spec.watch and found and (is_late or (found[0].ended_at or 0) > began):
-                with self._database.read() as connection:
-                    return summarise(connection, found[0])
-            if not spec.watch and is_late:
-                break
-            if not attempt:
-                log.info("waiting for a crawl of %s to begin", spec.title)
-            self._control.stopping.wait(WATCH_SECONDS / 5)
-        raise WebjigError(
-            f"no crawl of {spec.title} began within {JOIN_SECONDS} s on {self._database.name}; --watch waits for ever"
-        )
+    def _prepare_first(self, cleanup: ExitStack) -> PreparedCrawl | Summary:
+        """A summary means that there is nothing to work on."""
+        spec = self._spec
+        with self._database.read() as connection:
+            chosen = [revision.name for revision in select_templates(connection, spec.names)]
+            crawl = crawl_number(connection, spec.names, chosen, inputs_of(spec))
+        cleanup.enter_context(self._crawl_lock(crawl))
+        with self._database.write() as connection:  # a pause or a stop was meant for an earlier process
+            runs.ask(connection, crawl, None)
+        return prepare(self._database, spec, crawl, self._backend)
 
-    def _join_each(self, prepared: PreparedRun) -> Summary:
-        summary = self._pass(prepared)
-        while summary.stopped_by is None:
-            log.info("%s", summary)
-            following = self._prepared_to_join()
-            summary = self._pass(following) if isinstance(following, PreparedRun) else following
-        return summary
+    async def _run_passes(self, prepared: PreparedCrawl) -> Summary:
+        return await self._run_pass(prepared)
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _crawl_lock(self, crawl: int) -> Iterator[None]:
         with ExitStack() as held:
             for attempts_left in reversed(range(5)):  # `status` takes the lock for a moment, to see if it can
                 try:
-                    held.enter_context(self._database.lock(runs.crawl_lock(self._crawl)))
+                    held.enter_context(self._database.lock(runs.crawl_lock(crawl)))
                     break
                 except BusyError:
                     if not attempts_left:
@@ -124,8 +115,8 @@ class Runner:
                     time.sleep(0.05)
             yield
 
-    def _prepare_sinks(self, prepared: PreparedRun) -> None:
-        models = [model for template in prepared.scope.templates if (model := template.record_pipeline.model)]
+    def _prepare_sinks(self, prepared: PreparedCrawl) -> None:
+        models = [model for template in prepared.templates if (model := template.record_pipeline.model)]
         if models:
             with self._database.write() as connection:
                 save_model_types(connection, models)
@@ -135,80 +126,97 @@ class Runner:
         for warning in self._delivery.check({model.name for model in models}):
             log.warning("%s", warning)
 
-    def _pass(self, prepared: PreparedRun) -> Summary:
+    def _report_progress(self, run: int, progress: Progress | None) -> None:
+        for observer in self._observers:
+            if progress:
+                observer(progress)
+
+    async def _run_pass(self, prepared: PreparedCrawl) -> Summary:
         if not prepared.is_due:
             return Summary(None, self._spec.title, runs.FINISHED)
         began = time.monotonic()
-        run = prepared.begin(self._database)
+        run = await self._engine.in_thread(begin_run, self._database, prepared, self._backend)
         if prepared.unfinished:
-            verb, left = "joining" if prepared.spec.joins else "resuming", run.counts["pages"]
+            verb, pages = "joining" if prepared.spec.joins else "resuming", run.counts["pages"]
             log.info(
-                "%s run %d of %s: %s pages left", verb, run.id, run.name, f"{left[QUEUED] + left[WAITING]:,}"
+                "%s run %d of %s: %s pages left",
+                verb,
+                run.id,
+                run.name,
+                f"{pages[QUEUED] + pages[WAITING]:,}",
             )
         else:
             log.info("run %d of %s begins", run.id, run.name)
-        stopped_by = Sitting(
-            *(self._database, prepared, self._workers, self._control, self._page_log, self._deadline),
-            on_commit=self._delivery.wake,
-            on_progress=self._tell,
-        ).run(run)
-        with self._database.read() as connection:
-            summary = summarise(connection, runs.run_of(connection, run.id))
+        stopped_by = await self._work_through_outages(prepared, run)
+        summary = await self._engine.in_thread(self._summarize, run.id, stopped_by)
         summary.stopped_by, summary.seconds = stopped_by, time.monotonic() - began
         return summary
 
-    def _tell(self, progress: Progress) -> None:
-        for watcher in self._watchers:
-            watcher(progress)
+    def _summarize(self, run: int, stopped_by: str | None) -> Summary:
+        if stopped_by:
+            with self._database.write() as connection:
+                if not nodes.any_at_work(connection, run):
+                    runs.change_run(connection, run, ended_at=time.time())
+        with self._database.read() as connection:
+            return summarize(connection, runs.run_of(connection, run))
 
-    def _watch(self, prepared: PreparedRun) -> Summary:
-        summary = self._pass(prepared)
-        end_workers(self._workers)  # if no seed was due, they are still there
-        while summary.stopped_by is None:
-            if summary.run is not None:
-                log.info("%s", summary)
-            due, summary.stopped_by = self._wait_until_due()
-            if due:
-                self._prepare_sinks(due)
-                summary = self._pass(due)
-        return summary
-
-    def _wait_until_due(self) -> tuple[PreparedRun | None, str | None]:
-        """The next pass, or else why there is none."""
-        told: object = None
-        revisions: object = None
-        due_at = 0.0
+    async def _work_through_outages(self, prepared: PreparedCrawl, run: runs.Run) -> str | None:
+        """Returns None if the run has ended, else why this node stopped. A shared run outlasts outages."""
+        is_shared, failing_since = self._backend.is_shared(self._database, run), None
         while True:
+            scope, joined_at = prepared.new_scope(), float("inf")
+            try:
+                with suppress(RunEnded):
+                    async with self._committer(prepared, run.id, scope) as committer:
+                        joined_at = time.monotonic()
+                        return await self._work(prepared, committer, scope)
+                return None
+            except DatabaseError as error:
+                now = time.monotonic()
+                if failing_since is None or now - joined_at > _RECOVERED_SECONDS:
+                    failing_since = now
+                    if is_shared:
+                        log.warning("%s; joining run %d again", error, run.id)
+                if is_shared and now - failing_since < OUTAGE_SECONDS:
+                    await self._engine.sleep(1)
+                    if not self._engine.control.stopping.is_set():
+                        continue
+                raise DatabaseError(
+                    f"{error}; nothing is lost, and the same command resumes run {run.id}"
+                ) from None
+
+    @asynccontextmanager
+    async def _committer(
+        self, prepared: PreparedCrawl, number: int, scope: Scope
+    ) -> AsyncIterator[Committer]:
+        def open_committer() -> Committer:
             with self._database.read() as connection:
-                asked = runs.control_of(connection, self._crawl)
-                stored = [
-                    (revision.name, revision.revision) for revision in templates.present(connection).values()
-                ]
-            if stop := self._reason_to_stop(asked):
-                return None, stop
-            if asked != "pause" and (stored != revisions or time.time() >= due_at):
-                revisions = stored
-                try:
-                    prepared = prepare(self._database, self._spec, self._crawl, is_first=False)
-                    if prepared.is_due:
-                        return prepared, None
-                    due_at = min(prepared.resting.values(), default=float("inf"))
-                    news = "waiting: " + _next_pass(due_at)
-                except UsageError as error:
-                    due_at, news = time.time() + 10, f"no pass begins until this is mended: {error}"
-                if news != told:
-                    log.warning("%s", told := news)
-            self._control.stopping.wait(min(WATCH_SECONDS, max(0.05, due_at - time.time())))
+                run = runs.run_of(connection, number)
+            if run.state != runs.UNFINISHED:
+                raise RunEnded
+            settings, kind = prepared.spec.settings, self._backend.committer_class(self._database, run)
+            return kind(self._database, run, scope, Signatures(prepared.config, scope, settings), settings)
 
-    def _reason_to_stop(self, asked: str | None) -> str | None:
-        if self._control.stopping.is_set():
-            return INTERRUPTED
-        if self._deadline is not None and time.monotonic() >= self._deadline:
-            return MAX_TIME
-        return STOPPED if asked == "stop" else None
+        committer = await self._engine.in_thread(open_committer)
+        try:
+            yield committer
+        finally:
+            await self._engine.in_thread(committer.close)
 
+    async def _work(self, prepared: PreparedCrawl, committer: Committer, scope: Scope) -> str | None:
+        engine, settings, plan = self._engine, prepared.spec.settings, committer.run.plan
 
-def _next_pass(due_at: float) -> str:
-    if due_at == float("inf"):
-        return 'no seed has "every", so only a new or changed template begins a pass'
-    return f"the next seed is due at {time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(due_at))}"
+        def seeds() -> Iterable[Entry]:
+            if plan.has_given_seeds and prepared.spec.seeds is None:
+                raise UsageError(
+                    f"run {committer.run.id} lacks some of its seeds: give this node the crawl's --seeds too"
+                )
+            return prepared.seeds.entries(scope, set(plan.not_due), plan.has_given_seeds)
+
+        if prepared.unfinished and settings.node:  # its last requests before a kill may be a moment ago
+            await engine.sleep(max(settings.politeness(host).delay for host in ("", *settings.by_host)))
+        await engine.in_thread(committer.seed, seeds)
+        stopped_by = await Coordinator(engine, committer, scope, settings).run(prepared.encoded_config)
+        if stopped_by is None:
+            await engine.in_thread(finalize_run, committer, scope.templates, settings)
+        return stopped_by

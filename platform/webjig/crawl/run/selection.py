@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import Connection
-
 from webjig.crawl.run.spec import CrawlSpec
 from webjig.crawl.worker.config import signature
 from webjig.errors import TemplateError, UsageError, suggestion
@@ -17,7 +15,7 @@ from webjig.language.records.models import Catalog
 from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
 from webjig.store import runs, templates
-from webjig.store.database import stable_number
+from webjig.store.database import Connection, stable_number
 from webjig.store.templates import Revision
 
 log = logging.getLogger("webjig")
@@ -78,11 +76,11 @@ def inputs_of(spec: CrawlSpec) -> str:
 
 def is_selected(run: runs.Run, names: Iterable[str], chosen: Iterable[str]) -> bool:
     """A crawl stays the same when its set gets another template, or its templates are named in another way."""
-    return run.plan["selection"] == sorted(names) or run.templates.keys() == set(chosen)
+    return run.plan.selection == sorted(names) or run.templates.keys() == set(chosen)
 
 
 def crawl_number(connection: Connection, names: Sequence[str], chosen: Sequence[str], inputs: str) -> int:
     for run in runs.all_runs(connection):
-        if run.plan["inputs"] == inputs and is_selected(run, names, chosen):
+        if run.plan.inputs == inputs and is_selected(run, names, chosen):
             return run.crawl
     return stable_number(json.dumps([sorted(chosen), inputs]))

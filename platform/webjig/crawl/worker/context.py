@@ -1,45 +1,38 @@
-"""What the tasks of one worker share."""
+"""What a worker's tasks for one run share."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from webjig.crawl.commit.visits import Links
 from webjig.crawl.ipc.messages import Cookies, Message, NewSite
 from webjig.crawl.pipeline.links import LinkFinder
 from webjig.crawl.settings import Settings
 from webjig.crawl.worker.config import Signatures, WorkerConfig, apply_site_settings, new_session
-from webjig.fetch.http.client import HttpClient
+from webjig.fetch.clients import Clients
 from webjig.frontier.scope import Scope
+from webjig.language.template.compiled import Template
 
-if TYPE_CHECKING:
-    from webjig.fetch.browser import Browser
-
-_MOST_TOLD = 100_000
+_MOST_REPORTED = 100_000
 
 
 class WorkerContext:
-    def __init__(self, plan: WorkerConfig, send: Callable[[Message], None]) -> None:
-        self.plan, self._send = plan, send
-        self.settings = Settings.read(plan.settings, "$")
-        self.scope = Scope(plan.bundle.compile(), plan.sites, self.settings.dropped_parameters)
-        self.session = new_session(self.settings, self.scope, plan.params, plan.trusted, plan.grants)
-        self.http = HttpClient(self.session)
-        self.link_finder = LinkFinder(self.scope, self.settings.nofollow)
-        self.signatures = Signatures(plan, self.scope, self.settings)
-        self.has_checks = any(template.login or template.blocked for template in self.scope.templates)
-        self._told: dict[str, int] = {}  # the most depth left that each URL was reported with
-
-    @cached_property
-    def browser(self) -> "Browser":
-        from webjig.fetch.browser import Browser
-
-        return Browser(self.session, self.http)
+    def __init__(
+        self,
+        config: WorkerConfig,
+        settings: Settings,
+        templates: list[Template],
+        send: Callable[[Message], None],
+    ) -> None:
+        self.config, self.settings, self._send = config, settings, send
+        self.scope = Scope(templates, config.sites, settings.dropped_parameters)
+        self.session = new_session(settings, self.scope, config.params, config.trusted, config.grants)
+        self.clients = Clients(self.session)
+        self.link_finder = LinkFinder(self.scope, settings.nofollow)
+        self.signatures = Signatures(config, self.scope, settings)
+        self.has_checks = any(template.login or template.blocked for template in templates)
+        self._reported: dict[str, int] = {}  # the most depth left that each URL was reported with
 
     async def close(self) -> None:
-        if "browser" in vars(self):
-            await self.browser.close()
-        await self.http.close()
+        await self.clients.close()
 
     def send(self, message: Message) -> None:
         """New cookies go first, so that every worker has them before the requests that this message allows."""
@@ -53,11 +46,11 @@ class WorkerContext:
         apply_site_settings(self.session, self.settings, new.site)
         self.link_finder.forget()
 
-    def untold(self, links: Links, depth_left: int) -> Links:
+    def unreported(self, links: Links, depth_left: int) -> Links:
         """The links without those that would tell the frontier nothing. Results are committed in order."""
-        if len(self._told) > _MOST_TOLD:
-            self._told.clear()
-        told = self._told
-        found = [url for url in links.found if told.get(url, -1) < depth_left]
-        told.update(dict.fromkeys(found, depth_left))
+        if len(self._reported) > _MOST_REPORTED:
+            self._reported.clear()
+        reported = self._reported
+        found = [url for url in links.found if reported.get(url, -1) < depth_left]
+        reported.update(dict.fromkeys(found, depth_left))
         return Links(found, links.follows, links.listed)

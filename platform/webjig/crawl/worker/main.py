@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import sys
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ import uvloop
 from webjig.crawl.ipc.messages import (
     Channel,
     Cookies,
+    End,
     LoginTask,
     NewSite,
     PageTask,
@@ -26,7 +28,8 @@ from webjig.crawl.ipc.messages import (
     ToWorker,
 )
 from webjig.crawl.ipc.watchdog import Heartbeat, Watched
-from webjig.crawl.pipeline.chains import CHAINS
+from webjig.crawl.pipeline.chains import arrange_chains
+from webjig.crawl.settings import Settings
 from webjig.crawl.worker import tasks
 from webjig.crawl.worker.config import WorkerConfig
 from webjig.crawl.worker.context import WorkerContext
@@ -34,6 +37,7 @@ from webjig.crawl.worker.throttle import WorkerThrottle
 from webjig.errors import WebjigError
 from webjig.fetch.contract import FetchError
 from webjig.language.plugins.registry import load_plugins
+from webjig.language.template.compiled import Template
 
 _PR_SET_PDEATHSIG = 1
 _CLOSING_SECONDS = 5
@@ -42,9 +46,10 @@ _CLOSING_SECONDS = 5
 class Worker:
     def __init__(self, heartbeat: Heartbeat) -> None:
         self._heartbeat = heartbeat
-        self._gates: dict[int, WorkerThrottle] = {}
-        self._running: set[asyncio.Task[None]] = set()
-        self._worker: WorkerContext | None = None
+        self._sessions: dict[int, WorkerContext] = {}
+        self._throttles: dict[int, WorkerThrottle] = {}
+        self._running: dict[asyncio.Task[None], WorkerContext] = {}
+        self._closing: set[asyncio.Task[None]] = set()
 
     async def serve(self, connection: socket.socket) -> None:
         closed = asyncio.Event()
@@ -53,61 +58,65 @@ class Worker:
         self._beat()
         await closed.wait()
         signal.alarm(_CLOSING_SECONDS)
-        for task in self._running:
-            task.cancel()
-        if self._worker:
-            await self._worker.close()
+        for number in list(self._sessions):
+            self._end(number)
+        await asyncio.gather(*self._closing)
 
     def _beat(self) -> None:
         self._heartbeat.beat(0)
         asyncio.get_running_loop().call_later(1, self._beat)
 
-    def _receive(self, messages: list[Any]) -> None:
-        for message in messages:
+    def _receive(self, messages: list[tuple[int, Any]]) -> None:
+        for number, message in messages:
             if isinstance(message, Start):
-                self._start(msgspec.json.decode(message.plan, type=WorkerConfig))
-            elif self._worker is None:
+                self._start(number, message.config)
+            elif (worker := self._sessions.get(number)) is None:
                 continue
             elif isinstance(message, PermitReply):
-                self._answered(message, self._worker)
+                self._on_permit_reply(message, worker)
             elif isinstance(message, Cookies):
-                self._worker.session.cookies.adopt(message.cookies)
+                worker.session.cookies.adopt(message.cookies)
             elif isinstance(message, NewSite):
-                self._worker.add_site(message)
+                worker.add_site(message)
+            elif isinstance(message, End):
+                self._end(number)
             else:
-                task = asyncio.create_task(self._run(message, self._worker))
-                self._running.add(task)
-                task.add_done_callback(self._running.discard)
+                task = asyncio.create_task(self._run(message, worker))
+                self._running[task] = worker
+                task.add_done_callback(self._running.pop)
 
-    def _start(self, plan: WorkerConfig) -> None:
+    def _start(self, number: int, config: bytes) -> None:
+        send, is_first = partial(self._channel.send, number), not gc.get_freeze_count()
         try:
-            load_plugins(plan.plugins)
-            self._worker = WorkerContext(plan, self._channel.send)
-            for chain in CHAINS:
-                chain.arrange(plan.chains[chain.name])
+            self._sessions[number] = WorkerContext(*_load(config), send)
         except WebjigError as error:
-            self._channel.send(Ready(str(error)))
+            send(Ready(str(error)))
             return
-        gc.freeze()
-        self._channel.send(Ready())
+        if is_first:
+            gc.freeze()
+        send(Ready())
 
-    def _answered(self, answer: PermitReply, worker: WorkerContext) -> None:
-        throttle = self._gates.get(answer.task)
+    def _end(self, number: int) -> None:
+        worker = self._sessions.pop(number)
+        for task, own in self._running.items():
+            if own is worker:
+                task.cancel()
+        self._closing.add(closing := asyncio.create_task(worker.close()))
+        closing.add_done_callback(self._closing.discard)
+
+    def _on_permit_reply(self, reply: PermitReply, worker: WorkerContext) -> None:
+        throttle = self._throttles.get(reply.task)
         if throttle and throttle.answer and not throttle.answer.done():
-            throttle.answer.set_result(answer)
-        elif not (answer.refusal or answer.is_known):  # nobody waits for this turn any more
-            worker.send(PermitReleased(answer.task))
+            throttle.answer.set_result(reply)
+        elif not (reply.refusal or reply.is_known):  # nobody waits for this permit any more
+            worker.send(PermitReleased(reply.task))
 
     async def _run(self, task: PageTask | RobotsTask | LoginTask, worker: WorkerContext) -> None:
-        self._gates[task.task] = throttle = WorkerThrottle(
-            worker, task.task, scoped=isinstance(task, PageTask)
-        )
+        throttle = WorkerThrottle(worker, task.task, scoped=isinstance(task, PageTask))
+        self._throttles[task.task] = throttle
         if isinstance(task, PageTask):
-            throttle.granted, throttle.paced, throttle.until = (
-                task.entry.url.partition("#")[0],
-                task.paced,
-                task.until,
-            )
+            throttle.granted = task.entry.url.partition("#")[0]
+            throttle.paced, throttle.until = task.paced, task.until
             work = tasks.fetch_page(task, worker, throttle)
         elif isinstance(task, RobotsTask):
             work = tasks.fetch_robots(task, worker, throttle)
@@ -119,7 +128,16 @@ class Worker:
             status = error.status if isinstance(error, FetchError) else None
             worker.send(Result(task.task, status, tasks.failure_of(error, worker.session.secret_names)))
         finally:
-            del self._gates[task.task]
+            del self._throttles[task.task]
+
+
+@lru_cache(maxsize=4)
+def _load(encoded: bytes) -> tuple[WorkerConfig, Settings, list[Template]]:
+    """Cached, since the runs of a crawl's sites all have the same templates."""
+    config = msgspec.json.decode(encoded, type=WorkerConfig)
+    load_plugins(config.plugins)
+    arrange_chains(config.chains)
+    return config, Settings.read(config.settings, "$"), config.bundle.compile()
 
 
 def _end_with(parent: int) -> None:

@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, func, select
+from sqlalchemy import func, select
 
 from webjig.language.records.values import is_empty
 from webjig.language.runtime.output import NOT_REACHED, Record
@@ -15,6 +15,7 @@ from webjig.language.template.compiled import Template
 from webjig.store import reading, runs
 from webjig.store.authoring_tables import held
 from webjig.store.bulk import chunks
+from webjig.store.database import Connection
 from webjig.store.tables import problems, records, sightings
 
 MOST_SAMPLED = 2000

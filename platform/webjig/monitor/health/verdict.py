@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import func, select, update
 
 from webjig.language.template.compiled import Template
 from webjig.monitor.health.alarms import Alarm, alarms_between
 from webjig.monitor.health.profile import Profile, profile_of
 from webjig.store import runs
 from webjig.store.authoring_tables import health, held
-from webjig.store.database import insert
+from webjig.store.database import Connection, insert
 from webjig.store.records import Saved, release_held
 
 HEALTHY, BROKEN, ACCEPTED = "healthy", "broken", "accepted"
@@ -61,7 +61,7 @@ def judge(connection: Connection, run: runs.Run, templates: Iterable[Template]) 
         sound = last_sound(connection, run.crawl, template.name, run.id)
         profile, examples = profile_of(connection, run, template, sound.run if sound else None)
         alarms = (
-            alarms_between(template.name, sound.profile, profile, examples, bool(run.plan["resting"]))
+            alarms_between(template.name, sound.profile, profile, examples, bool(run.plan.not_due))
             if sound
             else []
         )

@@ -130,11 +130,8 @@ def pick(studio: Here, view: Name, click: PickRequest) -> Picked:
 @router.put("/views/{view}/samples/{name:path}")
 def keep_sample(studio: Here, view: Name, name: Name) -> Done:
     """Keeps the page as a sample of that stored template."""
-    kept, template = (
-        studio.views.get(view),
-        studio.bundle(studio.manager.templates.get(name).data()).compile()[0],
-    )
-    studio.manager.templates._keep_sample(template, from_warc(kept.warcs[0]), kept.params, kept.url)
+    kept, templates = studio.views.get(view), studio.manager.templates
+    templates.add_sample(templates.get(name).data(), kept.warcs[0], kept.url, kept.params)
     return Done(f"Kept this page as a sample of {name}.")
 
 

@@ -10,15 +10,12 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
-from sqlalchemy import select
 from starlette.background import BackgroundTask
 
 from webjig.authoring.repair.proposal import Repair
 from webjig.errors import UsageError
 from webjig.manager.health import TemplateHealth
-from webjig.store import archive, outbox, tables
-from webjig.store.fetched import Archived
-from webjig.studio.context import Done, Here, Name, Number, Studio, Text
+from webjig.studio.context import Done, Here, Name, Number, Text
 from webjig.studio.views import View
 
 router = APIRouter(tags=["records"])
@@ -68,8 +65,7 @@ def search(
 ) -> SearchPage:
     solr = None
     if sink:
-        with studio.database.read() as connection:
-            solr = next((own.url for own in outbox.registered(connection) if own.number == sink), "")
+        solr = studio.manager.sinks.url(sink)
         if not solr.startswith("http"):
             raise UsageError(f"sink {sink} is no Solr core")
     options: dict[str, Any] = {
@@ -97,22 +93,14 @@ def search(
 
 @router.get("/records/{record}")
 def get_record(studio: Here, record: Name) -> RecordHistory:
-    return RecordHistory(studio.manager.records.history(record), _archived(studio, record) is not None)
+    return RecordHistory(studio.manager.records.history(record), studio.manager.archive.has_page(record))
 
 
 @router.post("/records/{record}/view")
 def open_archived_page(studio: Here, record: Name) -> ArchivedView:
     """A view of the page that the record came from, as it was last archived."""
-    if (page := _archived(studio, record)) is None:
-        raise UsageError("its page is not archived; crawl with the archive on")
-    warc = page.read(studio.database.folder(studio.settings.archive_folder, "archive"))
-    return ArchivedView(studio.views.add(View(page.url, [warc])).id, page.url)
-
-
-def _archived(studio: Studio, record: str) -> Archived | None:
-    with studio.database.read() as connection:
-        key = connection.scalar(select(tables.records.c.page).where(tables.records.c.id == record))
-        return archive.latest_fetch(connection, "key", key) if key else None
+    url, warc = studio.manager.archive.page(record)
+    return ArchivedView(studio.views.add(View(url, [warc])).id, url)
 
 
 @router.get(

@@ -11,7 +11,6 @@ from webjig.crawl.reports.why import UrlStatus
 from webjig.errors import UsageError
 from webjig.manager.runs import Reject
 from webjig.manager.sinks import SinkStatus
-from webjig.store import runs, tables
 from webjig.studio.context import Done, Here, Number, Studio, Text
 from webjig.studio.launcher import launch
 
@@ -51,7 +50,7 @@ def list_runs(studio: Here, earlier: bool = False) -> list[Summary]:
 
 @router.get("/runs/{run}")
 def get_run(studio: Here, run: Number) -> Summary:
-    return studio.manager.runs.list(_known(studio, run))[0]
+    return studio.manager.runs.get(run)
 
 
 @router.post("/runs/{run}/{action}")
@@ -99,22 +98,20 @@ def list_sinks(studio: Here) -> list[SinkStatus]:
 
 def _known(studio: Studio, run: int) -> int:
     """A number that is no run's would be taken for the name of a set."""
-    with studio.database.read() as connection:
-        if not runs.all_runs(connection, tables.runs.c.id == run):
-            raise UsageError(f"there is no run {run}")
+    studio.manager.runs.get(run)
     return run
 
 
 def _as_begun(studio: Studio, run: int) -> tuple[list[str], list[str]]:
     """The names and flags that resume it."""
-    with studio.database.read() as connection:
-        plan = runs.run_of(connection, run).plan
-    if plan["has_given_seeds"] or plan["frontier"] in ("routed", "memory"):
-        raise UsageError(f"run {run} can be resumed only by the command that began it")
-    settings, params = plan["settings"], [f"--param={name}={value}" for name, value in plan["params"].items()]
+    begun = studio.manager.runs.arguments(run)
+    settings, params = (
+        begun["settings"],
+        [f"--param={name}={value}" for name, value in begun["params"].items()],
+    )
     flags = [
         f"--delay={settings['delay']}",
         f"--per-host={settings['per_host']}",
         *["--archive"] * settings["archive"],
     ]
-    return plan["selection"], flags + params
+    return begun["names"], flags + params
