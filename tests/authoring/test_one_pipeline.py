@@ -26,9 +26,9 @@ def shout(job, page, output):
 # In a process of its own, since a plug-in stays loaded.
 PROGRAM = """
 import json, sys
-from fastapi.testclient import TestClient
 from webjig import ScraperManager
-from webjig.studio.app import create_app
+from webjig.studio.context import Studio
+from webjig.studio.routes.authoring import Draft, ViewRequest, open_view, preview
 
 url, body = sys.argv[1], json.loads(sys.argv[2])
 with ScraperManager(delay=0, workers=1, plugins=["mine.py"]) as jig:
@@ -37,10 +37,9 @@ with ScraperManager(delay=0, workers=1, plugins=["mine.py"]) as jig:
     found = {"crawl": list(jig.records.iterate())}
     found["try"] = jig.try_template("items", url, save=True).records
     found["sample"] = jig.templates.samples("items")[0].records
-    with TestClient(create_app(jig), base_url="http://localhost") as studio:
-        view = studio.post("/api/views", json={"url": url, "template": body}).json()["id"]
-        preview = studio.post(f"/api/views/{view}/preview", json={"template": body}).json()
-    found["studio"] = preview["trial"]["records"]
+    studio = Studio(jig)
+    view = open_view(studio, ViewRequest(url=url, template=body))
+    found["studio"] = preview(studio, view.id, Draft(template=body)).trial.records
     jig.templates.add(body | {"script": [{"do": "extract", "fields": {"title": "//h2"}}, {"do": "emit"}]}, accept=True)
     found["replay"] = []
     jig.replay(on_change=lambda change: found["replay"].append(change.record))
