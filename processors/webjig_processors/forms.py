@@ -1,48 +1,118 @@
 """Submitting a form as a browser does."""
 
+import re
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote_plus
 
 from turbohtml import Element
 
 from webjig.plugin import Page, StepError
-from webjig.plugin.helpers import as_text, shown
+from webjig.plugin.helpers import CONTROLS, as_text, form_codec, known_encoding, shown
 
 Pairs = list[tuple[str, str]]
+_BUTTON_TYPES = ("submit", "image", "reset", "button")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+class _NoFile(str):
+    """The value of a file field, which is sent empty."""
 
 
 @dataclass
 class Form:
     action: str
     method: str
-    is_multipart: bool
+    enctype: str
+    encoding: str
     pairs: Pairs
+
+
+def _owner(control: Element, page: Page) -> Element | None:
+    return page.form_owners[control] if control in page.form_owners else control.closest("form")
+
+
+def _type_of(control: Element) -> str:
+    written = (control.attr("type") or "").lower()
+    if control.tag == "button":
+        return written if written in ("reset", "button") else "submit"
+    return written if control.tag == "input" else control.tag
 
 
 def read_form(element: Element, page: Page) -> Form:
     """The form with its present values. Given one of its buttons, the form as that button submits it."""
-    form = element.closest("form") or element.select_one("form")
+    control = element.closest(CONTROLS)
+    form = _owner(control, page) if control else element.closest("form") or element.select_one("form")
     if form is None:
         raise StepError(f"from_form selects a <{element.tag}>, which is neither a form nor in one")
-    pairs = page.as_filled(form).form_data()
-    kind = (element.attr("type") or ("submit" if element.tag == "button" else "")).lower()
-    button = element if kind in ("submit", "image") else None
-    if button and (name := button.attr("name")):
-        pairs += (
-            [(f"{name}.x", "0"), (f"{name}.y", "0")]
-            if kind == "image"
-            else [(name, button.attr("value") or "")]
-        )
+    button = control if control and _type_of(control) in ("submit", "image") else None
 
     def setting(name: str) -> str:
-        return ((button.attr(f"form{name}") if button else None) or form.attr(name) or "").strip()
+        own = button.attr(f"form{name}") if button else None
+        return ((form.attr(name) or "") if own is None else own).strip()
 
-    method = "POST" if setting("method").lower() == "post" else "GET"
+    if setting("method").lower() == "dialog":
+        raise StepError("the form only closes a dialog, and sends no request")
+    accepted = map(known_encoding, re.findall(r"[^\s,]+", form.attr("accept-charset") or ""))
+    encoding = next(filter(None, accepted), None) or known_encoding(page.encoding) or "UTF-8"
+    encoding = "UTF-8" if form_codec(encoding) == "utf-8" else encoding
+    controls = [each for each in page.tree.select(CONTROLS) if _owner(each, page) == form]
     return Form(
-        setting("action") or page.url, method, setting("enctype").lower() == "multipart/form-data", pairs
+        setting("action") or page.url,
+        "POST" if setting("method").lower() == "post" else "GET",
+        setting("enctype").lower(),
+        encoding,
+        list(_entries(controls, button, page, encoding)),
     )
+
+
+def _entries(
+    controls: list[Element], button: Element | None, page: Page, encoding: str
+) -> Iterator[tuple[str, str]]:
+    filled = {control: page.as_filled(control) for control in controls}
+    # Of the radio buttons of one name that are marked as checked, a browser keeps the last.
+    chosen = {
+        each.attr("name"): each for each in controls if _type_of(each) == "radio" and filled[each].checked
+    }
+    for control in controls:
+        name, kind = control.attr("name") or "", _type_of(control)
+        if control.matches(":disabled, datalist *") or (kind in _BUTTON_TYPES and control != button):
+            continue
+        if kind == "image":
+            yield from ((f"{name}.{axis}" if name else axis, "0") for axis in "xy")
+        elif not name or (kind == "radio" and control != chosen.get(name)):
+            continue
+        elif kind == "submit":
+            value = control.attr("value")
+            yield name, "Submit" if value is None and control.tag == "input" else value or ""
+        elif kind == "file":
+            yield name, _NoFile()
+        elif kind == "hidden" and name.lower() == "_charset_":
+            yield name, encoding
+        else:
+            for option in filled[control].select("option:not([value])"):
+                option.attrs["value"] = re.sub(r"[ \t\n\f\r]+", " ", option.text).strip(" ")
+            alone = Element("form")
+            alone.append(filled[control])
+            yield from (values := alone.form_data())
+            if (
+                values
+                and kind not in ("select", "checkbox", "radio")
+                and (dirname := control.attr("dirname"))
+            ):
+                yield dirname, _direction(control, values[0][1])
+
+
+def _direction(control: Element, value: str) -> str:
+    declaring = control.closest('[dir="ltr" i], [dir="rtl" i], [dir="auto" i]')
+    declared = (declaring.attr("dir") or "").lower() if declaring else "ltr"
+    if declared != "auto":
+        return declared
+    strong = (kind for kind in map(unicodedata.bidirectional, value) if kind in ("L", "R", "AL"))
+    return "ltr" if next(strong, "L") == "L" else "rtl"
 
 
 def overridden(pairs: Pairs, values: Any) -> Pairs:
@@ -60,18 +130,33 @@ def overridden(pairs: Pairs, values: Any) -> Pairs:
     return result
 
 
+def _encoded(text: str, codec: str) -> bytes:
+    return _LINE_BREAK.sub("\r\n", text).encode(codec, "xmlcharrefreplace")
+
+
 def url_encoded(pairs: Pairs, codec: str) -> str:
-    crlf = [(name, value.replace("\r\n", "\n").replace("\n", "\r\n")) for name, value in pairs]
-    return urlencode(crlf, encoding=codec, errors="xmlcharrefreplace")
+    def escaped(text: str) -> str:
+        return quote_plus(_encoded(text, codec), safe="*").replace("~", "%7E")
+
+    return "&".join(f"{escaped(name)}={escaped(value)}" for name, value in pairs)
 
 
-def multipart(pairs: Pairs, codec: str) -> tuple[str, bytes]:
-    """The content type and the body. The boundary comes from the values, so equal forms stay one request."""
+def form_body(pairs: Pairs, enctype: str, codec: str) -> tuple[str, bytes]:
+    """The content type and the body."""
+    if enctype == "multipart/form-data":
+        return _multipart(pairs, codec)
+    if enctype == "text/plain":
+        return enctype, _encoded("".join(f"{name}={value}\r\n" for name, value in pairs), codec)
+    return "application/x-www-form-urlencoded", url_encoded(pairs, codec).encode()
+
+
+def _multipart(pairs: Pairs, codec: str) -> tuple[str, bytes]:
+    """The boundary comes from the values, so that equal forms stay one request."""
     boundary = sha256(url_encoded(pairs, codec).encode()).hexdigest()[:40]
-    escapes = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
-    parts = [
-        f'--{boundary}\r\nContent-Disposition: form-data; name="{name.translate(escapes)}"\r\n\r\n{value}\r\n'
-        for name, value in pairs
-    ]
-    body = f"{''.join(parts)}--{boundary}--\r\n".encode(codec, "xmlcharrefreplace")
-    return f"multipart/form-data; boundary={boundary}", body
+    parts = []
+    for name, value in pairs:
+        quoted = _LINE_BREAK.sub("%0D%0A", name).replace('"', "%22")
+        file = '; filename=""\r\nContent-Type: application/octet-stream' if isinstance(value, _NoFile) else ""
+        head = f'--{boundary}\r\nContent-Disposition: form-data; name="{quoted}"{file}\r\n\r\n'
+        parts.append(_encoded(head + value, codec) + b"\r\n")
+    return f"multipart/form-data; boundary={boundary}", b"".join(parts) + f"--{boundary}--\r\n".encode()

@@ -20,7 +20,7 @@ from webjig.plugin.helpers import (
     text_of,
     userinfo_of,
 )
-from webjig_processors.forms import Form, multipart, overridden, read_form, url_encoded
+from webjig_processors.forms import Form, form_body, overridden, read_form, url_encoded
 
 
 class RequestStep(Step):
@@ -55,6 +55,7 @@ class Requests:
         if step.method is not None and not re.fullmatch("(?i)GET|POST|PUT|PATCH|DELETE", step.method):
             compiler.fail(f"must be GET, POST, PUT, PATCH or DELETE, not {step.method!r}", "method")
         self._method = step.method and step.method.upper()
+        self._is_computed = source == "url"
         self._targets = self._compile_targets(source, compiler)
 
         def optional(code: str | None, key: str) -> Expression | None:
@@ -87,7 +88,7 @@ class Requests:
             if href is not None and not isinstance(href, str):
                 raise StepError(f"{shown(href)} is not a URL")
             written = context.page.resolve(href) if href else None
-            if written and (url := crawlable(written, self._in_browser)):
+            if written and (url := crawlable(written, self._in_browser, self._is_computed)):
                 request = self._request(url, target if isinstance(target, Form) else None, context)
                 requests.append(replace(request, userinfo=userinfo_of(written)))
         return requests
@@ -101,17 +102,17 @@ class Requests:
             headers["content-type"], body = "application/json", json_bytes(self._json(context))
         elif form or self._form:
             pairs = overridden(form.pairs if form else [], self._form(context) if self._form else {})
-            codec = form_codec(page.encoding) if page.kind == "html" else "utf-8"
+            codec = form_codec(form.encoding if form else page.encoding if page.kind == "html" else "utf-8")
             if method == "GET":
+                url, mark, fragment = url.partition("#")
                 joined = f"{url}&" if "?" in url and not form else f"{url.partition('?')[0]}?"
-                url = joined + url_encoded(pairs, codec)
-            elif form and form.is_multipart:
-                headers["content-type"], body = multipart(pairs, codec)
+                url = joined + url_encoded(pairs, codec) + mark + fragment
             else:
-                headers["content-type"] = "application/x-www-form-urlencoded"
-                body = url_encoded(pairs, codec).encode()
-        if form and method != "GET" and origin_of(url) == origin_of(page.url):
-            headers |= {"origin": origin_of(url), "referer": page.url}  # guards against forgery look for them
+                headers["content-type"], body = form_body(pairs, form.enctype if form else "", codec)
+        if form and method != "GET":  # guards against forgery look for these
+            origin = origin_of(page.url)
+            referer = page.url.partition("#")[0] if origin_of(url) == origin else f"{origin}/"
+            headers |= {"origin": origin, "referer": referer}
         if self._headers:
             headers |= checked_headers(self._headers(context))
         return Request(

@@ -1,4 +1,4 @@
-"""A real Chromium, shared where a test leaves it unharmed, and a gate that keeps a log."""
+"""A real Chromium, shared where a test leaves it unharmed, and a throttle that keeps a log."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -15,7 +15,7 @@ from webjig.language.runtime.request import Request
 from webjig.language.template.compile import compile_template
 
 
-class LoggingGate:
+class LoggingThrottle:
     def __init__(self) -> None:
         self.permits: list[tuple[str, str, str | None]] = []
         self.events: list[object] = []
@@ -26,8 +26,8 @@ class LoggingGate:
     @asynccontextmanager
     async def permit(
         self, request: Request, redirected_from: str | None = None
-    ) -> AsyncIterator["LoggingGate"]:
-        assert not self.held, "two turns at once"
+    ) -> AsyncIterator["LoggingThrottle"]:
+        assert not self.held, "two permits at once"
         if request.url in self.refusals:
             raise self.refusals[request.url]
         await asyncio.sleep(self.delay)
@@ -52,7 +52,7 @@ class Rig:
         self._runner = asyncio.Runner(loop_factory=uvloop.new_event_loop)
         self.run = self._runner.run
         self.session = Session("webjig-test", **settings)
-        self.throttle = LoggingGate()
+        self.throttle = LoggingThrottle()
         self.run(self._start())
 
     async def _start(self) -> None:
@@ -98,7 +98,7 @@ def shared_rig() -> Iterator[Rig]:
 
 @pytest.fixture
 def rig(shared_rig: Rig) -> Rig:
-    shared_rig.throttle = LoggingGate()
+    shared_rig.throttle = LoggingThrottle()
     return shared_rig
 
 

@@ -21,13 +21,13 @@ HOLD_A_PAGE = """
 import asyncio
 from webjig.fetch.browser import Browser
 from webjig.fetch.contract import Session
-from webjig.fetch.gates import OpenGate
-from webjig.language.request import Request
+from webjig.fetch.throttle import DelayThrottle
+from webjig.language.runtime.request import Request
 from webjig.page.page import Page
 
 async def main():
     browser = Browser(Session("test"), None)
-    async with browser.visit(Request("http://127.0.0.1/"), OpenGate(), content=Page("", b"<p>")) as tab:
+    async with browser.visit(Request("http://127.0.0.1/"), DelayThrottle(), content=Page("", b"<p>")) as tab:
         print("open", flush=True)
         await tab.run_js("while (true) {}", None)
 

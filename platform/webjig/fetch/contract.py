@@ -1,5 +1,6 @@
 """What both fetchers are given, and how they fail."""
 
+import re
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
@@ -8,16 +9,18 @@ from typing import Protocol
 
 from webjig.errors import StepError
 from webjig.fetch.cookies import CookieJar
-from webjig.fetch.credentials import Grants, granted
+from webjig.fetch.credentials import Account, Grants, granted
 from webjig.fetch.guard import AddressGuard
+from webjig.fetch.proxies import ProxyRotation, ProxySetting
 from webjig.language.runtime.request import Request
 from webjig.page.page import Page
+from webjig.page.urls import site_of
 
 
 class FetchError(StepError):
-    """A page could not be had. `reason` is short and the same for all failures of its kind."""
+    """A page could not be fetched. `reason` is short and the same for all failures of its kind."""
 
-    page: Page | None = None  # the reply, if the server sent one with its error
+    page: Page | None = None  # the response, if the server sent one with its error
 
     def __init__(
         self,
@@ -43,7 +46,7 @@ class Permit(Protocol):
         """The request has left: the host's delay counts from now."""
 
     def answered(self, status: int, headers: Mapping[str, str]) -> None:
-        """The reply's head has come. Header names are in lower case."""
+        """The response's headers have come. Header names are in lower case."""
 
 
 class Throttle(Protocol):
@@ -67,8 +70,12 @@ class Session:
     site_headers: dict[str, dict[str, str]] = field(default_factory=dict)  # by realm; with placeholders
     site_secrets: dict[str, set[str]] = field(default_factory=dict)  # the secrets that each realm may be sent
     grants: Grants = field(default_factory=Grants)
-    proxy: str | None = None
-    site_proxies: dict[str, str] = field(default_factory=dict)
+    site_accounts: dict[str, Account] = field(default_factory=dict)  # by realm; with placeholders
+    # By template: its URL pattern, and the error statuses whose pages it reads.
+    statuses: dict[str, tuple[re.Pattern[str], list[int]]] = field(default_factory=dict)
+    proxy: ProxySetting = None
+    site_proxies: dict[str, ProxySetting] = field(default_factory=dict)
+    proxy_rotation: ProxyRotation = field(default_factory=ProxyRotation)
     ca_file: Path | None = None
     unverified_sites: set[str] = field(default_factory=set)
     downloads: Path = Path("downloads")
@@ -81,3 +88,13 @@ class Session:
 
     def secrets_for(self, url: str) -> set[str]:
         return granted(self.site_secrets, url) or set()
+
+    def proxies_for(self, url: str) -> list[str]:
+        return self.proxy_rotation.candidates(self.site_proxies.get(site_of(url), self.proxy), url)
+
+    def reads_status(self, url: str, status: int, opener: str | None = None) -> bool:
+        """Whether a template reads that error page: one that matches it, or the one whose step opens it."""
+        return any(
+            status in statuses and (name == opener or pattern.search(url))
+            for name, (pattern, statuses) in self.statuses.items()
+        )

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import TypeVar
 from urllib.parse import unquote_to_bytes
 
@@ -44,6 +45,24 @@ def basic_authorization(userinfo: str) -> str:
     return f"Basic {base64.b64encode(pair).decode()}"
 
 
+@dataclass(frozen=True)
+class Account:
+    """A user and password for HTTP authentication."""
+
+    user: str
+    password: str = field(repr=False)
+    is_from_url: bool = False
+
+    @property
+    def basic(self) -> str:
+        pair = f"{self.user}:{self.password}".encode(errors="surrogateescape")
+        return f"Basic {base64.b64encode(pair).decode()}"
+
+    def is_sent_unasked(self, url: str) -> bool:
+        """Over http, `auth` waits for the challenge: a server that wants a digest must not see the password."""
+        return self.is_from_url or url.startswith(_HTTPS)
+
+
 class Grants(msgspec.Struct):
     """What the URLs that the user wrote say about credentials. It is stored with a run."""
 
@@ -60,7 +79,7 @@ class Grants(msgspec.Struct):
     def add_password(self, url: str, userinfo: str) -> None:
         self.passwords.setdefault(realm_of(url), {})[_folder_of(url)] = basic_authorization(userinfo)
 
-    def authorization(self, url: str) -> str | None:
+    def account(self, url: str) -> Account | None:
         """That of the nearest folder above the URL which has one, or else the site's first."""
         by_folder = granted(self.passwords, url)
         if not by_folder:
@@ -68,7 +87,10 @@ class Grants(msgspec.Struct):
         folder = _folder_of(url)
         while folder and folder not in by_folder:
             folder = folder.rpartition("/")[0]
-        return by_folder.get(folder) or next(iter(by_folder.values()))
+        header = by_folder.get(folder) or next(iter(by_folder.values()))
+        pair = base64.b64decode(header.removeprefix("Basic ")).decode(errors="surrogateescape")
+        user, _, password = pair.partition(":")
+        return Account(user, password, is_from_url=True)
 
 
 def _folder_of(url: str) -> str:

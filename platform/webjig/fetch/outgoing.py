@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
 from webjig.fetch.contract import FetchError, Session
-from webjig.fetch.credentials import granted, https_realm
+from webjig.fetch.credentials import Account, granted, https_realm
 from webjig.language.runtime.request import Request
 from webjig.language.runtime.secrets import json_escape, placeholder, reveal
 from webjig.language.template.headers import checked_headers
@@ -16,9 +16,14 @@ def site_headers(session: Session, url: str) -> dict[str, str]:
     headers = dict(granted(session.site_headers, url) or ())
     if permitted := session.secrets_for(url):
         headers = checked_headers({name: reveal(value, permitted) for name, value in headers.items()})
-    if authorization := session.grants.authorization(url):
-        headers.setdefault("authorization", authorization)
     return headers
+
+
+def account_for(session: Session, url: str) -> Account | None:
+    if account := granted(session.site_accounts, url):
+        names = session.secrets_for(url)
+        return Account(reveal(account.user, names), reveal(account.password, names))
+    return session.grants.account(url)
 
 
 def check_secrets(session: Session, url: str, names: Iterable[str], text: str) -> None:

@@ -17,8 +17,11 @@ _XHR_FUNCTIONS = {"xhr", "xhr_all"}
 def browser_options(templates: Iterable[Template]) -> dict[str, Any]:
     """The arguments of `Browser.visit` that serve all these templates."""
     templates = list(templates)
+    takes_pictures = any("screenshot" in template.info.steps for template in templates)
     return {
-        "load": frozenset(kind for template in templates for kind in template.keys.load),
+        "load": frozenset(kind for template in templates for kind in template.keys.load)
+        | ({"images", "fonts"} if takes_pictures else set()),
+        "reads_cookies": any("cookie" in template.info.functions for template in templates),
         "keep_responses": any(template.info.functions & _XHR_FUNCTIONS for template in templates),
         "encoding": next((t.keys.encoding for t in templates if t.in_browser and t.keys.encoding), None),
     }

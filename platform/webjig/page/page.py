@@ -1,5 +1,6 @@
 """One fetched document."""
 
+import copy
 import json
 import re
 import time
@@ -13,6 +14,7 @@ from turbohtml import Document, Element, HTMLParseError
 
 from webjig.errors import StepError
 from webjig.page import encoding as encodings
+from webjig.page.form_owners import form_owners
 from webjig.page.trees import parse_html, parse_xhtml, parse_xml
 from webjig.page.urls import absolute
 
@@ -41,6 +43,8 @@ class Page:
     snapshot: Document | None = None
     snapshot_source: tuple[str, str] | None = None  # what `snapshot_tree` builds it from
     responses: "list[Page]" = field(default_factory=list)
+    session: str = ""  # the cookie session that it was fetched in
+    cookies: str = field(default="", repr=False)  # the Cookie header that its URL would now be sent
 
     def in_encoding(self, encoding: str | None) -> "Page":
         """The same reply, read in an encoding that overrules what it declares."""
@@ -52,7 +56,15 @@ class Page:
         """The reply as static mode sees it."""
         if self.snapshot is None:
             return self
-        return Page(self.url, self.content, self.headers, self.status, self.fetched_at)
+        return Page(
+            self.url,
+            self.content,
+            self.headers,
+            self.status,
+            self.fetched_at,
+            session=self.session,
+            cookies=self.cookies,
+        )
 
     @cached_property
     def kind(self) -> encodings.Kind:
@@ -151,9 +163,15 @@ class Page:
             return None
         return frozenset(node.tag for node in self.tree.descendants if isinstance(node, Element))
 
-    def as_filled(self, form: Element) -> Element:
-        """The form with the values that it has now, which only a browser can have changed."""
-        return form
+    def as_filled(self, element: Element) -> Element:
+        """A copy of a form or a control with its present values, which only a browser can have changed."""
+        return copy.deepcopy(element)
+
+    @cached_property
+    def form_owners(self) -> dict[Element, Element | None]:
+        """The form of each control for which that is not the nearest one around it."""
+        is_parsed = self.kind == "html" and self.snapshot is None and not self._is_xhtml
+        return form_owners(self.tree, self.text if is_parsed else None)
 
     def resolve(self, href: str) -> str | None:
         """The absolute URL of a link on this page, or None if it is no URL."""

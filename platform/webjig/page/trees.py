@@ -28,9 +28,13 @@ def parse_html(markup: str | bytes, encoding: str | None = None) -> Document:
         scripting=True,
         allow_declarative_shadow_roots=False,
     )
+    settle_templates(tree)
+    return tree
+
+
+def settle_templates(tree: Document) -> None:
     for template in reversed(tree.select("template")):
         _settle_template(template)
-    return tree
 
 
 def parse_xhtml(text: str) -> Document:

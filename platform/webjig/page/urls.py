@@ -95,9 +95,17 @@ def site_of(url: str) -> str:
     return _parts(origin_of(url))[2]
 
 
-def crawlable(url: str | None, in_browser: bool) -> str | None:
-    """As `fetchable`, but a fragment such as #/items/2 stays where a browser will route by it."""
+def crawlable(url: str | None, in_browser: bool, is_explicit: bool = False) -> str | None:
+    """As `fetchable`, but a fragment such as #/items/2 stays where a browser will route by it.
+
+    Any fragment stays for a browser if the URL `is_explicit`: the user wrote it, or the template computed it.
+    """
     page = fetchable(url)
-    if in_browser and url and page and re.match(r"[!/].", fragment := url.partition("#")[2]):
+    if (
+        in_browser
+        and url
+        and page
+        and re.match("." if is_explicit else "[!/].", fragment := url.partition("#")[2])
+    ):
         return f"{page}#{fragment}"
     return page

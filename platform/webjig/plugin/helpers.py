@@ -42,6 +42,8 @@ from webjig.language.runtime.context import Item, plain, yield_periodically
 from webjig.language.template.headers import checked_headers
 from webjig.language.template.seeds import read_priority
 from webjig.language.template.step_compiler import located
+from webjig.page.encoding import known_encoding
+from webjig.page.form_owners import CONTROLS
 from webjig.page.markdown import image_source, markdown_of
 from webjig.page.page import DECODER
 from webjig.page.pruning import hidden_descendants, without
@@ -51,6 +53,7 @@ from webjig.page.urls import absolute, crawlable, fetchable, form_codec, origin_
 
 __all__ = [
     "CONTAINERS",
+    "CONTROLS",
     "DECODER",
     "MOST_ITEMS",
     "RESERVED_FIELDS",
@@ -87,6 +90,7 @@ __all__ = [
     "items_of",
     "json_bytes",
     "kind_of",
+    "known_encoding",
     "limits",
     "lines_of",
     "located",

@@ -3,7 +3,8 @@ from typing import Any
 from pydantic import Field
 
 from webjig.plugin import Action, Compiler, Context, Example, Step
-from webjig.plugin.helpers import RESERVED_FIELDS, Schema
+from webjig.plugin.helpers import Schema
+from webjig_processors.field_names import check_field_name
 from webjig_processors.fields import FieldSchema, compile_fields
 
 
@@ -37,12 +38,9 @@ class Extract(Step):
         return {"fields": FieldSchema}
 
     def compile(self, compiler: Compiler) -> Action:
-        for name in self.fields:
-            if name in RESERVED_FIELDS or not name.strip():
-                with compiler.at("fields"):
-                    compiler.fail(
-                        "webjig sets this field itself" if name.strip() else "a field needs a name", name
-                    )
+        with compiler.at("fields"):
+            for name in self.fields:
+                check_field_name(name, compiler, name)
         fill = compile_fields(self.fields, compiler)
         compiler.sets_fields(self.fields)
 

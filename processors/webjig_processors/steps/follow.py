@@ -36,6 +36,12 @@ class Follow(RequestStep):
         None, description="A whole number, or NORMAL, MEDIUM, HIGH or HIGHEST."
     )
 
+    session: str | None = Field(
+        None,
+        description="An expression that names a cookie session, such as one for each search or account. A new one"
+        " starts with no cookies. The linked page and all that it leads to use it.",
+    )
+
     def compile(self, compiler: Compiler) -> Action:
         requests = Requests(self, compiler)
         try:
@@ -48,6 +54,7 @@ class Follow(RequestStep):
             compiler.warn(
                 'a next page costs depth, so max_depth will cut the list short; add "same_depth": true'
             )
+        session = None if self.session is None else compiler.expression(self.session, "session")
         if self.carry:
             compiler.reads_record()
 
@@ -65,9 +72,16 @@ class Follow(RequestStep):
                     context.reject(record, error.field, str(error))
                     return
                 found = [replace(request, carried=record or None) for request in found]
+            if name := _session_name(session(context)) if session else context.page.session:
+                found = [replace(request, session=name) for request in found]
             context.output.links += [Link(request, self.same_depth, priority) for request in found]
 
         return run
+
+
+def _session_name(value: Any) -> str:
+    """Null stands for the crawl's own session."""
+    return "" if value is None else value if isinstance(value, str) else json_bytes(value).decode()
 
 
 def _was_emitted(record: dict[str, Any], context: Context) -> bool:

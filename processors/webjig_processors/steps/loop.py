@@ -10,18 +10,11 @@ from webjig.plugin.helpers import (
     Item,
     Selector,
     copy_json,
-    copy_record,
     limits,
     located,
     shown,
-    yield_periodically,
 )
-
-_LOST_FIELDS = (
-    ": each pass of a loop has its own copy of the record. For a record from each item, put"
-    ' {"do": "emit"} inside the loop. For a list in one record, write no loop but one field:'
-    ' {"css": ..., "all": true, "fields": {...}}'
-)
+from webjig_processors.passes import compile_pass, run_pass
 
 
 class Loop(Step):
@@ -67,16 +60,12 @@ class Loop(Step):
         if source == "while":
             with compiler.scope():
                 compiler.declare("index")
-                return self._while(compiler.expression(query, "while"), self._body(compiler))
+                return self._while(compiler.expression(query, "while"), compile_pass(self.steps, compiler))
         if source == "over":
             expression = compiler.expression(query, "over")
             return self._each(None, lambda context: _items(expression(context)), compiler)
         selector = compiler.selector(source, query)
         return self._each(selector, lambda context: context.select(selector, path), compiler)
-
-    def _body(self, compiler: Compiler) -> Action:
-        with compiler.own_record(_LOST_FIELDS):
-            return compiler.block(self.steps, "steps")
 
     def _while(self, condition: Expression, body: Action) -> Action:
         async def run(context: Context) -> None:
@@ -89,7 +78,7 @@ class Loop(Step):
                         raise LimitError(
                             f"the condition still holds after {index:,} passes; if it should, set max"
                         )
-                    await _pass(body, context, context.loop_item)
+                    await run_pass(body, context, context.loop_item)
                 finally:
                     context.scopes.pop()
 
@@ -103,7 +92,7 @@ class Loop(Step):
             compiler.declare("index")
             compiler.declare(self.variable, "as")
             compiler.in_element_loop = outer or (selector is not None and not selector.reads_json)
-            body = self._body(compiler)
+            body = compile_pass(self.steps, compiler)
             compiler.in_element_loop = outer
 
         async def run(context: Context) -> None:
@@ -114,7 +103,7 @@ class Loop(Step):
                 value = copy_json(value) if selector else value
                 context.scopes.append({"index": index, self.variable: value})
                 try:
-                    await _pass(body, context, Item(value, page, document, selector, index, parent))
+                    await run_pass(body, context, Item(value, page, document, selector, index, parent))
                 except LimitError:
                     raise
                 except StepError as error:
@@ -124,20 +113,6 @@ class Loop(Step):
                 await tab.go_back(bookmark)
 
         return run
-
-
-async def _pass(body: Action, context: Context, item: Item | None) -> None:
-    context.passes += 1
-    await yield_periodically(context.passes)
-    outer = context.record, context.sources, context.missing, context.loop_item
-    context.record = copy_record(context.record) if context.record else {}
-    context.sources, context.loop_item = dict(context.sources), item
-    context.loops += 1
-    try:
-        await body(context)
-    finally:
-        context.record, context.sources, context.missing, context.loop_item = outer
-        context.loops -= 1
 
 
 def _items(value: Any) -> list[Any]:

@@ -1,40 +1,5 @@
 // What a person does to an element. A text result is the reason why it can't be done.
 
-const ACTION_TIME = 3000; // ms after an action in which a new window counts as its result
-const isActing = () => now() - actedAt < ACTION_TIME;
-
-// A script has one tab, so what an action opens in a new window opens there.
-wrap(window, "open", (open, _self, [url, target]) => {
-  if (namesFrame(target)) return open(url, target);
-  const address = url ? URL.parse(url, document.baseURI) : null;
-  // Another origin's window is mostly an advertisement.
-  if (isActing() && address?.origin === location.origin) location.assign(address);
-  return null;
-});
-
-function namesFrame(target) {
-  if (/^_(self|top|parent)$/i.test(target)) return true;
-  const named = (owner) => owner.document.getElementsByName(target)[0]?.contentWindow;
-  try {
-    return Boolean(target && (named(window) || named(parent)));
-  } catch {
-    return false; // the parent is of another origin
-  }
-}
-
-function keepInTab(element, attribute = "target") {
-  const written = element?.getAttribute(attribute);
-  const target = written ?? document.querySelector("base[target]")?.target;
-  if (!element || !target || namesFrame(target)) return;
-  element.setAttribute(attribute, "_self");
-  setTimeout(() => (written === null ? element.removeAttribute(attribute) : element.setAttribute(attribute, written)));
-}
-
-const isLink = (node) => node instanceof Element && node.matches("a[href], area[href]");
-window.addEventListener("click", (event) => keepInTab(event.composedPath().find(isLink)), true);
-window.addEventListener("submit", (event) => keepInTab(event.target), true);
-wrap(HTMLFormElement.prototype, "submit", (submit, form) => (keepInTab(form), submit.call(form)));
-
 function announce(element) {
   element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   element.dispatchEvent(new Event("change", { bubbles: true }));
@@ -48,33 +13,30 @@ function choose(select, wanted) {
   announce(select);
 }
 
-function scroller(element) {
-  const scrolls = (node) =>
-    node.scrollHeight > node.clientHeight && /auto|scroll/.test(getComputedStyle(node).overflowY);
-  for (let node = element; node && node !== document.body; node = node.parentElement) {
-    if (scrolls(node)) return node;
-  }
-  return document.body && scrolls(document.body) && document.documentElement.scrollHeight <= innerHeight
-    ? document.body
-    : document.scrollingElement;
-}
-
-/** Gives the point for the mouse. An element that the mouse can't reach is clicked from here. */
-function click(element) {
-  if (element.matches(":disabled")) return "the element is disabled";
-  if (element instanceof HTMLOptionElement && element.closest("select")) {
-    return choose(element.closest("select"), element.value);
-  }
-  element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+/** Brings the element into sight, and gives the point where the mouse reaches it, if there is one. */
+function pointAt(element) {
+  reveal(element);
   const box = element.getClientRects()[0];
   const point = box && { x: box.left + box.width / 2, y: box.top + box.height / 2 };
   if (point && window === top && element.contains(element.getRootNode().elementFromPoint(point.x, point.y))) {
     return point;
   }
+}
+
+/** For an element that the mouse can't reach. */
+function pretend(element, types) {
   const details = { bubbles: true, cancelable: true, composed: true, view: window };
-  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+  for (const type of types) {
     element.dispatchEvent(new (type.startsWith("mouse") ? MouseEvent : PointerEvent)(type, details));
   }
+}
+
+function click(element) {
+  if (element.matches(":disabled")) return "the element is disabled";
+  if (element instanceof HTMLOptionElement && element.closest("select")) {
+    return choose(element.closest("select"), element.value);
+  }
+  return pointAt(element) ?? pretend(element, ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]);
 }
 
 function fill(target, value) {
@@ -109,21 +71,39 @@ function fill(target, value) {
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-let scrolled;
-function scroll(element) {
-  const box = scroller(element);
-  if (!box) return;
-  const before = box.scrollTop;
-  scrolled = { box, height: box.scrollHeight };
-  if (element && element !== box) element.scrollIntoView({ block: "end", behavior: "instant" });
-  else box.scrollTo({ top: box.scrollHeight, behavior: "instant" });
-  // A page too short to scroll still waits for the event.
-  if (box.scrollTop === before) {
-    (box === document.scrollingElement ? document : box).dispatchEvent(new Event("scroll", { bubbles: true }));
-  }
+function hover(element) {
+  return pointAt(element) ?? pretend(element, ["pointerover", "pointerenter", "mouseover", "mouseenter", "mousemove"]);
 }
 
-const ACTIONS = { click, fill, scroll };
+const focus = (element) => element?.focus();
+const reveal = (element) => element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+
+function isClickable(element) {
+  const isOff = element.closest(':disabled, [aria-disabled="true"]') || element.matches("[disabled], .disabled, .disabled > *");
+  const isShown = element.checkVisibility({ visibilityProperty: true });
+  return !isOff && isShown && getComputedStyle(element).pointerEvents !== "none";
+}
+
+let clickedForMore;
+/** The visible texts, links and pictures, but for those of the button, which may change its label. */
+function shownContent(button) {
+  clickedForMore = button ?? clickedForMore;
+  const shown = [];
+  const visit = (root) => {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+      const node = walker.currentNode;
+      const element = node instanceof Element ? node : (node.parentElement ?? root.host);
+      if (node.shadowRoot) visit(node.shadowRoot);
+      const value = node === element ? (node.getAttribute("href") ?? node.getAttribute("src")) : node.data.trim();
+      if (value && !clickedForMore?.contains(element) && element.checkVisibility()) shown.push(value.slice(0, 300));
+    }
+  };
+  visit(document);
+  return shown;
+}
+
+const ACTIONS = { click, fill, hover, focus, reveal };
 
 Object.defineProperty(window, Symbol.for("webjig"), {
   value: Object.freeze({
@@ -134,7 +114,13 @@ Object.defineProperty(window, Symbol.for("webjig"), {
     look: (milliseconds) => settle(milliseconds).then(snapshot),
     element: (index) => elements[index] ?? null,
     isPresent: (index) => Boolean(elements[index]?.isConnected),
-    hasLengthened: () => Boolean(scrolled && scrolled.box.scrollHeight > scrolled.height),
+    isClickable: (index) => isClickable(elements[index]),
+    shownContent: (index) => shownContent(elements[index]),
+    scrollThrough: (index, ...rest) => scrollThrough(elements[index], ...rest),
+    scrollScreen: (index) => scrollScreen(elements[index]),
+    hasLengthened,
+    expectDownload,
+    takeDownload: () => download,
     act: (name, index, value) => ACTIONS[name](elements[index], value) ?? null,
     traverse: (entry) => (beginAction(), navigation.traverseTo(entry).committed.then(() => true, () => false)),
   }),

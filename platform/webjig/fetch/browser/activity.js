@@ -177,13 +177,13 @@ function isBusy() {
 
 let settlingSince = 0;
 /** Waits until the page has nothing more to do, for that long at most. */
-async function settle(milliseconds) {
+async function settle(milliseconds, givesUp = true) {
   settlingSince = now();
   const deadline = now() + milliseconds;
   observer.observe(document, EVERYTHING);
   if (lookedAt < actedAt) await nextFrame().then(nextFrame); // scroll events and observers come with frames
   for (let calm = 0, restless = 0; calm < 2; ) {
-    if (now() >= deadline) return giveUp();
+    if (now() >= deadline) return givesUp && giveUp();
     const before = mutations;
     const busy = isBusy();
     await (busy ? news(Math.min(50, deadline - now())) : nextTask());
@@ -235,6 +235,7 @@ function retire() {
   for (const id of timers.keys()) clearTimeout(id);
   for (const id of frames) cancelAnimationFrame(id);
   observer.disconnect();
+  additionObserver.disconnect();
   window.stop();
   window.navigation?.addEventListener?.("navigate", (event) => event.preventDefault());
   window.addEventListener("pagehide", forget);

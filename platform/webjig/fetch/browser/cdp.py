@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from playwright.async_api import CDPSession, Error
 
@@ -12,6 +12,7 @@ from webjig.errors import StepError
 from webjig.fetch.contract import FetchError
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 CHORE_SECONDS = 5.0
 
@@ -112,11 +113,14 @@ class CdpSession:
 
     async def call(self, method: str, seconds: float | None = None, /, **parameters: Any) -> Json:
         """A command that must be answered in time, or else the page is given up."""
-        answer = self.spawn(self.send(method, **parameters))
+        return await self.in_time(self.send(method, **parameters), seconds)
+
+    async def in_time(self, work: Coroutine[Any, Any, T], seconds: float | None = None) -> T:
+        answer = self.spawn(work)
         if not await self.until(answer.done, self.now() + (seconds or self.timeout)):
             self.broken = timed_out("the page does not answer")
             raise self.broken
-        result: Json = answer.result()
+        result: T = answer.result()
         return result
 
     async def until(self, condition: Callable[[], object], deadline: float) -> bool:

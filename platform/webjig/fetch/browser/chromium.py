@@ -5,7 +5,8 @@ import gc
 import logging
 import os
 import re
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -59,12 +60,17 @@ class Chromium:
     """Playwright's driver ends it when this process's pipe closes, so it can't outlive even a SIGKILL."""
 
     _context: BrowserContext
-    cookies: CookieSync
+    _cookies: CookieSync
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._socks_proxy = SocksProxy(session)
         self._resources = AsyncExitStack()
+        self._settings: dict[str, Any] = {
+            "user_agent": session.user_agent,
+            "accept_downloads": False,
+            "service_workers": "block",  # they would answer in the server's place, past the throttle
+        }
         self._idle: list[Window] = []
         self._visits = 0
         self.alive = False
@@ -80,7 +86,7 @@ class Chromium:
             raise
         self._context.on("close", self._note_end)
         self._context.on("page", _close_pop_up)
-        self.cookies = CookieSync(self._session.cookies, self._context)
+        self._cookies = CookieSync(self._session.cookies, self._context)
         self.alive = True
 
     async def _launch(self, program: str) -> BrowserContext:
@@ -92,12 +98,7 @@ class Chromium:
             "ignore_default_args": ["--disable-popup-blocking"],
             "handle_sigint": False,  # Ctrl-C reaches the whole process group, and the crawl ends in order
         }
-        settings: dict[str, Any] = {
-            "user_agent": self._session.user_agent,
-            "accept_downloads": False,
-            "service_workers": "block",  # they would answer in the server's place, past the gate
-        }
-        profile = None
+        profile, settings = None, self._settings
         if self._session.ca_file:
             folder = TemporaryDirectory(prefix="webjig-browser-", ignore_cleanup_errors=True)
             profile = Path(self._resources.enter_context(folder))
@@ -122,27 +123,56 @@ class Chromium:
     def _note_end(self, _context: BrowserContext) -> None:
         self.alive = False
 
-    async def take(self) -> Window:
-        """An idle page or a new one, with the session's cookies."""
+    @asynccontextmanager
+    async def window(self, cookie_session: str) -> AsyncIterator[tuple[Window, CookieSync]]:
+        """A named cookie session gets a browser context of its own, which lasts for this visit."""
+        if not cookie_session:
+            window = await self._take()
+            try:
+                yield window, self._cookies
+            finally:
+                await self._give_back(window)
+            return
+        async with AsyncExitStack() as cleanup:
+            async with self._setting_up():
+                assert self._context.browser
+                context = await self._context.browser.new_context(**self._settings)
+                cleanup.push_async_callback(lambda: chore(context.close()))
+                context.on("page", _close_pop_up)
+                cookies = CookieSync(self._session.cookies, context, cookie_session)
+                await cookies.push()
+                window = await Window.create(await context.new_page(), self._session, self._socks_proxy)
+            cleanup.callback(window.cdp.end)
+            cleanup.push_async_callback(lambda: chore(cookies.pull()))
+            cleanup.push_async_callback(window.navigator.cancel)
+            yield window, cookies
+
+    @asynccontextmanager
+    async def _setting_up(self) -> AsyncIterator[None]:
         try:
             async with asyncio.timeout(max(self._session.timeout, 6 * CHORE_SECONDS)):
-                await self.cookies.push()
-                while self._idle:
-                    if (window := self._idle.pop()).reusable:
-                        return window
-                    await window.close()
-                return await Window.create(await self._context.new_page(), self._session, self._socks_proxy)
+                yield
         except Exception as error:  # a driver that has died raises plain Exceptions
             self.alive = False
             raise crashed() from error
 
-    async def give_back(self, window: Window) -> None:
+    async def _take(self) -> Window:
+        """An idle page or a new one, with the session's cookies."""
+        async with self._setting_up():
+            await self._cookies.push()
+            while self._idle:
+                if (window := self._idle.pop()).reusable:
+                    return window
+                await window.close()
+            return await Window.create(await self._context.new_page(), self._session, self._socks_proxy)
+
+    async def _give_back(self, window: Window) -> None:
         self._visits += 1
         if self._visits % VISITS_PER_WINDOW == 0:
             gc.collect()  # Playwright's records of requests are cycles, and old by the time their page closes
         kept, answers = False, True
         try:
-            kept, answers = await asyncio.gather(window.retire(), chore(self.cookies.pull()))
+            kept, answers = await asyncio.gather(window.retire(), chore(self._cookies.pull()))
         finally:
             if kept:
                 self._idle.append(window)

@@ -125,7 +125,7 @@ class FrameView:
         self._traffic.begin_action()
         if "loading" in node["attributes"][::2]:  # a lazy frame starts only once it is in sight
             await self.ask("beginAction")
-            await self.ask("act", "scroll", index)
+            await self.ask("act", "reveal", index)
             await self.look()
         view = FrameView(self._window, node["backendNodeId"])
         await view.look()

@@ -1,4 +1,4 @@
-"""The browser as a worker sees it: pages on loan."""
+"""The browser as a worker sees it: a limited number of tabs."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -36,21 +36,19 @@ class Browser:
         *,
         keep_responses: bool = False,
         encoding: str | None = None,
+        reads_cookies: bool = False,
     ) -> AsyncIterator["LiveTab"]:
         """A tab on the requested page, once that has settled. `content` stands in for the server's reply."""
         async with self._places:
             chromium = await self._running()
             from webjig.fetch.browser.tab import LiveTab
 
-            window = await chromium.take()
-            try:
-                visit = BrowserVisit(throttle, load, keep_responses, encoding)
+            async with chromium.window(request.session) as (window, cookies):
+                visit = BrowserVisit(throttle, load, keep_responses, encoding, request.session, reads_cookies)
                 await window.begin(visit)
-                tab = LiveTab(window, visit, self._session, self._http, chromium.cookies)
+                tab = LiveTab(window, visit, self._session, self._http, cookies)
                 await tab.load(request, content)
                 yield tab
-            finally:
-                await chromium.give_back(window)
 
     async def close(self) -> None:
         async with self._starting:

@@ -33,6 +33,7 @@ function snapshot() {
   elements = [];
   const names = [];
   const controls = [];
+  const owned = []; // controls whose form is not the one around them
   let markup = document.compatMode === "CSS1Compat" ? "<!DOCTYPE html>" : "";
   const stack = document.documentElement ? [document.documentElement] : [];
   const pushChildren = (parent) => {
@@ -52,6 +53,7 @@ function snapshot() {
         const value = presentValue(node, name);
         if (value !== null && value !== undefined) controls.push([elements.length, value]);
       }
+      if (/^(input|textarea|select|button)$/.test(name) && node.form !== node.closest("form")) owned.push(node);
       elements.push(node);
       names.push(kept ? "" : name);
       markup += `<${tag}`;
@@ -69,6 +71,7 @@ function snapshot() {
     markup: markup.toWellFormed(),
     names: names.join(" "),
     controls,
+    owners: owned.map((control) => [elements.indexOf(control), elements.indexOf(control.form)]),
     url: location.protocol.startsWith("http") ? location.href : document.baseURI,
     entry: window.navigation?.currentEntry?.key ?? "",
     born: performance.timeOrigin,

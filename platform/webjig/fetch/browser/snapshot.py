@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from turbohtml import Document, Element
 
@@ -17,11 +18,13 @@ class RenderedPage(Page):
     """A page with a snapshot. What has been typed is kept apart, since a browser changes no attribute."""
 
     controls: dict[Element, Value] = field(default_factory=dict)
+    owners: dict[Element, Element | None] = field(default_factory=dict)
 
-    def as_filled(self, form: Element) -> Element:
-        """A copy of the form, whose `form_data()` gives its controls' present values."""
-        filled = copy.deepcopy(form)
-        for original, control in list(zip(form.iter_elements(), filled.iter_elements(), strict=True)):
+    def as_filled(self, element: Element) -> Element:
+        filled = copy.deepcopy(element)
+        for original, control in zip(
+            [element, *element.select("*")], [filled, *filled.select("*")], strict=True
+        ):
             match self.controls.get(original):
                 case bool(ticked):
                     control.checked = ticked
@@ -34,12 +37,17 @@ class RenderedPage(Page):
                             option.attrs["selected"] = ""
         return filled
 
+    @cached_property
+    def form_owners(self) -> dict[Element, Element | None]:
+        return self.owners
+
 
 @dataclass(frozen=True)
 class Snapshot:
     tree: Document
     elements: list[Element]  # in the order in which the page's agent holds the live ones
     controls: dict[Element, Value]
+    owners: dict[Element, Element | None]
     markup_hash: int
     source: tuple[str, str]
     url: str
@@ -55,6 +63,7 @@ class Snapshot:
             tree,
             elements,
             controls,
+            {elements[control]: elements[form] if form >= 0 else None for control, form in taken["owners"]},
             hash(taken["markup"]),
             source,
             taken["url"],

@@ -1,285 +1,138 @@
 """The tab that a script is given in a browser."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+import base64
+from contextlib import suppress
 from typing import Any
 
+from msgspec.structs import replace
 from turbohtml import Element
 
 from webjig.errors import StepError
-from webjig.fetch.browser.actions import Action, perform
+from webjig.fetch.browser.actions import Action, Kind, screenshot
 from webjig.fetch.browser.cdp import CdpError, chore
-from webjig.fetch.browser.frame import FrameView
-from webjig.fetch.browser.network.cookie_sync import CookieSync
-from webjig.fetch.browser.snapshot import RenderedPage
-from webjig.fetch.browser.visit import BrowserVisit
-from webjig.fetch.browser.window import Window
-from webjig.fetch.contract import FetchError, Session
-from webjig.fetch.http.client import HttpClient
+from webjig.fetch.browser.history import TrackedTab
+from webjig.fetch.browser.network.downloads import ExpectedDownload
+from webjig.fetch.http.downloads import save_bytes
 from webjig.fetch.retries import with_retries
-from webjig.language.runtime import secrets
 from webjig.language.runtime.request import Request
-from webjig.page.page import Page
-from webjig.page.snapshots import Place, place_of
+from webjig.page.snapshots import place_of
+
+_LATE_CONTENT_SECONDS = 2.5  # for content that settling does not wait for, as from a WebSocket
+_POLL_SECONDS = 0.1
 
 
-@dataclass
-class _Level:
-    """The main frame, or an iframe that the script has entered."""
-
-    view: FrameView
-    place: Place = ()
-    document: object = None
-    born: float = 0
-    entry: str = ""
-    route: str = ""
-
-
-@dataclass(frozen=True)
-class _Bookmark:
-    """A page as it was: the reply, and what had been done to it."""
-
-    url: str
-    reply: Page
-    actions: tuple[Action, ...]
-    frames: tuple[Place, ...]
-    documents: tuple[object, ...]
-    commits: int
-    entry: str
-    markup_hash: int
-
-
-def _route(url: str) -> str:
-    """The URL, with its fragment only where a single-page app routes by it."""
-    address, _, fragment = url.partition("#")
-    return url if fragment.startswith(("/", "!")) else address
-
-
-class LiveTab:
-    page: Page
-
-    def __init__(
-        self, window: Window, visit: BrowserVisit, session: Session, http: HttpClient, cookies: CookieSync
-    ) -> None:
-        self._window, self._visit, self._session, self._http, self._cookies = (
-            window,
-            visit,
-            session,
-            http,
-            cookies,
-        )
-        self._cdp, self._navigator = window.cdp, window.navigator
-        self._levels = [_Level(FrameView(window))]
-        self._commits = -1
-        self._first_url = ""
-        self._actions: list[Action] = []  # done to the present document
-        self.acted = False
-
-    @property
-    def document(self) -> object:
-        return tuple(level.document for level in self._levels)
-
-    async def load(self, request: Request, content: Page | None = None) -> None:
-        await self._navigator.go(request, content)
-        del self._levels[1:]
-        await self._look()
-
+class LiveTab(TrackedTab):
     async def open(self, request: Request) -> None:
         await self._note_acted()
         await chore(self._cookies.push())
-        await with_retries(lambda: self.load(request), self._session.retries)
+        request = replace(request, session=self._visit.session)
+        self._navigator.opener = request.template
+        try:
+            await with_retries(lambda: self.load(request), self._session.retries)
+        finally:
+            self._navigator.opener = None
 
     async def download(self, url: str) -> dict[str, str]:
         await chore(self._cookies.pull())
-        saved = await self._http.download(url, self._visit.throttle, self.page.url)
+        saved = await self._http.download(url, self._visit.throttle, self.page.url, self._visit.session)
         await chore(self._cookies.push())
         return saved
 
+    def _action(self, kind: Kind, element: Element | None, text: str = "") -> Action:
+        return Action(kind, self._entered, place_of(element) if element else None, text)
+
     async def click(self, element: Element) -> None:
-        await self._do(Action("click", self._entered, place_of(element)))
+        await self._do(self._action("click", element))
 
     async def fill(self, element: Element, value: str) -> None:
-        await self._do(Action("fill", self._entered, place_of(element), value))
+        await self._do(self._action("fill", element, value))
 
-    async def scroll(self, element: Element | None) -> bool:
-        before, document = self._extent(), self.document
-        await self._do(Action("scroll", self._entered, place_of(element) if element else None))
-        if document != self.document or self._extent() > before:
+    async def press(self, element: Element | None, key: str) -> None:
+        await self._do(self._action("press", element, key))
+
+    async def hover(self, element: Element) -> None:
+        await self._do(self._action("hover", element))
+
+    async def run_js(self, code: str, element: Element | None) -> Any:
+        return await self._do(self._action("run_js", element, code))
+
+    async def scroll(self, element: Element | None, one_batch: bool = False) -> bool:
+        return await self._brings_more(self._action("scroll_batch" if one_batch else "scroll", element))
+
+    async def scroll_screen(self, element: Element | None) -> bool:
+        return await self._brings_more(self._action("scroll_screen", element))
+
+    async def _brings_more(self, action: Action) -> bool:
+        self._need_html()
+        before, document = len(self._view.snapshot.elements), self.document
+        has_moved = await self._do(action)
+        if has_moved or document != self.document or len(self._view.snapshot.elements) > before:
             return True
         return bool(await self._view.ask("hasLengthened"))
 
-    async def run_js(self, code: str, element: Element | None) -> Any:
-        return await self._do(Action("run_js", self._entered, place_of(element) if element else None, code))
-
-    async def changed(self, seconds: float) -> None:
+    async def click_for_more(self, element: Element) -> bool | None:
         self._need_html()
-        with suppress(CdpError):  # the document is being replaced, which is a change too
-            await self._view.ask("change", 1000 * seconds, seconds=seconds)
-        if self._commits == self._navigator.commits and not self._navigator.is_busy:
-            await self._view.glance()
-            self._publish()
-        else:
-            await self._look()
-
-    @asynccontextmanager
-    async def frame(self, element: Element) -> AsyncIterator[None]:
-        depth = len(self._levels)
-        await self._enter(place_of(element))
-        try:
-            yield
-        finally:
-            del self._levels[depth:]
-        await self._look()
-
-    def bookmark(self) -> object:
-        main = self._levels[0]
-        return _Bookmark(
-            self._first_url,
-            self._reply,
-            tuple(self._actions),
-            self._entered,
-            tuple(level.document for level in self._levels),
-            self._commits,
-            main.entry,
-            main.view.snapshot.markup_hash if self._reply.kind == "html" else 0,
-        )
-
-    async def go_back(self, bookmark: object) -> None:
-        assert isinstance(bookmark, _Bookmark)
-        if self.document == bookmark.documents:
-            return
-        if not await self._traverse(bookmark):
-            # As from a browser's cache: the site is not asked for the page again, nor a form posted twice.
-            await self.load(Request(bookmark.url), bookmark.reply)
-            for action in bookmark.actions:
-                await self._move_to(action.frames)
-                await self._do(action, patient=True)
-            await self._move_to(bookmark.frames)
-        for level, document in zip(self._levels, bookmark.documents, strict=False):
-            level.document = document
-        self._actions = list(bookmark.actions)
-
-    async def _traverse(self, bookmark: _Bookmark) -> bool:
-        """Goes back through a single-page app's history, and tells whether that restored the page."""
-        if bookmark.frames or bookmark.commits != self._navigator.commits or not bookmark.entry:
-            return False
-        del self._levels[1:]
-        self._window.traffic.begin_action()
-        try:
-            if not await self._view.ask("traverse", bookmark.entry):
-                return False
-        except CdpError:
-            return False
-        await self._look()
-        return self._commits == bookmark.commits and self._view.snapshot.markup_hash == bookmark.markup_hash
-
-    @property
-    def _view(self) -> FrameView:
-        return self._levels[-1].view
-
-    @property
-    def _entered(self) -> tuple[Place, ...]:
-        return tuple(level.place for level in self._levels[1:])
-
-    def _extent(self) -> int:
-        self._need_html()
-        return len(self._view.snapshot.elements)
-
-    def _need_html(self) -> None:
-        if self.page.snapshot is None:
-            raise StepError(f"a browser step needs an HTML page, and this one is {self.page.kind}")
-
-    async def _note_acted(self) -> None:
-        if not self.acted:
-            self.acted = True
-            # A "back" button must not lead to the page of an earlier visit.
-            with suppress(CdpError):
-                await self._cdp.call("Page.resetNavigationHistory")
-
-    async def _do(self, action: Action, patient: bool = False) -> Any:
-        self._need_html()
-        await self._note_acted()
-        if self._commits != self._navigator.commits:
-            await self._look()
-            if action.place:
-                raise StepError("the page went elsewhere by itself, before the action")
-        view = self._view
-        index = await view.locate(action.place, patient) if action.place else None
-        before = (view.snapshot.markup_hash, list(view.snapshot.controls.values()))
-        await view.ask("beginAction")
-        self._navigator.begin_action()
-        self._window.traffic.begin_action()
-        try:
-            result = await perform(action, index, view, self._cdp, self._session)
-        except FetchError:
-            raise
-        except StepError as error:
-            raise StepError(secrets.conceal(str(error), self._session.secret_names)) from None
-        commits = self._commits
-        await self._look()
-        after = (view.snapshot.markup_hash, list(view.snapshot.controls.values()))
-        if commits == self._commits and (action.kind != "run_js" or before != after):
-            self._actions.append(action)
-        return result
-
-    async def _enter(self, place: Place, patient: bool = False) -> None:
-        self._need_html()
-        view = await self._view.enter(await self._view.locate(place, patient))
-        self._levels.append(_Level(view, place))
-        self._publish()
-
-    async def _move_to(self, frames: tuple[Place, ...]) -> None:
-        if frames != self._entered:
-            del self._levels[1:]
-            await self._look()
-            for place in frames:
-                await self._enter(place, patient=True)
-
-    async def _look(self) -> None:
-        """Settles the innermost frame that is still there, and makes it the page."""
-        while True:
-            if self._commits != self._navigator.commits:
-                del self._levels[1:]
-            try:
-                await self._view.look()
+        index = await self._view.locate(place_of(element))
+        if not await self._view.ask("isClickable", index):
+            return None
+        before = await self._view.ask("shownContent", index)
+        await self.click(element)
+        deadline, has_waited = self._cdp.now() + _LATE_CONTENT_SECONDS, False
+        while self.page.snapshot is not None:
+            shown = await self._view.ask("shownContent", None)
+            # One changed text in a page that has not grown is a clock or a counter.
+            if len(set(shown) - set(before)) >= (1 if len(shown) > len(before) else 2):
+                if has_waited:
+                    await self._look()
+                return True
+            if (left := deadline - self._cdp.now()) <= 0:
                 break
-            except CdpError:
-                if len(self._levels) == 1:
-                    raise
-                self._levels.pop()
-        self._publish()
+            await self.changed(left)
+            has_waited = True
+        return False
 
-    def _publish(self) -> None:
-        navigator, level = self._navigator, self._levels[-1]
-        if self._commits != navigator.commits:
-            self._commits, self._reply, self._actions = navigator.commits, navigator.reply, []
-            self._first_url = navigator.first_url
-            level.document = object()
-        reply, names = self._reply, self._session.secret_names
-        if reply.kind != "html":
-            self.page = reply
-            return
-        snapshot = level.view.snapshot
-        is_main = len(self._levels) == 1
-        url = _route(navigator.url if is_main else snapshot.url)
-        if snapshot.born != level.born or (snapshot.entry != level.entry and url != level.route):
-            level.document = object()
-        level.born, level.entry, level.route = snapshot.born, snapshot.entry, url
-        if not is_main:
-            reply = Page(url, snapshot.tree.encode(), {"content-type": "text/html; charset=utf-8"})
-        self.page = RenderedPage(
-            secrets.conceal(url, names),
-            reply.content,
-            reply.headers,
-            reply.status,
-            reply.fetched_at,
-            reply.forced_encoding,
-            snapshot=snapshot.tree,
-            snapshot_source=snapshot.source,
-            responses=list(self._window.traffic.responses),
-            controls={
-                control: secrets.conceal(value, names) if isinstance(value, str) else value
-                for control, value in snapshot.controls.items()
-            },
-        )
+    async def click_for_download(self, element: Element) -> dict[str, str]:
+        self._need_html()
+        page_url, commits = self.page.url, self._navigator.commits
+        expected = self._navigator.download = ExpectedDownload(self._cdp, self._session)
+        try:
+            await self._view.ask("expectDownload", True)
+            await self._do(self._action("click", element), repeatable=False)
+            deadline = self._cdp.now() + self._session.timeout / 2  # the site may first have to make the file
+            while expected.saved is None:
+                if commits != self._navigator.commits:
+                    await self._look()
+                    commits = self._navigator.commits
+                    if await self._cdp.until(lambda: expected.saved, self._cdp.now() + _LATE_CONTENT_SECONDS):
+                        break  # a page that says "your download will start"
+                    raise StepError(f"the click led to the page {self.page.url}, and downloaded no file")
+                if file := await self._file_of_script():
+                    if "content" not in file:
+                        return await self.download(file["url"])
+                    content = base64.b64decode(file["content"])
+                    return save_bytes(self._session.downloads, page_url, file["name"], file["type"], content)
+                if self._cdp.now() >= deadline and not (expected.is_saving or self._navigator.is_busy):
+                    raise StepError("the click downloaded no file")
+                await self._cdp.until(lambda: expected.saved, self._cdp.now() + _POLL_SECONDS)
+        finally:
+            self._navigator.download = None
+            with suppress(CdpError):
+                await self._view.ask("expectDownload", False)
+        assert expected.saved
+        return expected.saved
+
+    async def _file_of_script(self) -> Any:
+        """The target of a link with a `download` attribute, or a file that the page has made itself."""
+        try:
+            file = await self._view.ask("takeDownload")
+        except CdpError:  # the document is being replaced
+            return None
+        if isinstance(file, str):
+            raise StepError(file)
+        return file
+
+    async def screenshot(self, element: Element | None) -> dict[str, str]:
+        self._need_html()
+        index = await self._view.locate(place_of(element)) if element else None
+        picture = await screenshot(index, self._view, self._cdp)
+        return save_bytes(self._session.downloads, self.page.url, "screenshot.png", "image/png", picture)

@@ -1,4 +1,4 @@
-"""What holds for one loan of a browser page."""
+"""What holds for one use of a browser page."""
 
 from dataclasses import dataclass
 
@@ -11,3 +11,5 @@ class BrowserVisit:
     load: frozenset[str]  # of "images", "fonts" and "media"
     keep_responses: bool
     encoding: str | None  # overrules what the documents declare
+    session: str = ""  # the cookie session
+    reads_cookies: bool = False  # a template calls cookie(), so they are read after each action

@@ -1,22 +1,22 @@
-"""One of Chromium's pages, which is lent to visit after visit."""
+"""One of Chromium's pages, which serves one visit after another."""
 
 import asyncio
 from functools import cache
 from importlib.resources import files
 
-from playwright.async_api import Dialog
+from playwright.async_api import Dialog, Error
 from playwright.async_api import Page as PlaywrightPage
 
 from webjig.errors import StepError
 from webjig.fetch.browser.cdp import CdpSession, Json, chore
 from webjig.fetch.browser.network.navigator import Navigator
-from webjig.fetch.browser.network.responses import header_entries, sendable
+from webjig.fetch.browser.network.responses import header_entries, headers_of, is_attachment, sendable
 from webjig.fetch.browser.network.socks_proxy import SocksProxy
 from webjig.fetch.browser.network.traffic import Traffic
 from webjig.fetch.browser.visit import BrowserVisit
 from webjig.fetch.contract import Session
 from webjig.fetch.credentials import site_in
-from webjig.fetch.outgoing import site_headers
+from webjig.fetch.outgoing import account_for, site_headers
 
 AGENT = 'globalThis[Symbol.for("webjig")]'
 VISITS_PER_WINDOW = 150  # a renderer's memory grows until it is closed
@@ -29,7 +29,8 @@ _RESPONSE_BUFFER_BYTES = 20_000_000
 @cache
 def _agent_source() -> str:
     parts = (
-        files(__package__).joinpath(f"{name}.js").read_text() for name in ("activity", "snapshot", "actions")
+        files(__package__).joinpath(f"{name}.js").read_text()
+        for name in ("activity", "snapshot", "windows", "scrolling", "actions")
     )
     return '(() => {"use strict";\n' + "\n".join(parts) + "})()"
 
@@ -47,8 +48,9 @@ class Window:
         self._keeps_bodies: bool | None = None
         self._idling: asyncio.Task[None] | None = None
         self._is_blanking = False
+        self._answered: set[str] = set()  # the requests that have been given a password
         cdp.on("Fetch.requestPaused", self._paused)
-        cdp.on("Fetch.authRequired", self._decline_authentication)
+        cdp.on("Fetch.authRequired", self._authenticate)
         cdp.on("Page.frameNavigated", self._committed)
         page.on("crash", cdp.end)
         page.on("close", cdp.end)
@@ -77,6 +79,7 @@ class Window:
                 self._idling.cancel()
             await asyncio.wait([self._idling])
         self._visits += 1
+        self._answered.clear()
         self.cdp.fail(None)
         self.navigator.visit = visit
         self.navigator.origins.clear()
@@ -92,7 +95,7 @@ class Window:
 
     def _patterns_for(self, visit: BrowserVisit) -> list[Json]:
         """Pausing a request costs a round trip, so only those are paused that need something done."""
-        realms = [*self._session.site_headers, *self._session.grants.passwords]
+        realms = [*self._session.site_headers, *self._session.site_accounts, *self._session.grants.passwords]
         return [
             {"resourceType": "Document"},
             {"resourceType": "Document", "requestStage": "Response"},
@@ -122,6 +125,12 @@ class Window:
         finally:
             self._is_blanking = False
 
+    async def press(self, key: str) -> None:
+        try:
+            await self.cdp.in_time(self._page.keyboard.press(key))
+        except Error as error:
+            raise StepError(error.message.partition("\n")[0]) from None
+
     async def close(self) -> None:
         self.cdp.end()
         await chore(self._page.close())
@@ -137,10 +146,14 @@ class Window:
         elif visit is None or (kind in _OPTIONAL_TYPES and _OPTIONAL_TYPES[kind] not in visit.load):
             self.cdp.post("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
         elif "responseStatusCode" in event or "responseErrorReason" in event:
-            self.cdp.post("Fetch.continueRequest", requestId=event["requestId"])
+            download, headers = self.navigator.download, headers_of(event)
+            if download and is_attachment(headers) and download.wants(event["responseStatusCode"], headers):
+                self.cdp.spawn(download.save_from_frame(event["requestId"], request["url"], headers))
+            else:
+                self.cdp.post("Fetch.continueRequest", requestId=event["requestId"])
         else:
             # The browser drops these at a redirect, whose next hop is paused in its turn.
-            added = sendable(self._site_headers(request["url"]), self._session.cookies, request["url"])
+            added = sendable(self._site_headers(request["url"]), self._session, request["url"], visit.session)
             changes = {"headers": header_entries(request["headers"], added)} if added else {}
             self.cdp.post("Fetch.continueRequest", requestId=event["requestId"], **changes)
 
@@ -151,9 +164,18 @@ class Window:
             self.cdp.fail(error)
             return {}
 
-    def _decline_authentication(self, event: Json) -> None:
-        """So the 401 comes through, in place of a prompt that nobody answers."""
-        answer = {"response": "CancelAuth"}
+    def _authenticate(self, event: Json) -> None:
+        """With no account, or one that was refused, the 401 comes through in place of a prompt."""
+        answer, challenge = {"response": "CancelAuth"}, event["authChallenge"]
+        account = challenge.get("source") != "Proxy" and account_for(self._session, f"{challenge['origin']}/")
+        account = account and account_for(self._session, event["request"]["url"])
+        if account and event["requestId"] not in self._answered:
+            self._answered.add(event["requestId"])
+            answer = {
+                "response": "ProvideCredentials",
+                "username": account.user,
+                "password": account.password,
+            }
         self.cdp.post("Fetch.continueWithAuth", requestId=event["requestId"], authChallengeResponse=answer)
 
 

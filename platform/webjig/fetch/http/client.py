@@ -7,16 +7,18 @@ from functools import partial
 
 import aiohttp
 from msgspec.structs import replace
-from yarl import URL
 
 from webjig import limits
 from webjig.fetch.contract import FetchError, Session, Throttle
-from webjig.fetch.cookies import parse_cookie
+from webjig.fetch.cookies import as_shown, parse_cookie
 from webjig.fetch.credentials import is_downgrade
+from webjig.fetch.http.authentication import Authenticator
 from webjig.fetch.http.connections import Connections, fetch_error, on_sent
 from webjig.fetch.http.decompression import GZIP_START, gunzip, too_large, unpack
 from webjig.fetch.http.downloads import Download
-from webjig.fetch.outgoing import outgoing
+from webjig.fetch.outgoing import account_for, outgoing
+from webjig.fetch.proxies import SocksError
+from webjig.fetch.response_headers import combined
 from webjig.fetch.retries import error_for_status, with_retries
 from webjig.language.runtime.request import Request
 from webjig.language.runtime.secrets import conceal
@@ -40,6 +42,7 @@ class HttpClient:
     def __init__(self, session: Session) -> None:
         self.session = session
         self._connections = Connections(session)
+        self._authenticator = Authenticator()
         self._headers = {
             "user-agent": session.user_agent,
             "accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
@@ -49,18 +52,23 @@ class HttpClient:
     async def close(self) -> None:
         await self._connections.close()
 
-    async def fetch(self, request: Request, throttle: Throttle, limit: int = limits.BODY_BYTES) -> Page:
-        """The page at the end of any redirects. A reply that is no page has no content."""
-        return await self._follow(request, throttle, partial(_read_page, limit=limit))
+    async def fetch(
+        self, request: Request, throttle: Throttle, limit: int = limits.BODY_BYTES, opener: str = ""
+    ) -> Page:
+        """The page at the end of any redirects. A response that is no page has no content.
+
+        `opener` is the template whose `open` step asks for it.
+        """
+        return await self._follow(request, throttle, partial(_read_page, limit=limit), opener)
 
     async def fetch_start(self, request: Request, throttle: Throttle, size: int) -> Page:
         """As `fetch`, but a longer body is cut, and its type does not matter."""
         return await self._follow(request, throttle, partial(_read_start, size=size))
 
-    async def download(self, url: str, throttle: Throttle, referer: str) -> dict[str, str]:
+    async def download(self, url: str, throttle: Throttle, referer: str, session: str = "") -> dict[str, str]:
         if fetchable(url) is None:
             raise FetchError("not an http or https URL", url[:100])
-        request = Request(without_userinfo(url), userinfo=userinfo_of(url))
+        request = Request(without_userinfo(url), userinfo=userinfo_of(url), session=session)
         referer = referer if origin_of(referer) == origin_of(url) else f"{origin_of(referer)}/"
         headers = {"referer": referer, "accept": "*/*", "accept-encoding": "identity"}
 
@@ -71,13 +79,18 @@ class HttpClient:
 
         return await with_retries(attempt, self.session.retries)
 
-    async def _follow(self, request: Request, throttle: Throttle, read: Read) -> Page:
+    async def _follow(
+        self, request: Request, throttle: Throttle, read: Read, opener: str | None = None
+    ) -> Page:
+        """With no `opener`, not even an empty one, the templates' `statuses` don't apply."""
         redirected_from = None
         for _ in range(limits.REDIRECTS + 1):
-            page = await self._exchange(request, throttle, redirected_from, read)
+            page = await self._authenticated(request, throttle, redirected_from, read, opener)
             location = _location(page)
             if location is None:
                 if page.status < 300 or (page.status == 304 and request.headers):
+                    return page
+                if self._reads_error(page.url, page.status, opener):
                     return page
                 error = error_for_status(page.status, page.headers)
                 error.page = page
@@ -108,43 +121,67 @@ class HttpClient:
         userinfo = userinfo_of(written or url)
         return replace(request, url=concealed, headers=headers or None, secrets=secrets, userinfo=userinfo)
 
-    async def _exchange(
-        self, request: Request, throttle: Throttle, redirected_from: str | None, read: Read
+    async def _authenticated(
+        self,
+        request: Request,
+        throttle: Throttle,
+        redirected_from: str | None,
+        read: Read,
+        opener: str | None,
     ) -> Page:
+        """A 401 that the site's account can answer is followed by one more request."""
+        page, sent = await self._exchange(request, throttle, redirected_from, read, opener)
+        if (
+            page.status == 401
+            and account_for(self.session, page.url)
+            and self._authenticator.accepts(page.url, page.headers.get("www-authenticate", ""), sent)
+        ):
+            page, _ = await self._exchange(request, throttle, page.url, read, opener)
+        return page
+
+    async def _exchange(
+        self,
+        request: Request,
+        throttle: Throttle,
+        redirected_from: str | None,
+        read: Read,
+        opener: str | None,
+    ) -> tuple[Page, str | None]:
+        """The response, and the Authorization header that was sent."""
         session, url = self.session, without_userinfo(request.url.partition("#")[0])
         async with throttle.permit(request, redirected_from) as permit:
             target, own_headers, body = outgoing(session, request)
-            sent_headers = self._headers | own_headers
-            if cookies := session.cookies.header(url):
-                sent_headers["cookie"] = "; ".join(filter(None, (own_headers.get("cookie"), cookies)))
+            target, sent = target.partition("#")[0], self._headers | own_headers
+            if cookies := session.cookies.header(url, request.session):
+                sent["cookie"] = "; ".join(filter(None, (own_headers.get("cookie"), cookies)))
+            if (account := account_for(session, url)) and (
+                authorization := self._authenticator.authorization(account, request.method, target, body)
+            ):
+                sent.setdefault("authorization", authorization)
             on_sent.set(permit.sent)
             try:
-                async with asyncio.timeout(session.timeout):
-                    client, options = await self._connections.route(url)
-                    async with client.request(
-                        request.method,
-                        URL(target.partition("#")[0], encoded=True),
-                        headers=sent_headers,
-                        data=body,
-                        allow_redirects=False,
-                        **options,
-                    ) as response:
-                        headers = self._headers_of(response, url)
-                        permit.answered(response.status, headers)
-                        content = await (read if response.status < 300 else _read_error)(response, headers)
-            except (aiohttp.ClientError, OSError, ValueError) as error:
+                async with (
+                    asyncio.timeout(session.timeout),
+                    await self._connections.request(
+                        request.method, target, headers=sent, data=body
+                    ) as response,
+                ):
+                    status, headers = response.status, combined(response.headers.items())
+                    if "set-cookie" in headers:
+                        for line in response.headers.getall("set-cookie"):
+                            if cookie := parse_cookie(line, url, request.session):
+                                session.cookies.set(cookie)
+                        cookies = session.cookies.header(url, request.session)
+                    permit.answered(status, headers)
+                    is_read = status < 300 or self._reads_error(url, status, opener)
+                    content = await (read if is_read else _read_error)(response, headers)
+            except (aiohttp.ClientError, OSError, ValueError, SocksError) as error:
                 raise fetch_error(error, url, session.timeout) from None
-        return Page(url, content, headers, response.status)
+        page = Page(url, content, headers, status, session=request.session, cookies=as_shown(cookies))
+        return page, sent.get("authorization")
 
-    def _headers_of(self, response: aiohttp.ClientResponse, url: str) -> dict[str, str]:
-        headers = {name.lower(): value for name, value in response.headers.items()}
-        if "set-cookie" in headers:
-            for line in response.headers.getall("set-cookie"):
-                if cookie := parse_cookie(line, url):
-                    self.session.cookies.set(cookie)
-        if "content-encoding" in headers:
-            headers["content-encoding"] = ",".join(response.headers.getall("content-encoding"))
-        return headers
+    def _reads_error(self, url: str, status: int, opener: str | None) -> bool:
+        return opener is not None and self.session.reads_status(url, status, opener)
 
 
 def _location(page: Page) -> str | None:

@@ -5,21 +5,33 @@ import errno
 import socket
 import ssl
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from contextvars import ContextVar
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import aiohttp
+from yarl import URL
 
 from webjig import limits
 from webjig.fetch.contract import FetchError, Refused, Session
+from webjig.fetch.cookies import as_sent
+from webjig.fetch.http.handshakes import Handshakes
 from webjig.fetch.http.lenient_parser import LenientHandler
-from webjig.page.urls import endpoint_of, site_of
+from webjig.fetch.proxies import SocksError, is_socks, socks_connection
+from webjig.page.urls import absolute, endpoint_of, fetchable
 
 on_sent: ContextVar[Callable[[], None]] = ContextVar("on_sent")
 _NOT_PUBLIC = "non-public address"
 _UNRELIABLE_SECONDS = 60
+_CERTIFICATE_BYTES, _CERTIFICATE_REDIRECTS = 100_000, 3
+_PROXY_ERRORS = (
+    SocksError,
+    aiohttp.ClientProxyConnectionError,
+    aiohttp.ClientHttpProxyError,
+    aiohttp.ConnectionTimeoutError,
+)
 
 
 def _not_public(url: str) -> Refused:
@@ -42,44 +54,135 @@ class _Response(aiohttp.ClientResponse):
             raise
 
 
+class _Request(aiohttp.ClientRequest):
+    async def send(self, conn: Any) -> aiohttp.ClientResponse:
+        if not self.headers.get("cookie", "").isascii():
+            conn.protocol.transport = _RawCookieTransport(conn.protocol)
+        return await super().send(conn)
+
+
+class _RawCookieTransport:
+    """Stands in for a transport during one write, as aiohttp can write only UTF-8 in a header."""
+
+    def __init__(self, protocol: Any) -> None:
+        self._protocol, self._transport = protocol, protocol.transport
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        self._protocol.transport = self._transport
+        head, gap, body = bytes(data).partition(b"\r\n\r\n")
+        self._transport.write(as_sent(head.decode()) + gap + body)
+
+    def writelines(self, pieces: Iterable[bytes]) -> None:
+        self.write(b"".join(pieces))
+
+
+class _SocksConnector(aiohttp.TCPConnector):
+    def __init__(self, proxy: str, timeout: float) -> None:
+        super().__init__(limit=0)
+        self._proxy, self._seconds = proxy, timeout
+
+    async def _create_connection(self, req: aiohttp.ClientRequest, traces: Any, timeout: Any) -> Any:
+        host = req.url.raw_host or ""
+        connection = await socks_connection(self._proxy, host, req.port or 0, self._seconds)
+        tls: dict[str, Any] = {"ssl": req.ssl, "server_hostname": host.rstrip(".")} if req.is_ssl() else {}
+        try:
+            return (await self._loop.create_connection(self._factory, sock=connection, **tls))[1]
+        except ssl.SSLCertVerificationError as error:
+            raise aiohttp.ClientConnectorCertificateError(req.connection_key, error) from None
+        except ssl.SSLError as error:
+            raise aiohttp.ClientConnectorSSLError(req.connection_key, error) from None
+
+
 class Connections:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._clients: dict[bool, aiohttp.ClientSession] = {}
+        # By route: a SOCKS proxy's URL, or whether the address guard is left out.
+        self._clients: dict[str | bool, aiohttp.ClientSession] = {}
+        self._handshakes = Handshakes(session, lambda url: asyncio.create_task(self._certificate_at(url)))
 
     async def close(self) -> None:
         for client in self._clients.values():
             await client.close()
 
-    async def route(self, url: str) -> tuple[aiohttp.ClientSession, dict[str, Any]]:
-        """The client for that URL, and its request's proxy and TLS arguments."""
-        session, site = self._session, site_of(url)
-        trusted = session.guard.trusts(*endpoint_of(url))
-        options: dict[str, Any] = {}
-        if proxy := session.site_proxies.get(site, session.proxy):
-            options["proxy"] = proxy
-            if not trusted:
-                await self._check_before_proxy(url)
-            trusted = True
-        if site in session.unverified_sites:
-            options["ssl"] = False
-        elif session.ca_file:
-            options["ssl"] = self._tls
-        return self._clients.get(trusted) or self._new_client(trusted), options
+    async def request(self, method: str, url: str, **options: Any) -> aiohttp.ClientResponse:
+        """Sends it once. Only a connection that failed before that is tried again, in another way."""
+        proxies = self._session.proxies_for(url)
+        if not proxies:
+            return await self._send(method, url, self._session.guard.trusts(*endpoint_of(url)), options)
+        if not self._session.guard.trusts(*endpoint_of(url)):
+            await self._check_before_proxy(url)
+        if len(proxies) > 1:
+            options["timeout"] = aiohttp.ClientTimeout(total=None, sock_connect=self._proxy_seconds)
+        for proxy in proxies[:-1]:
+            try:
+                return await self._send_through(proxy, method, url, options)
+            except _PROXY_ERRORS as error:
+                if not isinstance(error, SocksError) or error.is_unreachable:
+                    self._session.proxy_rotation.note_failure(proxy)
+        return await self._send_through(proxies[-1], method, url, options)
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        context = ssl.create_default_context()
-        context.load_verify_locations(self._session.ca_file)
-        return context
+    @property
+    def _proxy_seconds(self) -> float:
+        return self._session.timeout / 3
 
-    def _new_client(self, trusted: bool) -> aiohttp.ClientSession:
-        factory = None if trusted else self._guarded_socket
-        connector = aiohttp.TCPConnector(limit=0, ttl_dns_cache=300, socket_factory=factory)
+    async def _send_through(
+        self, proxy: str, method: str, url: str, options: dict[str, Any]
+    ) -> aiohttp.ClientResponse:
+        if is_socks(proxy):
+            return await self._send(method, url, proxy, options)
+        return await self._send(method, url, True, options | {"proxy": proxy})
+
+    async def _send(
+        self, method: str, url: str, route: str | bool, options: dict[str, Any]
+    ) -> aiohttp.ClientResponse:
+        client = self._clients.get(route) or self._new_client(route)
+        send = partial(client.request, method, URL(url, encoded=True), allow_redirects=False, **options)
+        if url.startswith("http:") and not options.get("proxy", "").startswith("https:"):
+            return await send()
+        context = self._handshakes.context(url)
+        try:
+            return await send(ssl=context)
+        except aiohttp.ClientSSLError as error:
+            cause = getattr(error, "certificate_error", None) or error.os_error
+            if url.startswith("https:") and isinstance(cause, ssl.SSLError):
+                await self._handshakes.adapt(url, cause)
+            if self._handshakes.context(url) is context:
+                raise
+        return await send(ssl=self._handshakes.context(url))
+
+    async def _certificate_at(self, url: str) -> bytes:
+        """It passes the address guard, and carries nothing of the crawl's but its user agent."""
+        on_sent.set(lambda: None)
+        address = fetchable(absolute(url))
+        with suppress(aiohttp.ClientError, OSError, ValueError, FetchError, SocksError):
+            for _ in range(_CERTIFICATE_REDIRECTS):
+                if not (address and address.startswith("http:")):
+                    break
+                headers = {"user-agent": self._session.user_agent, "accept-encoding": "identity"}
+                async with await self.request("GET", address, headers=headers) as response:
+                    if "location" not in response.headers:
+                        try:
+                            return await response.content.readexactly(_CERTIFICATE_BYTES)
+                        except asyncio.IncompleteReadError as whole:
+                            return whole.partial
+                    address = fetchable(absolute(response.headers["location"], address))
+        return b""
+
+    def _new_client(self, route: str | bool) -> aiohttp.ClientSession:
+        connector: aiohttp.TCPConnector
+        if isinstance(route, str):
+            connector = _SocksConnector(route, self._proxy_seconds)
+        else:
+            factory = None if route else self._guarded_socket
+            connector = aiohttp.TCPConnector(limit=0, ttl_dns_cache=300, socket_factory=factory)
         connector._factory = partial(LenientHandler, asyncio.get_running_loop(), {})  # type: ignore[assignment]
-        self._clients[trusted] = client = aiohttp.ClientSession(
+        self._clients[route] = client = aiohttp.ClientSession(
             connector=connector,
             cookie_jar=aiohttp.DummyCookieJar(),
+            request_class=_Request,
             response_class=_Response,
             timeout=aiohttp.ClientTimeout(total=None),
             auto_decompress=False,
@@ -87,7 +190,7 @@ class Connections:
             max_field_size=limits.HEADER_BYTES,
             max_headers=limits.HEADER_LINES,
         )
-        client._retry_connection = False  # it would send a dropped request again without waiting for a turn
+        client._retry_connection = False  # it would send a dropped request again without a permit
         return client
 
     def _guarded_socket(self, address_info: Any) -> socket.socket:
@@ -122,6 +225,8 @@ def fetch_error(error: Exception, url: str, timeout: float) -> FetchError:
         return FetchError(
             "proxy failed", f"HTTP {error.status}" if hasattr(error, "status") else "", retry=True
         )
+    if isinstance(error, SocksError):
+        return FetchError("proxy failed", str(error), retry=True)
     if isinstance(error, aiohttp.ClientConnectorDNSError):
         return FetchError("host not found", retry=True)
     if isinstance(error, aiohttp.ClientConnectorError):

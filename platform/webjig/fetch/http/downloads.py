@@ -7,7 +7,7 @@ import secrets
 from hashlib import sha256
 from pathlib import Path
 from typing import Self
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import aiohttp
 
@@ -38,7 +38,7 @@ class Download:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.absolute()
         self._partial = self._folder / f".partial-{secrets.token_hex(8)}"
-        self._digest = sha256()
+        self._digest, self.size = sha256(), 0
 
     def __enter__(self) -> Self:
         self._write(b"", "wb")
@@ -57,17 +57,21 @@ class Download:
         except OSError as error:
             raise FetchError("can't save the file", f"{self._folder}: {error.strerror}") from None
 
+    def add(self, piece: bytes) -> None:
+        self.size += len(piece)
+        if self.size > limits.DOWNLOAD_BYTES:
+            raise too_large(limits.DOWNLOAD_BYTES)
+        self._write(piece)
+        self._digest.update(piece)
+
     async def read(self, response: aiohttp.ClientResponse, headers: dict[str, str]) -> bytes:
         self._write(b"", "wb")
-        self._digest, size = sha256(), 0
+        self._digest, self.size = sha256(), 0
         async for piece in response.content.iter_any():
-            if (size := size + len(piece)) > limits.DOWNLOAD_BYTES:
-                raise too_large(limits.DOWNLOAD_BYTES)
-            self._write(piece)
-            self._digest.update(piece)
+            self.add(piece)
         coding = headers.get("content-encoding", "")
         if is_packing(coding):  # although none was asked for
-            if size > limits.SITEMAP_BYTES:
+            if self.size > limits.SITEMAP_BYTES:
                 raise too_large(limits.SITEMAP_BYTES)
             content = unpack(self._partial.read_bytes(), coding, limits.SITEMAP_BYTES)
             self._write(content, "wb")
@@ -79,3 +83,12 @@ class Download:
         digest = self._digest.hexdigest()
         path = self._partial.replace(self._folder / file_name(page, digest))
         return {"path": str(path), "sha256": digest}
+
+
+def save_bytes(folder: Path, url: str, name: str, content_type: str, content: bytes) -> dict[str, str]:
+    """For a file that was made on the page at `url`, and not fetched."""
+    disposition = f'filename="{quote(name or "file", errors="replace")}"'
+    with Download(folder) as download:
+        download.add(content)
+        page = Page(url, b"", {"content-type": content_type, "content-disposition": disposition})
+        return {"url": url, **download.keep(page)}

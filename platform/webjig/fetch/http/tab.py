@@ -2,6 +2,8 @@
 
 from typing import cast
 
+from msgspec.structs import replace
+
 from webjig.errors import StepError
 from webjig.fetch.contract import FetchError, Throttle
 from webjig.fetch.http.client import HttpClient
@@ -22,10 +24,11 @@ class StaticTab:
         return self.page
 
     async def open(self, request: Request) -> None:
-        self.acted = True
+        self.acted, request = True, replace(request, session=self.page.session)
         try:
             page = await with_retries(
-                lambda: self._http.fetch(request, self._throttle), self._http.session.retries
+                lambda: self._http.fetch(request, self._throttle, opener=request.template or ""),
+                self._http.session.retries,
             )
         except FetchError as error:
             raise StepError(f"can't open {request.url}: {error}") from None
@@ -36,7 +39,7 @@ class StaticTab:
     async def download(self, url: str) -> dict[str, str]:
         self.acted = True
         try:
-            return await self._http.download(url, self._throttle, self.page.url)
+            return await self._http.download(url, self._throttle, self.page.url, self.page.session)
         except FetchError as error:
             raise StepError(f"can't download {without_userinfo(url):.200}: {error}") from None
 

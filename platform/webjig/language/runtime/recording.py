@@ -64,13 +64,37 @@ class _KeyedTab:
             self._next_key("click", element=element), "that click", lambda tab: tab.click(element)
         )
 
+    async def click_for_more(self, element: Element) -> Any:
+        key = self._next_key("click for more", element=element)
+        return await self._act(key, "that click", lambda tab: tab.click_for_more(element))
+
+    async def click_for_download(self, element: Element) -> dict[str, str]:
+        key = self._next_key("click for download", element=element)
+        return dict(await self._act(key, "that download", lambda tab: tab.click_for_download(element)))
+
+    async def hover(self, element: Element) -> None:
+        key = self._next_key("hover", element=element)
+        await self._act(key, "that hovering", lambda tab: tab.hover(element))
+
+    async def press(self, element: Element | None, key: str) -> None:
+        action = self._next_key("press", key, element=element)
+        await self._act(action, f"pressing {key}", lambda tab: tab.press(element, key))
+
+    async def screenshot(self, element: Element | None) -> dict[str, str]:
+        key = self._next_key("screenshot", element=element)
+        return dict(await self._act(key, "that screenshot", lambda tab: tab.screenshot(element)))
+
+    async def scroll_screen(self, element: Element | None) -> bool:
+        key = self._next_key("scroll a screen", element=element)
+        return bool(await self._act(key, "that scrolling", lambda tab: tab.scroll_screen(element)))
+
     async def fill(self, element: Element, value: str) -> None:
         key = self._next_key("fill", value, element=element)
         await self._act(key, "filling that field", lambda tab: tab.fill(element, value))
 
-    async def scroll(self, element: Element | None) -> bool:
+    async def scroll(self, element: Element | None, one_batch: bool = False) -> bool:
         key = self._next_key("scroll", element=element)
-        return bool(await self._act(key, "that scrolling", lambda tab: tab.scroll(element)))
+        return bool(await self._act(key, "that scrolling", lambda tab: tab.scroll(element, one_batch)))
 
     async def run_js(self, code: str, element: Element | None) -> Any:
         key = self._next_key("run-js", code, element=element)

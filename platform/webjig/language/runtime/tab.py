@@ -38,11 +38,31 @@ class BrowserTab(Tab, Protocol):
 
     async def click(self, element: Element) -> None: ...
 
+    async def click_for_more(self, element: Element) -> bool | None:
+        """Clicks, and tells whether new content came. Gives None for an element that is hidden or disabled."""
+
+    async def click_for_download(self, element: Element) -> dict[str, str]:
+        """Clicks, saves the file that this downloads, and gives its url, path and sha256."""
+
+    async def hover(self, element: Element) -> None: ...
+
+    async def press(self, element: Element | None, key: str) -> None:
+        """Presses a key in the element, or else wherever the focus is."""
+
+    async def screenshot(self, element: Element | None) -> dict[str, str]:
+        """Saves a PNG of the element, or else of the page, and gives its url, path and sha256."""
+
     async def fill(self, element: Element, value: str) -> None:
         """Types into a field, or picks an option of a <select> by its value or label."""
 
-    async def scroll(self, element: Element | None) -> bool:
-        """Scrolls the element, or else the page, to its end. Tells whether more content came."""
+    async def scroll(self, element: Element | None, one_batch: bool = False) -> bool:
+        """Scrolls the element, or else the page, to its end. Tells whether more content came.
+
+        With `one_batch` it stops as soon as some has.
+        """
+
+    async def scroll_screen(self, element: Element | None) -> bool:
+        """Scrolls down by less than the window's height. Tells whether it moved, or more content came."""
 
     async def run_js(self, code: str, element: Element | None) -> Any:
         """Runs an expression or a function body, with the element as `item`, and gives its JSON result."""

@@ -13,7 +13,7 @@ from webjig.language.records.models import Catalog, ModelType
 from webjig.language.records.pipeline import RecordPipeline
 from webjig.language.template.compiled import Login, Template
 from webjig.language.template.headers import checked_headers
-from webjig.language.template.schema import HeaderSchema, LoginSchema, SeedSchema, TemplateSchema
+from webjig.language.template.schema import AuthSchema, HeaderSchema, LoginSchema, SeedSchema, TemplateSchema
 from webjig.language.template.seeds import Seed, read_duration, read_priority
 from webjig.language.template.step_compiler import Compiler, Key
 from webjig.page.encoding import known_encoding
@@ -44,9 +44,10 @@ def compile_template(body: Any, catalog: Catalog | None = None, revision: int = 
         priorities=_priorities(keys.priorities, compiler),
         timezone=_checked(compiler, "timezone", _timezone, keys.timezone),
         headers=_headers(keys.headers, compiler),
+        auth=_auth(keys.auth, compiler) if keys.auth is not None else None,
         blocked=compiler.expression(keys.blocked, "blocked") if keys.blocked is not None else None,
         script=script,
-        record_pipeline=_finisher(keys, revision, compiler),
+        record_pipeline=_record_pipeline(keys, revision, compiler),
         login=_login(keys.login, compiler) if keys.login is not None else None,
         info=compiler.info,
     )
@@ -66,6 +67,10 @@ def _check_plain_keys(keys: TemplateSchema, compiler: Compiler) -> None:
         compiler.fail(
             f"unknown encoding {keys.encoding!r}; write one such as utf-8, gbk or windows-1251", "encoding"
         )
+    for number, status in enumerate(keys.statuses):
+        if not 200 <= status <= 599 or 300 <= status < 400:
+            with compiler.at("statuses"):
+                compiler.fail(f"{status} is not an error status, which is from 400 to 599", number)
     if keys.locale is not None and not re.fullmatch(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*", keys.locale):
         compiler.fail(f"{keys.locale!r} is not a locale; write one such as de or en-GB", "locale")
 
@@ -137,6 +142,22 @@ def _headers(headers: dict[str, Any] | str, compiler: Compiler) -> dict[str, str
     return compiled
 
 
+def _auth(data: dict[str, Any], compiler: Compiler) -> tuple[str | Expression, str | Expression]:
+    def text_or_expression(key: str, value: Any) -> str | Expression:
+        with compiler.at(key):
+            if isinstance(value, dict):
+                return compiler.expression(HeaderSchema.read(value, compiler.path).expr, "expr")
+            if type(value) not in (str, int):
+                compiler.fail('must be text, or {"expr": "..."}')
+            if "secret(" in str(value):
+                compiler.fail('this would be sent as it is written; for an expression, write {"expr": "..."}')
+            return str(value)
+
+    with compiler.at("auth"):
+        keys = AuthSchema.read(data, compiler.path)
+        return text_or_expression("user", keys.user), text_or_expression("password", keys.password)
+
+
 def _login(data: dict[str, Any], compiler: Compiler) -> Login:
     with compiler.at("login"):
         shape = LoginSchema.read(data, compiler.path)
@@ -151,7 +172,7 @@ def _login(data: dict[str, Any], compiler: Compiler) -> Login:
     return Login(Seed(shape.url), steps, check)
 
 
-def _finisher(keys: TemplateSchema, revision: int, compiler: Compiler) -> RecordPipeline:
+def _record_pipeline(keys: TemplateSchema, revision: int, compiler: Compiler) -> RecordPipeline:
     known, model = PROCESSORS.all(), compiler.model
     processors: list[tuple[str, Process | None]] = []
     for number, data in enumerate(keys.processors):

@@ -9,7 +9,7 @@ from typing import Any
 from webjig.errors import StepError
 from webjig.language.expressions import Expression
 from webjig.language.records.pipeline import RecordPipeline
-from webjig.language.records.values import copy_record
+from webjig.language.records.values import as_text, copy_record
 from webjig.language.runtime.context import Action, Context
 from webjig.language.runtime.output import Output
 from webjig.language.runtime.request import Request
@@ -45,6 +45,7 @@ class Template:
     priorities: list[tuple[re.Pattern[str], int]]
     timezone: tzinfo
     headers: dict[str, str | Expression] | Expression
+    auth: tuple[str | Expression, str | Expression] | None  # the user and the password
     login: Login | None
     blocked: Expression | None
     script: Action
@@ -100,3 +101,13 @@ class Template:
             return checked_headers(self.headers(context))
         except StepError as error:
             raise located(error, "$.headers") from None
+
+    def auth_values(self, context: Context) -> list[str]:
+        """The user and the password, with placeholders for secrets; or nothing."""
+        try:
+            values = [part if isinstance(part, str) else part(context) for part in self.auth or ()]
+            if any(value is None or isinstance(value, list | dict) for value in values):
+                raise StepError("the user and the password must be text")
+        except StepError as error:
+            raise located(error, "$.auth") from None
+        return [as_text(value) for value in values]

@@ -13,6 +13,10 @@ _LITERAL_HOST = re.compile(
 )
 _MAY_BE_A_LIST = re.compile(r"(?i)sitemap|feed|rss|atom|\.xml|\.txt|\.gz")
 _PASSWORD_NAME = re.compile(r"(?i)pass|pwd|(?<![a-z])(?:pw|pin)(?![a-z])|secret|kennwort|密码")
+_LITERAL_PASSWORD = (
+    "this password is stored with the template, where anyone who can read it sees it;"
+    " write secret('NAME') and set WEBJIG_SECRET_NAME"
+)
 _LITERAL = r"""(?:'[^']+'|"[^"]+"|\d+)"""
 _LITERAL_ENTRY = re.compile(rf"""['"]([^'"]+)['"]\s*:\s*{_LITERAL}\s*[,}}]""")
 
@@ -20,6 +24,8 @@ _LITERAL_ENTRY = re.compile(rf"""['"]([^'"]+)['"]\s*:\s*{_LITERAL}\s*[,}}]""")
 def warnings_of(template: Template) -> list[str]:
     found = [*template.info.warnings, *_field_warnings(template), *_reach_warnings(template)]
     found += _password_warnings(template.body.get("login"), "$.login")
+    if template.auth and isinstance(template.auth[1], str) and template.auth[1]:
+        found.append(f"$.auth.password: {_LITERAL_PASSWORD}")
     if (
         not template.info.steps & {"emit", "follow"}
         and template.keys.script
@@ -38,10 +44,7 @@ def _password_warnings(part: Any, path: str) -> Iterator[str]:
             if not isinstance(value, str):
                 yield from _password_warnings(value, f"{path}.{key}")
             elif _has_literal_password(part, key):
-                yield (
-                    f"{path}.{key}: this password is stored with the template, where anyone who can read it"
-                    " sees it; write secret('NAME') and set WEBJIG_SECRET_NAME"
-                )
+                yield f"{path}.{key}: {_LITERAL_PASSWORD}"
 
 
 def _has_literal_password(step: dict[str, Any], key: str) -> bool:

@@ -33,8 +33,13 @@ class HeaderSchema(Schema):
     expr: str = Field(description="An expression that gives the header's value.")
 
 
+class AuthSchema(Schema):
+    user: Any = Field(description='Text, or `{"expr": ...}`.')
+    password: Any = Field("", description="""Text, or better `{"expr": "secret('NAME')"}`.""")
+
+
 class TemplateSchema(Schema):
-    whole_keys = ("login",)
+    whole_keys = ("login", "auth")
 
     json_schema: str = Field("", alias="$schema", description="Where an editor finds the JSON Schema.")
     name: str = Field(min_length=1, max_length=200, description="Names the template. Unique in a database.")
@@ -88,6 +93,13 @@ class TemplateSchema(Schema):
         description='Sent to this template\'s sites and no other. A value is text, or `{"expr": ...}`. '
         "The whole may be one expression instead.",
     )
+    auth: dict[str, Any] | None = Field(
+        None,
+        description="`user` and `password`, for basic or digest authentication on this template's sites.",
+    )
+    statuses: list[int] = Field(
+        [], description="Error statuses whose pages the script still reads, such as `[404, 410]`."
+    )
     login: dict[str, Any] | None = Field(
         None,
         description="`url`, `steps` and `check`: signs in before any seed, and again when `check` is false.",
@@ -110,6 +122,7 @@ class TemplateSchema(Schema):
         return {
             "seeds": SeedSchema,
             "headers": HeaderSchema,
+            "auth": AuthSchema,
             "login": LoginSchema,
             "script": "step",
             "processors": "processor",

@@ -7,9 +7,9 @@ from typing import Any
 from msgspec.structs import replace
 from playwright.async_api import BrowserContext, Error
 
-from webjig.fetch.cookies import Cookie, CookieJar
+from webjig.fetch.cookies import Cookie, CookieJar, Identity
 
-Cookies = dict[tuple[str, str, str, bool], Cookie]
+Cookies = dict[Identity, Cookie]
 
 _LONG_AGO = 1.0
 _LATEST_EXPIRY = 253_402_300_799  # Playwright refuses a later one
@@ -18,8 +18,8 @@ _LATEST_EXPIRY = 253_402_300_799  # Playwright refuses a later one
 class CookieSync:
     """Each side is compared with its own earlier state: a cookie that Chromium refuses is not deleted."""
 
-    def __init__(self, jar: CookieJar, context: BrowserContext) -> None:
-        self._jar, self._context = jar, context
+    def __init__(self, jar: CookieJar, context: BrowserContext, session: str = "") -> None:
+        self._jar, self._context, self._session = jar, context, session
         self._lock = asyncio.Lock()
         self._version = -1
         self._in_jar: Cookies = {}
@@ -30,7 +30,14 @@ class CookieSync:
         if self._version == self._jar.version:
             return
         async with self._lock:
-            version, present = self._jar.version, {cookie.identity: cookie for cookie in self._jar}
+            version, present = (
+                self._jar.version,
+                {
+                    cookie.identity: replace(cookie, set_at=0.0)
+                    for cookie in self._jar
+                    if cookie.session == self._session
+                },
+            )
             if changes := _changes(self._in_jar, present):
                 await self._add(changes)
                 await self._pull(pushed={cookie.identity: cookie for cookie in changes}, jar=present)
@@ -43,7 +50,9 @@ class CookieSync:
 
     async def _pull(self, pushed: Cookies, jar: Cookies) -> None:
         found = (
-            _from_browser(entry) for entry in await self._context.cookies() if not entry.get("partitionKey")
+            _from_browser(entry, self._session)
+            for entry in await self._context.cookies()
+            if not entry.get("partitionKey")
         )
         present = {cookie.identity: cookie for cookie in found}
         for cookie in _changes(self._in_browser, present):
@@ -71,7 +80,7 @@ def _changes(before: Cookies, after: Cookies) -> list[Cookie]:
     return deleted + [cookie for key, cookie in after.items() if before.get(key) != cookie]
 
 
-def _from_browser(entry: Any) -> Cookie:
+def _from_browser(entry: Any, session: str) -> Cookie:
     return Cookie(
         entry["name"],
         entry["value"],
@@ -81,6 +90,7 @@ def _from_browser(entry: Any) -> Cookie:
         secure=entry["secure"],
         http_only=entry["httpOnly"],
         expires=entry["expires"] if entry["expires"] > 0 else None,
+        session=session,
     )
 
 

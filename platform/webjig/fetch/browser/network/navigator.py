@@ -5,12 +5,16 @@ import base64
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 
+from msgspec.structs import replace
+
 from webjig import limits
 from webjig.fetch.browser.cdp import CdpError, CdpSession, Json, timed_out
+from webjig.fetch.browser.network.downloads import ExpectedDownload
 from webjig.fetch.browser.network.responses import (
     as_document,
     header_entries,
     headers_of,
+    is_attachment,
     read_body,
     sendable,
 )
@@ -41,6 +45,8 @@ class Navigator:
         self.is_busy = False
         self.is_parsed = True
         self.by_action = False  # else a navigation that the page starts is a redirect
+        self.opener: str | None = None  # the template whose `open` step is under way
+        self.download: ExpectedDownload | None = None
         self._asked: Request | None = None
         self._stand_in: Page | None = None
         self._awaits_first_hop = False
@@ -144,7 +150,7 @@ class Navigator:
         if self._awaits_first_hop and self._stand_in:
             self._awaits_first_hop = False
             return self._stand_in
-        request, redirected_from, changes = self._prepare(event)
+        request, redirected_from, changes = self._prepare(event, visit)
         async with AsyncExitStack() as held:
             with self._cdp.clock_stopped():
                 permit = await held.enter_async_context(visit.throttle.permit(request, redirected_from))
@@ -164,7 +170,7 @@ class Navigator:
             except TimeoutError:
                 raise timed_out(f"no whole reply in {self._session.timeout:g} s") from None
 
-    def _prepare(self, event: Json) -> tuple[Request, str | None, Json]:
+    def _prepare(self, event: Json, visit: BrowserVisit) -> tuple[Request, str | None, Json]:
         """The request as the gate sees it, where it was redirected from, and what to change in it."""
         sent = event["request"]
         is_first, self._awaits_first_hop = self._awaits_first_hop, False
@@ -179,13 +185,13 @@ class Navigator:
             else:
                 self._asked = None
                 redirected_from = None if self.by_action else self._concealed(self.url.partition("#")[0])
-            request = self._hop(sent["url"], sent["method"])
+            request = replace(self._hop(sent["url"], sent["method"]), session=visit.session)
             if request.url.startswith("http:"):  # a form on an https page may be sent in clear
                 written = f"{request.url} {self._concealed(sent.get('postData', ''))}"
                 check_secrets(self._session, request.url, self._session.secret_names, written)
         self._hop_url = request.url.partition("#")[0]
         url, headers, body = outgoing(self._session, request)
-        headers = sendable(headers, self._session.cookies, request.url)
+        headers = sendable(headers, self._session, request.url, visit.session)
         changes: Json = {"headers": header_entries(sent["headers"], _REVALIDATE, headers)}
         if is_first:
             if url != request.url:
@@ -217,7 +223,10 @@ class Navigator:
                 raise FetchError("bad redirect", "it is not to an http or https URL")
             return None
         url = url.partition("#")[0]
-        if status >= 400:
+        if self.download and self.download.wants(status, headers):
+            await self.download.save(request_id, url, headers)
+            return Page(url, b"", status=_NO_CONTENT[0])
+        if status >= 400 and not self._session.reads_status(url, status, self.opener):
             error = error_for_status(status, headers)
             with suppress(FetchError):  # the status is the news; the body only helps to know a block page
                 error.page = Page(url, await read_body(self._cdp, request_id, headers), headers, status)
@@ -290,4 +299,4 @@ class Navigator:
 
 
 def _is_no_document(page: Page) -> bool:
-    return page.status in _NO_CONTENT or page.headers.get("content-disposition", "").startswith("attachment")
+    return page.status in _NO_CONTENT or is_attachment(page.headers)

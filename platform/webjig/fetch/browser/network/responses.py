@@ -2,13 +2,14 @@
 
 import base64
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 
 from webjig import limits
 from webjig.fetch.browser.cdp import CdpError, CdpSession, Json
-from webjig.fetch.contract import FetchError
-from webjig.fetch.cookies import CookieJar
+from webjig.fetch.contract import FetchError, Session
 from webjig.fetch.http.decompression import GZIP_START, gunzip, too_large
+from webjig.fetch.outgoing import account_for
+from webjig.fetch.response_headers import combined
 from webjig.page.encoding import is_readable_type
 from webjig.page.page import Page
 
@@ -27,11 +28,7 @@ _CHUNK_BYTES = 1 << 20
 
 
 def headers_of(paused: Json) -> dict[str, str]:
-    headers: dict[str, str] = {}
-    for entry in paused.get("responseHeaders", ()):
-        name, value = entry["name"].lower(), entry["value"]
-        headers[name] = f"{headers[name]}, {value}" if name in headers and name != "location" else value
-    return headers
+    return combined((entry["name"], entry["value"]) for entry in paused.get("responseHeaders", ()))
 
 
 def header_entries(*layers: Mapping[str, str]) -> list[Json]:
@@ -42,11 +39,13 @@ def header_entries(*layers: Mapping[str, str]) -> list[Json]:
     return list(merged.values())
 
 
-def sendable(headers: Mapping[str, str], jar: CookieJar, url: str) -> dict[str, str]:
+def sendable(headers: Mapping[str, str], session: Session, url: str, cookie_session: str) -> dict[str, str]:
     """A template's headers, without those for which Chromium would drop the request."""
     kept = {name.lower(): value for name, value in headers.items() if not _BROWSERS_OWN.fullmatch(name)}
-    if "cookie" in kept and (cookies := jar.header(url)):  # the header takes the place of the browser's
-        kept["cookie"] += f"; {cookies}"
+    if "cookie" in kept and (cookies := session.cookies.header(url, cookie_session)):
+        kept["cookie"] += f"; {cookies}"  # the header takes the place of the browser's
+    if (account := account_for(session, url)) and account.is_sent_unasked(url):
+        kept.setdefault("authorization", account.basic)
     return kept
 
 
@@ -72,17 +71,28 @@ async def read_body(cdp: CdpSession, request_id: str, headers: Mapping[str, str]
 
 
 async def _read_stream(cdp: CdpSession, request_id: str, limit: int) -> bytes:
-    handle = (await cdp.send("Fetch.takeResponseBodyAsStream", requestId=request_id))["stream"]
     body = bytearray()
+    async for piece in body_pieces(cdp, request_id):
+        body += piece
+        if len(body) > limit:
+            raise too_large(limit)
+    return bytes(body)
+
+
+async def body_pieces(cdp: CdpSession, request_id: str) -> AsyncIterator[bytes]:
+    handle = (await cdp.send("Fetch.takeResponseBodyAsStream", requestId=request_id))["stream"]
     try:
-        while len(body) <= limit:
+        while True:
             chunk = await cdp.send("IO.read", handle=handle, size=_CHUNK_BYTES)
-            body += _bytes(chunk["data"], chunk.get("base64Encoded", False))
-            if chunk["eof"] and len(body) <= limit:
-                return bytes(body)
+            yield _bytes(chunk["data"], chunk.get("base64Encoded", False))
+            if chunk["eof"]:
+                return
     finally:
         cdp.post("IO.close", handle=handle)
-    raise too_large(limit)
+
+
+def is_attachment(headers: Mapping[str, str]) -> bool:
+    return headers.get("content-disposition", "").lower().startswith("attachment")
 
 
 def _bytes(data: str, is_base64: bool) -> bytes:

@@ -7,7 +7,8 @@ from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from webjig.fetch.contract import FetchError, Refused, Session
-from webjig.page.urls import site_of
+from webjig.fetch.proxies import FROM_ENVIRONMENT, SocksError, is_socks, socks_connection
+from webjig.fetch.tls import client_context
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -60,15 +61,28 @@ class SocksProxy:
             writer.close()
 
     async def _join(self, near: Streams, host: str, port: int) -> None:
-        site = site_of(f"http://{host}/" if port in (80, 443) else f"http://{host}:{port}/")
-        proxy = self._session.site_proxies.get(site, self._session.proxy)
+        # SOCKS names no scheme, so only the port tells which of the proxy variables applies.
+        url = {80: f"http://{host}/", 443: f"https://{host}/"}.get(port, f"http://{host}:{port}/")
         far: Streams | None = None
         try:
-            far = await (self._reach_proxy(proxy, host, port) if proxy else self._reach(host, port))
+            proxies = self._session.proxies_for(url)
+            if (
+                not proxies
+                and port not in (80, 443)
+                and self._session.proxy in (FROM_ENVIRONMENT, [FROM_ENVIRONMENT])
+            ):
+                proxies = self._session.proxies_for(url.replace("http", "https", 1))
+            proxy, far = (
+                await self._reach_any(proxies, host, port) if proxies else ("", await self._reach(host, port))
+            )
             self.failures.pop((host, port), None)
             near[1].write(_CONNECTED)
-            if proxy:
-                await _ask_proxy(proxy, f"{host}:{port}", near, far)
+            if proxy and not is_socks(proxy):
+                try:
+                    await _ask_proxy(proxy, f"{host}:{port}", near, far)
+                except FetchError:
+                    self._session.proxy_rotation.note_failure(proxy)
+                    raise
             await asyncio.gather(_copy(near[0], far[1]), _copy(far[0], near[1]))
         except FetchError as error:
             self.failures[host, port] = error
@@ -103,17 +117,29 @@ class SocksProxy:
                 return await asyncio.wait_for(asyncio.open_connection(address, port), patience)
         raise FetchError("can't connect" if addresses else "host not found", retry=True)
 
-    async def _reach_proxy(self, proxy: str, host: str, port: int) -> Streams:
-        # The proxy picks the address, so the name's addresses here are all that there is to judge.
+    async def _reach_any(self, proxies: list[str], host: str, port: int) -> tuple[str, Streams]:
+        # The proxy picks the address, so the name's addresses here are all that there is to check.
         if not self._session.guard.trusts(host, port):
             await self._permitted_addresses(host, port)
+        for proxy in proxies[:-1]:
+            with suppress(FetchError):
+                return proxy, await self._reach_proxy(proxy, host, port, self._session.timeout / 3)
+        return proxies[-1], await self._reach_proxy(proxies[-1], host, port, self._session.timeout)
+
+    async def _reach_proxy(self, proxy: str, host: str, port: int, seconds: float) -> Streams:
         parts = urlsplit(proxy)
-        secure = parts.scheme == "https"
         try:
-            async with asyncio.timeout(self._session.timeout):
-                proxy_port = parts.port or (443 if secure else 80)
-                return await asyncio.open_connection(parts.hostname, proxy_port, ssl=secure or None)
-        except OSError:
+            if is_socks(proxy):
+                return await asyncio.open_connection(sock=await socks_connection(proxy, host, port, seconds))
+            tls = client_context(self._session.ca_file) if parts.scheme == "https" else None
+            async with asyncio.timeout(seconds):
+                return await asyncio.open_connection(
+                    parts.hostname, parts.port or (443 if tls else 80), ssl=tls
+                )
+        except (OSError, SocksError) as error:
+            if isinstance(error, SocksError) and not error.is_unreachable:
+                raise FetchError("proxy failed", str(error), retry=True) from None
+            self._session.proxy_rotation.note_failure(proxy)
             raise FetchError("proxy failed", f"{parts.hostname} can't be reached", retry=True) from None
 
 
