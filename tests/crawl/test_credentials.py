@@ -35,8 +35,9 @@ def test_what_is_meant_for_https_is_not_sent_over_http(jig, stack, tmp_path, mon
         )
     )
     summary = jig.crawl(ca_file=str(authority), robots=False)
+    password = "Basic bWU6cHc=" if fetch == "static" else None  # a browser waits to be asked
     assert {seen.path: (seen.headers["X-Key"], seen.headers["Authorization"]) for seen in site.log} == {
-        **dict.fromkeys(["/", "/item/away", "/item/safe"], ("hunter22", "Basic bWU6cHc=")),
+        **dict.fromkeys(["/", "/item/away", "/item/safe"], ("hunter22", password)),
         **dict.fromkeys(["/item/clear-link", "/item/clear-redirect"], (None, None)),
     }
     assert summary.failures == {"secret withheld": 1}

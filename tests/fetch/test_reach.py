@@ -1,5 +1,6 @@
 """Where requests may go, and what they take along."""
 
+import itertools
 import socket
 import ssl
 import subprocess
@@ -203,3 +204,14 @@ def test_when_a_cookie_ends(attributes, lives):
 def test_cookies_are_limited():
     assert list(jar_of("a=" + "x" * MAX_SIZE)) == []
     assert len(list(jar_of(*(f"a{n}=b" for n in range(MAX_PER_DOMAIN + 1))))) == MAX_PER_DOMAIN
+
+
+def test_jars_agree_in_whatever_order_they_hear_of_changes():
+    url, first, second = "http://a.example/", CookieJar(), CookieJar()
+    for jar, line in ((first, "s=1"), (first, "gone=1"), (second, "s=2"), (first, "gone=; Max-Age=0")):
+        jar.set(parse_cookie(line, url))
+    changes = first.take_changes() + second.take_changes()
+    for order in itertools.permutations(changes):
+        for jar in (first, second, CookieJar()):
+            jar.adopt(order)
+            assert jar.header(url) == "s=2"

@@ -3,7 +3,7 @@
 import pytest
 
 from support.loopback import Site
-from web import faults, jobs
+from web import faults, jobs, reports
 
 
 @pytest.mark.parametrize("case", jobs.CASES + faults.CASES, ids=lambda case: case.name)
@@ -14,3 +14,8 @@ def test_case(case, crawl):
     assert all(records.count(record) == case.records.count(record) for record in case.records), records
     assert not site.hits.keys() & set(case.never)
     assert case.check(site)
+
+
+@pytest.mark.parametrize("make", reports.MAKERS, ids=lambda make: make.__name__)
+def test_report(make, crawl):
+    test_case(make(), crawl)

@@ -54,7 +54,9 @@ def crawl(
     timeout: Annotated[float | None, _option("SECONDS", "For a whole request (60).")] = None,
     retries: Annotated[int | None, _option("N", "Of a failure that may pass (3).")] = None,
     user_agent: Annotated[str | None, _option("TEXT", "By default webjig/VERSION.")] = None,
-    proxy: Annotated[str | None, _option("URL", "An HTTP proxy.")] = None,
+    proxy: Annotated[
+        list[str] | None, _option("URL", "An HTTP or SOCKS proxy; repeat it for several. Or env.")
+    ] = None,
     allow_address: AllowAddresses = None,
     public_only: Annotated[
         bool, Option("--public-only", help="Refuse non-public addresses even in seeds.")
@@ -87,7 +89,7 @@ def crawl(
         "timeout": timeout,
         "retries": retries,
         "user_agent": user_agent,
-        "proxy": proxy,
+        "proxy": proxy or None,
         "allow_addresses": allow_address or None,
         "public_only": public_only or None,
         "frontier": frontier,

@@ -31,9 +31,12 @@ _OF_THE_CRAWL = (
 class _Common(Schema):
     @field_validator("proxy", check_fields=False)
     @classmethod
-    def _check_proxy(cls, value: str | None) -> str | None:
-        if value and not fetchable(absolute(value)):
-            raise ValueError("must be a URL such as http://HOST:PORT")
+    def _check_proxy(cls, value: str | list[str] | None) -> str | list[str] | None:
+        from webjig.fetch.proxies import FROM_ENVIRONMENT, is_proxy_url
+
+        for proxy in [value] if isinstance(value, str) else value or ():
+            if proxy not in ("", FROM_ENVIRONMENT) and not is_proxy_url(proxy):
+                raise ValueError("must be a URL such as http://HOST:PORT or socks5://HOST:PORT, or env")
         return value
 
     @field_validator("user_agent", check_fields=False)
@@ -48,7 +51,7 @@ class SiteSettings(_Common):
     delay: float | None = Field(None, ge=0, allow_inf_nan=False)
     per_host: int | None = Field(None, ge=1)
     priority: int | str = 0
-    proxy: str | None = None
+    proxy: str | list[str] | None = None
     user_agent: str | None = None
     verify_tls: bool = True
 
@@ -81,7 +84,9 @@ class Settings(_Common):
         False,
         description="Drops tracking and session parameters from links; or those named, with `*` for any text.",
     )
-    proxy: str | None = Field(None, description="An HTTP proxy: `http://USER:PASSWORD@HOST:PORT`.")
+    proxy: str | list[str] | None = Field(
+        None, description="An HTTP or SOCKS proxy's URL, a list of them, or `env` for the usual variables."
+    )
     ca_file: str | None = Field(None, description="More certificate authorities to trust, as a PEM file.")
     allow_addresses: list[str] = Field(
         [], description="Non-public places to allow: HOST, HOST:PORT or a network."

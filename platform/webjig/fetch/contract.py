@@ -32,6 +32,7 @@ class FetchError(StepError):
         retry_after: float | None = None,
     ) -> None:
         super().__init__(f"{reason}: {detail}" if detail else reason)
+        self.detail = detail
         self.reason, self.retry, self.status, self.retry_after = reason, retry, status, retry_after
 
 

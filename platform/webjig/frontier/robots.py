@@ -8,6 +8,7 @@ from protego import Protego
 
 FRESH_SECONDS = 24 * 3600
 UNREACHABLE_SECONDS = 300
+_AGENT_LINE = re.compile(r"(?i)((?:^|[\r\n])[ \t]*user[- ]?agent[ \t]*:[ \t]*)([a-z][^\r\n#]*)")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Robots:
     @classmethod
     def parse(cls, content: bytes, user_agent: str, now: float) -> "Robots":
         encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-        rules = Protego.parse(content.decode(encoding, "replace")) if content.strip() else None
+        text = _AGENT_LINE.sub(_with_bare_name, content.decode(encoding, "replace"))
+        rules = Protego.parse(text) if content.strip() else None
         return cls(now + FRESH_SECONDS, product_token(user_agent), rules)
 
     def allows(self, url: str) -> bool:
@@ -34,6 +36,13 @@ class Robots:
     def crawl_delay(self) -> float:
         delay = (self.rules.crawl_delay(self.agent) if self.rules else None) or 0.0
         return delay if math.isfinite(delay) and delay > 0 else 0.0
+
+
+def _with_bare_name(line: re.Match[str]) -> str:
+    """Owners copy a crawler's name from their log, with its version and comments."""
+    return line[1] + (
+        product_token(line[2]) if re.match(r"[\w-]+(?:/|\s*[(;]|\s+v?\d)", line[2]) else line[2]
+    )
 
 
 def product_token(user_agent: str) -> str:

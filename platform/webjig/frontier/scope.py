@@ -30,6 +30,21 @@ _NOT_PAGES = re.compile(
     r"|ttf|wav|webm|webp|whl|wm[av]|woff2?|xlsx?|xz|zip|zst)$"
 )
 _SIGN_OUT = re.compile(r"(?i)\b(?:log|sign)[-_]?(?:out|off)\b")
+_ENDS_LOGIN, _NO_PAGE = "it would end the login", "file is no page"
+
+
+def is_guess(refusal: str) -> bool:
+    """Whether it comes from a built-in rule, and not from the templates. The summary lists those."""
+    return refusal == _ENDS_LOGIN or refusal.endswith(_NO_PAGE)
+
+
+def _names_ending(pattern: re.Pattern[str], url: str, ending: str) -> bool:
+    """Whether the pattern, which matches the URL, spells out that ending or depends on it."""
+    if re.search(rf"(?i)[.(|:]{ending}(?![a-z0-9/])|\.{ending}", pattern.pattern):
+        return True
+    address, mark, query = url.partition("?")
+    stem = address.partition("#")[0].removesuffix(ending)
+    return not pattern.search(stem + re.sub("[A-Za-z]", "q", ending) + mark + query)
 
 
 class Scope:
@@ -47,6 +62,7 @@ class Scope:
         self._allowing = [template for template in templates if template.allow]
         self._denying = [template for template in templates if template.deny]
         self._in_browser = [template for template in templates if template.in_browser]
+        self.has_checks = any(template.login or template.blocked for template in templates)
         self._has_logins = any(template.login for template in templates)
         names = "|".join(re.escape(name).replace(r"\*", "[^=&]*") for name in dropped_parameters)
         self._dropped = re.compile(rf"(?i)(?:{names})(?:=|$)") if names else None
@@ -65,7 +81,7 @@ class Scope:
     def _allowed_by(self, url: str) -> list[Template]:
         return [t for t in self._allowing if any(pattern.search(url) for pattern in t.allow)]
 
-    def _with_a_say(self, url: str) -> Sequence[Template]:
+    def _deciding(self, url: str) -> Sequence[Template]:
         """The templates that decide how the crawl goes on from this page."""
         allowing = self._allowed_by(url)
         deciding = self.owners(url) + [template for template in allowing if template.seeds]
@@ -75,7 +91,7 @@ class Scope:
 
     def links_from(self, url: str) -> str:
         """Which links are followed unasked from that page: "site", "matching" or "none"."""
-        return max((template.links for template in self._with_a_say(url)), key=WIDTHS.index, default="none")
+        return max((template.links for template in self._deciding(url)), key=WIDTHS.index, default="none")
 
     def needs_browser(self, url: str) -> bool:
         """A page that no template matches may still have links that only a browser template's scripts make."""
@@ -83,7 +99,7 @@ class Scope:
             return False
         if matching := self.matching(url):
             return any(template.in_browser for template in matching)
-        return any(template.in_browser and template.links != "none" for template in self._with_a_say(url))
+        return any(template.in_browser and template.links != "none" for template in self._deciding(url))
 
     def denial(self, url: str) -> str | None:
         """The `deny` rule that keeps the URL out."""
@@ -102,19 +118,20 @@ class Scope:
         """Why a link to the URL is not followed unasked from a page with that `links` rule."""
         if links == "none":
             return "links is none"
+        guess = None
         if not self._allowed_by(url):
             if site_of(url) not in self.sites:
                 return "not on the crawl's sites"
             if file := _NOT_PAGES.search(path_of(url).partition("?")[0]):
-                if not any(f".{file[1]}" in template.pattern.pattern for template in self.matching(url)):
-                    return f"a .{file[1].lower()} file is no page"
+                if not any(_names_ending(template.pattern, url, file[1]) for template in self.matching(url)):
+                    guess = f"a .{file[1].lower()} {_NO_PAGE}"
             elif (
                 self._has_logins and _SIGN_OUT.search(path_of(url)) and any(t.login for t in self.owners(url))
             ):
-                return "it would end the login"
+                guess = _ENDS_LOGIN
             if links == "matching" and not self.matching(url):
                 return "links is matching, and no url_pattern matches"
-        return self.denial(url)
+        return self.denial(url) or guess
 
     def cleaned(self, url: str) -> str:
         """The URL without the parameters that the settings drop."""

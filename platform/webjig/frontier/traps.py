@@ -10,9 +10,13 @@ MOST_PARAMETERS = 100
 MOST_REPEATS = 3
 
 
+def too_long(url: str) -> str | None:
+    return "URL too long" if len(url) > limits.URL_LENGTH else None
+
+
 def trap_in(url: str) -> str | None:
-    if len(url) > limits.URL_LENGTH:
-        return "URL too long"
+    if reason := too_long(url):
+        return reason
     path, _, query = path_of(url).partition("?")
     if path.count("/") > MOST_REPEATS:
         # Numbers are spared, as in /map/1/1/1/1.

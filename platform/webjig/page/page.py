@@ -15,8 +15,10 @@ from turbohtml import Document, Element, HTMLParseError
 from webjig.errors import StepError
 from webjig.page import encoding as encodings
 from webjig.page.form_owners import form_owners
+from webjig.page.json_wrappers import decode_wrapped, without_guard
 from webjig.page.trees import parse_html, parse_xhtml, parse_xml
 from webjig.page.urls import absolute
+from webjig.page.xml_base import resolve_inner_bases, root_base
 
 
 def _finite(digits: str) -> float | None:
@@ -24,9 +26,6 @@ def _finite(digits: str) -> float | None:
 
 
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _name: None, parse_float=_finite)
-# What APIs put before JSON so that it can't be run as a script; and JSONP's call, so that it can.
-_JSON_GUARD = re.compile(r"\s*(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)")
-_JSONP = re.compile(r"\s*(?:/\*\*/\s*)?[\w$.]+\s*\((?=\s*[\[{])(.*)\)[\s;]*", re.DOTALL)
 
 
 @dataclass(eq=False)
@@ -109,9 +108,12 @@ class Page:
             return parse_xhtml(self.text) if self._is_xhtml else self._parse_html()
         if self.kind == "xml":
             try:
-                return parse_xml(self.text)
+                tree = parse_xml(self.text)
             except (ValueError, HTMLParseError) as error:
                 raise StepError(f"the XML can't be read: {error}") from None
+            if "xml:base" in self.text:
+                resolve_inner_bases(tree, self.url)
+            return tree
         tree = parse_html("<pre></pre>")  # as a browser shows text and JSON
         tree.select("pre")[0].set_text(self.text)
         return tree
@@ -131,20 +133,18 @@ class Page:
     @cached_property
     def data(self) -> Any:
         """The reply as JSON, whatever type it was sent as. JSON Lines give a list."""
-        text = self.text
-        if guard := _JSON_GUARD.match(text):
-            text = text[guard.end() :]
-        elif call := _JSONP.fullmatch(text):
-            text = call[1]
+        text = without_guard(self.text)
         try:
             if re.search("ndjson|jsonl", self.headers.get("content-type", "")):
                 return [DECODER.decode(line) for line in text.split("\n") if line.strip()]
-            return DECODER.decode(text)
+            return decode_wrapped(text, DECODER)
         except (ValueError, RecursionError) as error:
             raise StepError(f"the page is not JSON: {error}") from None
 
     @cached_property
     def base_url(self) -> str:
+        if self.kind == "xml":
+            return root_base(self.tree, self.url) if "xml:base" in self.text else self.url
         base = self.tree.select_one("base[href]") if self.kind == "html" else None
         url = absolute(base.attr("href") or "", self.url) if base else None
         return url if url and not url.startswith(("data:", "javascript:")) else self.url

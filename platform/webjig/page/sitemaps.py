@@ -28,21 +28,21 @@ def listed_by(page: Page) -> list[Listed] | None:
     if root is None or _local(root) not in _ENTRIES:
         return None
     name = _ENTRIES[_local(root)]
-    entries = (
-        _entry(node) for node in root.descendants if isinstance(node, Element) and _local(node) == name
-    )
-    return [entry for entry in entries if entry[0]]
+    nodes = (node for node in root.descendants if isinstance(node, Element) and _local(node) == name)
+    return [entry for node in nodes for entry in _entries(node)]
 
 
-def _entry(element: Element) -> Listed:
-    texts: dict[str, str] = {}
+def _entries(element: Element) -> list[Listed]:
+    texts: dict[str, list[str]] = {}
     for child in element.children:
         if isinstance(child, Element):
             if child.attr("rel", "alternate") != "alternate" or child.attr("isPermaLink") == "false":
                 continue
             if text := (child.attr("href") or child.text).strip():
-                texts.setdefault(_local(child), text)
-    permalink = texts.get("guid", "")
-    address = texts.get("loc") or texts.get("link") or (permalink if permalink.startswith("http") else "")
+                texts.setdefault(_local(child), []).append(text)
+    permalinks = [text for text in texts.get("guid", ()) if text.startswith("http")]
+    # Several <loc> in one entry are against the schema, but each names a page. A feed's <link>s name one.
+    addresses = texts.get("loc") or (texts.get("link") or permalinks)[:1]
     # An index's date is often left as it was when one of its sitemaps changes.
-    return address, texts.get("lastmod") if _local(element) == "url" else None
+    dates = texts.get("lastmod", ()) if _local(element) == "url" and len(addresses) == 1 else ()
+    return [(address, next(iter(dates), None)) for address in addresses]

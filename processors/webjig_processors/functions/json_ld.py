@@ -54,7 +54,10 @@ def _objects(context: Context, wanted: str | list[Any] | None) -> Iterator[dict[
             ]
             if types and (wanted is None or not names.isdisjoint(map(_short, types))):
                 yield value
-            pending.appendleft(value.get("@graph"))
+            graph = value.get("@graph")
+            # PHP writes a list with gaps as an object, by index.
+            is_map = isinstance(graph, dict) and not graph.keys() & {"@type", "@graph"}
+            pending.appendleft(list(graph.values()) if isinstance(graph, dict) and is_map else graph)
             if wanted is not None:
                 pending.extend(inner for key, inner in value.items() if key != "@graph")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from webjig.crawl.pipeline import run as pipeline
+from webjig.crawl.pipeline.checks import InvalidResponse
 from webjig.crawl.pipeline.context import LiveTabs, PageContext
 from webjig.crawl.pipeline.links import LinkFinder
 from webjig.crawl.settings import Settings
@@ -44,7 +45,7 @@ class Target:
         is_file = "://" not in page
         written = (url or NOWHERE) if is_file else page
         normal = absolute(written)
-        address = crawlable(normal, in_browser)
+        address = crawlable(normal, in_browser, is_explicit=True)
         if address is None:
             raise UsageError(f"{written} is not an http or https URL")
         saved = _saved_page(Path(page), address) if is_file else None
@@ -133,6 +134,9 @@ class Visitor:
                 tab = await tabs.tab_for(context, template, page)
                 self._check(tab, target)
                 yield context, page, tab
+        except InvalidResponse as invalid:
+            cause = f"{invalid.failure.reason} after a step: {invalid.failure.detail}"
+            raise WebjigError(conceal(f"{target.name}: {cause}", self.session.secret_names)) from None
         except StepError as error:
             raise WebjigError(
                 conceal(f"{target.name}: {error.in_full()}", self.session.secret_names)

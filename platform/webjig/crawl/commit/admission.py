@@ -9,9 +9,9 @@ from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, suggestion
 from webjig.frontier.contract import CUT, SKIPPED, Effects, Entry, Frontier, merged
 from webjig.frontier.queues import QUEUE_POLICIES, leased_name
-from webjig.frontier.scope import Scope
+from webjig.frontier.scope import Scope, is_guess
 from webjig.frontier.seen import SEEN_FILTERS, Verdict
-from webjig.frontier.traps import trap_in
+from webjig.frontier.traps import too_long, trap_in
 from webjig.language.plugins.registry import Registry
 from webjig.language.records.values import json_text, storable
 from webjig.language.runtime.output import NOT_REACHED, Problem
@@ -76,18 +76,27 @@ class Admission:
     def entries_from(self, parent: Entry, url: str, links: Links) -> Iterator[Entry]:
         depth, left = parent.depth + 1, parent.depth_left - 1
         for found in links.found:
-            yield Entry(url_key(found), found, None, depth, left, 0, url)
+            yield Entry(url_key(found), found, None, depth, left, 0, url, refusal=trap_in(found))
         for listed, lastmod in links.listed:
             chain = parent.chain + 1
             yield Entry(
-                url_key(listed), listed, None, parent.depth, left + 1, chain, url, lastmod, parent.priority
+                url_key(listed),
+                listed,
+                None,
+                parent.depth,
+                left + 1,
+                chain,
+                url,
+                lastmod,
+                parent.priority,
+                refusal=trap_in(listed),
             )
         for follow in links.follows:
             place = (parent.depth, left + 1, parent.chain + 1) if follow.same_depth else (depth, left, 0)
             entry = Entry(
                 follow.key, follow.url, follow.packed_request, *place, url, None, follow.priority or 0
             )
-            entry.refusal = follow.refusal
+            entry.refusal = follow.refusal or too_long(follow.url)  # a step's choice is no trap
             yield entry
 
     def schedule(self, entries: Iterable[Entry]) -> tuple[Effects, list[Problem]]:
@@ -120,14 +129,14 @@ class Admission:
         return self._frontier.schedule(admitted, known), problems
 
     def _limited(self, entry: Entry) -> Entry:
-        if entry.depth_left < 0 or entry.chain > self._settings.max_chain:
+        if entry.refusal and is_guess(entry.refusal):
+            entry.depth_left = -1  # cut and not skipped, so that a step can still follow it
+        elif entry.depth_left < 0 or entry.chain > self._settings.max_chain:
             entry.depth_left, entry.refusal = -1, TOO_DEEP if entry.depth_left < 0 else CHAIN_TOO_LONG
         return entry
 
     def _apply_rules(self, entry: Entry) -> list[Problem]:
         """Sets the entry's refusal, priority and queue."""
-        if entry.found_on is not None:
-            entry.refusal = entry.refusal or trap_in(entry.url)
         if entry.refusal:
             return []
         if self._rules and not entry.priority:

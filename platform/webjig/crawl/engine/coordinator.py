@@ -182,6 +182,7 @@ class Coordinator:
         dispatcher = self._dispatcher
         for message in messages:
             if type(message) is Cookies:
+                message.cookies = self._cookies.adopt(message.cookies)  # but for those since replaced
                 dispatcher.batch.cookies += message.cookies
                 self._broadcast(message, worker)
             elif type(message) is NewSite:
@@ -196,14 +197,12 @@ class Coordinator:
 
     def _adopt_from_other_nodes(self, result: CommitResult) -> None:
         if result.cookies:
-            self._broadcast(Cookies(result.cookies))
+            self._broadcast(Cookies(self._cookies.adopt(result.cookies)))
         for site in result.sites:
             self._broadcast(site)
 
     def _broadcast(self, message: Cookies | NewSite, sender: WorkerSession | None = None) -> None:
-        if isinstance(message, Cookies):
-            self._cookies.adopt(message.cookies)
-        else:
+        if isinstance(message, NewSite):
             self._scope.sites.setdefault(message.site, self._scope.sites.get(message.of_seed, []))
             self._new_sites.append(message)
         for worker in self._dispatcher.workers:

@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
+from webjig.crawl.pipeline.checks import CheckedTab, ResponseChecks
 from webjig.crawl.pipeline.links import LinkFinder
 from webjig.fetch.clients import Clients
 from webjig.fetch.contract import Throttle
@@ -41,6 +42,10 @@ class PageContext:
         assert isinstance(self.tabs, LiveTabs)
         return self.tabs
 
+    @property
+    def checks(self) -> ResponseChecks:
+        return ResponseChecks(self.scope, self.depth, self.params)
+
     async def run(self, template: Template, tab: Any) -> Output:
         return await template.run(tab, self.request, self.depth, self.params, self.explain, self.on_step)
 
@@ -75,11 +80,18 @@ class LiveTabs:
 
     async def run(self, context: PageContext, template: Template, page: Page) -> Output:
         tab = await self.tab_for(context, template, page)
-        output = await context.run(template, RecordingTab(tab, self.recording) if self.recording else tab)
+        checked = (
+            CheckedTab(tab, template, context.checks) if context.scope.has_checks and not self.saved else tab
+        )
+        output = await context.run(
+            template, RecordingTab(checked, self.recording) if self.recording else checked
+        )
+        if checked is not tab and checked.failure:
+            raise checked.failure
         if tab.acted:
             self.is_self_contained = False
             if tab is self.browser_tab and tab.page.kind == "html":  # what "load more" has added
-                output.found += context.link_finder.find(tab.page)
+                context.link_finder.find(tab.page, output)
         return output
 
 

@@ -4,7 +4,8 @@ import re
 
 from webjig import limits
 from webjig.errors import LimitError
-from webjig.frontier.scope import Scope
+from webjig.frontier.scope import Scope, is_guess
+from webjig.language.runtime.output import Output
 from webjig.page.links import hrefs_of, refresh_of
 from webjig.page.page import Page
 from webjig.page.urls import crawlable, origin_of
@@ -19,12 +20,14 @@ class LinkFinder:
         self._scope, self._obey_nofollow = scope, obey_nofollow
         # By the part of the base URL that an href depends on: its URL, or "" if it is not followed.
         self._answers: dict[tuple[str, str, bool], dict[str, str]] = {}
+        self._passed_over: dict[str, str] = {}  # of those URLs: the ones that a built-in rule keeps out
         self._kept = 0
 
     def forget(self) -> None:
-        self._answers, self._kept = {}, 0
+        self._answers, self._passed_over, self._kept = {}, {}, 0
 
-    def find(self, page: Page) -> list[str]:
+    def find(self, page: Page, output: Output) -> None:
+        """Adds to the output's `found` and `passed_over`."""
         rule = self._scope.links_from(page.url)
         refresh = refresh_of(page)
         hrefs = dict.fromkeys(hrefs_of(page, self._obey_nofollow) if rule != "none" else ())
@@ -43,17 +46,25 @@ class LinkFinder:
         for href in hrefs:
             url = by_origin.get(href)
             if url is None and (url := by_folder.get(href)) is None:
-                url = self._judged(page, href, rule if rule != "none" else "site")
+                url = self._url_of(page, href, rule if rule != "none" else "site")
                 if kind := href.isascii() and _REUSABLE.match(href):
                     (by_origin if kind["rooted"] else by_folder)[href] = url
                     self._kept += 1
             urls[url] = None
         urls.pop("", None)
-        return list(urls)
+        if self._passed_over:
+            for url in urls.keys() & self._passed_over:
+                output.passed_over[url] = self._passed_over[url]
+                del urls[url]
+        output.found += urls
 
-    def _judged(self, page: Page, href: str, rule: str) -> str:
+    def _url_of(self, page: Page, href: str, rule: str) -> str:
         url = crawlable(page.resolve(href), page.snapshot is not None)
         if url is None:
             return ""
         url = self._scope.cleaned(url)
-        return "" if self._scope.refusal(url, rule) else url
+        refusal = self._scope.refusal(url, rule)
+        if refusal and is_guess(refusal):
+            self._passed_over[url] = refusal
+            return url
+        return "" if refusal else url

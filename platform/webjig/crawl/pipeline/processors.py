@@ -43,7 +43,7 @@ def expand_sitemap(context: PageContext, page: Page, output: Output) -> None:
 @chains.extract.add("links")
 def find_links(context: PageContext, page: Page, output: Output) -> None:
     if page.kind == "html":
-        output.found += context.link_finder.find(page)
+        context.link_finder.find(page, output)
 
 
 @chains.extract.add("templates")
@@ -53,6 +53,7 @@ async def run_templates(context: PageContext, page: Page, output: Output) -> Non
         output.records += own.records
         output.links += own.links
         output.found += own.found
+        output.passed_over |= own.passed_over
         output.problems += own.problems
         output.misses |= own.misses
 

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from webjig.crawl.pipeline import chains, processors  # noqa: F401  (importing it fills the chains)
+from webjig.crawl.pipeline.checks import InvalidResponse
 from webjig.crawl.pipeline.context import PageContext
 from webjig.fetch.contract import FetchError
 from webjig.language.records.values import json_text
@@ -39,7 +40,7 @@ async def process(context: PageContext, page: Page) -> Output:
         for name, processor in chain.processors():
             try:
                 await _call(processor, context, page, output)
-            except FetchError:
+            except (FetchError, InvalidResponse):
                 raise
             except Exception as error:
                 output.problems.append(Problem("error", page.url, "", located(error, name).in_full()))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from webjig.crawl.commit.admission import CHAIN_TOO_LONG, TOO_DEEP
 from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, REDIRECTED, SKIPPED, UNCHANGED, WAITING
+from webjig.frontier.scope import is_guess
 from webjig.monitor.health.alarms import Alarm
 from webjig.monitor.health.verdict import BROKEN, verdicts
 from webjig.sinks.delivery import SinkReport
@@ -52,7 +53,9 @@ class Summary:
     records: dict[str, int] = field(default_factory=dict)
     failures: dict[str, int] = field(default_factory=dict)  # pages, by reason
     skipped: dict[str, int] = field(default_factory=dict)
-    cut: dict[str, int] = field(default_factory=dict)  # links not followed, by the limit that kept them out
+    cut: dict[str, int] = field(
+        default_factory=dict
+    )  # links not followed, by the limit or built-in rule that kept them out
     templates: dict[str, dict[str, int]] = field(default_factory=dict)
     problems: list[ProblemGroup] = field(default_factory=list)
     sinks: list[SinkReport] = field(default_factory=list)
@@ -109,6 +112,13 @@ class Summary:
         advice = []
         if count := self.cut.get(TOO_DEEP):
             advice.append(f"max_depth cut the crawl short: {count:,} more linked pages were not fetched.")
+        if guesses := [f"{count:,} x {rule}" for rule, count in self.cut.items() if is_guess(rule)]:
+            advice.append(
+                f"Built-in rules left out links ({'; '.join(guesses[:_MOST_SHOWN])}). To fetch them, name them in"
+                " the template's allow."
+            )
+        if any(reason.startswith("trap") for reason in self.skipped):
+            advice.append("Trap rules skip only the links that no step follows: to fetch one, use follow.")
         if count := self.cut.get(CHAIN_TOO_LONG):
             advice.append(f"max_chain ended {count:,} chains of next pages, as they may be endless.")
         advice += [

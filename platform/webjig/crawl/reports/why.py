@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from webjig.crawl.commit.admission import TOO_DEEP
 from webjig.frontier import contract as states
-from webjig.frontier.scope import WIDTHS, Scope
+from webjig.frontier.scope import WIDTHS, Scope, is_guess
 from webjig.frontier.traps import trap_in
 from webjig.page.urls import host_of
 from webjig.store import pages, runs
@@ -74,6 +74,8 @@ def _in_words(row: pages.PageRow) -> str:
             return f"skipped, kept out by: {cause}"
         case states.WAITING:
             return f"waiting until {time.strftime('%H:%M:%S', time.localtime(due_at))} to be tried again: {cause}"
+        case states.CUT if reason and is_guess(reason):
+            return f"not fetched, kept out by: {reason}"
         case states.CUT:
             return f"not fetched: beyond {reason}" + " by its shortest path" * (reason == TOO_DEEP)
     return "queued, and not fetched yet"

@@ -105,7 +105,9 @@ class Seeds:
         def entry(
             url: str, priority: int, templates: Sequence[Template], refusal: str | None = None
         ) -> Entry:
-            url = scope.cleaned(crawlable(url, any(template.in_browser for template in templates)) or url)
+            url = scope.cleaned(
+                crawlable(url, any(template.in_browser for template in templates), is_explicit=True) or url
+            )
             depth = max(template.keys.max_depth for template in templates)
             return Entry(
                 url_key(url), url, depth_left=depth, priority=priority, refusal=refusal or scope.denial(url)

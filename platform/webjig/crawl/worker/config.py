@@ -11,7 +11,7 @@ import msgspec
 
 from webjig.crawl.settings import Settings
 from webjig.fetch.contract import Session
-from webjig.fetch.credentials import Grants, https_realm
+from webjig.fetch.credentials import Account, Grants, https_realm
 from webjig.fetch.guard import AddressGuard
 from webjig.frontier.scope import Scope
 from webjig.language.records.models import Catalog, ModelType
@@ -104,11 +104,16 @@ def new_session(
         for name in template.info.secrets:
             value_of(name)
         headers = template.header_values(template.context(no_page, params=params))
+        account = template.auth_values(template.context(no_page, params=params))
+        if template.keys.statuses:
+            session.statuses[template.name] = template.pattern, template.keys.statuses
         for site in (site for site, names in sites.items() if template.name in names):
             over_http = template.name in session.grants.over_http.get(site, ())
             for realm in (https_realm(site), site) if over_http else (https_realm(site),):
                 if headers:
                     session.site_headers.setdefault(realm, {}).update(headers)
+                if account:
+                    session.site_accounts[realm] = Account(account[0], account[1])
                 if template.info.secrets:
                     session.site_secrets.setdefault(realm, set()).update(template.info.secrets)
     for site in {*sites, *settings.by_host}:

@@ -1,5 +1,6 @@
 """What a worker's tasks for one run share."""
 
+import logging
 from collections.abc import Callable
 
 from webjig.crawl.commit.visits import Links
@@ -9,9 +10,12 @@ from webjig.crawl.settings import Settings
 from webjig.crawl.worker.config import Signatures, WorkerConfig, apply_site_settings, new_session
 from webjig.fetch.clients import Clients
 from webjig.frontier.scope import Scope
+from webjig.language.runtime.request import Request
 from webjig.language.template.compiled import Template
 
 _MOST_REPORTED = 100_000
+
+log = logging.getLogger("webjig")
 
 
 class WorkerContext:
@@ -28,8 +32,8 @@ class WorkerContext:
         self.clients = Clients(self.session)
         self.link_finder = LinkFinder(self.scope, settings.nofollow)
         self.signatures = Signatures(config, self.scope, settings)
-        self.has_checks = any(template.login or template.blocked for template in templates)
         self._reported: dict[str, int] = {}  # the most depth left that each URL was reported with
+        self._results: dict[tuple[str, str], bytes | None] = {}  # by session and URL: the form that led there
 
     async def close(self) -> None:
         await self.clients.close()
@@ -45,6 +49,20 @@ class WorkerContext:
         self.scope.sites.setdefault(new.site, self.scope.sites.get(new.of_seed, []))
         apply_site_settings(self.session, self.settings, new.site)
         self.link_finder.forget()
+
+    def note_result(self, request: Request, url: str) -> None:
+        """Warns, once, if two forms lead to one URL in one cookie session: the site may mix their results."""
+        if url == request.url or self.settings.concurrency == 1:
+            return
+        if len(self._results) > _MOST_REPORTED:
+            self._results.clear()
+        if self._results.setdefault((request.session, url), request.key) not in (request.key, None):
+            self._results[request.session, url] = None
+            log.warning(
+                "several forms lead to %s in one cookie session, so the site may mix up their results;"
+                " give each a `session` in its follow step, or crawl with --concurrency 1",
+                url,
+            )
 
     def unreported(self, links: Links, depth_left: int) -> Links:
         """The links without those that would tell the frontier nothing. Results are committed in order."""

@@ -8,7 +8,7 @@ from webjig import limits
 from webjig.crawl.commit.visits import FollowedLink, Links, Visit
 from webjig.crawl.ipc.messages import Failure, LoginTask, PageTask, Result, RobotsTask
 from webjig.crawl.pipeline import run as pipeline
-from webjig.crawl.pipeline.checks import InvalidResponse, check_page, check_refused_redirect
+from webjig.crawl.pipeline.checks import InvalidResponse
 from webjig.crawl.pipeline.context import LiveTabs, PageContext
 from webjig.crawl.worker.context import WorkerContext
 from webjig.crawl.worker.throttle import RedirectToFrontier, WorkerThrottle
@@ -18,6 +18,7 @@ from webjig.fetch.http.decompression import too_large
 from webjig.fetch.retries import http_time
 from webjig.fetch.tabs import sign_in
 from webjig.frontier.contract import pack_request
+from webjig.frontier.traps import trap_in
 from webjig.language.records.values import storable
 from webjig.language.runtime.output import Link, Output, Problem
 from webjig.language.runtime.recording import Recording
@@ -31,8 +32,9 @@ def failure_of(error: Exception, secrets: set[str]) -> Failure:
     if isinstance(error, InvalidResponse):
         return error.failure
     if isinstance(error, FetchError):
-        detail = str(error).removeprefix(error.reason).removeprefix(": ")
-        failure = Failure(error.reason, detail, error.retry, error.retry_after, isinstance(error, Refused))
+        failure = Failure(
+            error.reason, error.detail, error.retry, error.retry_after, isinstance(error, Refused)
+        )
     elif isinstance(error, StepError):
         failure = Failure("processing failed", error.in_full())
     else:
@@ -79,18 +81,12 @@ async def fetch_page(task: PageTask, worker: WorkerContext, throttle: WorkerThro
         if page.status == 304:
             return Result(task.task, page.status)
         if page.kind != "other" and page.status not in (204, 205):
-            context.templates = worker.scope.matching(page.url)
+            matching = worker.scope.matching(page.url)
+            context.templates = [t for t in matching if page.status < 400 or page.status in t.keys.statuses]
             if worker.settings.archive:
                 context.is_archived, tabs.recording = True, Recording([page])
         output = await pipeline.process(context, page)
-    links = Links(
-        output.found,
-        [FollowedLink.of(link, worker.scope.denial(link.request.url)) for link in output.links],
-        output.listed,
-    )
-    if links.follows and links.found:  # a step's own link counts, with its priority and its chain
-        followed = {follow.key for follow in links.follows}
-        links.found = [url for url in links.found if url_key(url) not in followed]
+    links = _links(output, page.session, worker)
     problems = [_cleaned(problem, worker) for problem in output.problems]
     return Result(
         task.task,
@@ -103,6 +99,20 @@ async def fetch_page(task: PageTask, worker: WorkerContext, throttle: WorkerThro
         problems=problems,
         archived=_fetched_for_archive(context, asked, page) if context.warc else None,
     )
+
+
+def _links(output: Output, session: str, worker: WorkerContext) -> Links:
+    follows = [FollowedLink.of(link, worker.scope.denial(link.request.url)) for link in output.links]
+    found = output.found
+    if follows and found:  # a step's own link counts, with its priority and its chain
+        followed = {follow.key for follow in follows}
+        found = [url for url in found if Request(url, session=session).key not in followed]
+    follows += [
+        FollowedLink(url_key(url), url, None, refusal=rule) for url, rule in output.passed_over.items()
+    ]
+    if session:  # a plain URL can't say which cookie session it is in
+        follows += [FollowedLink.of(Link(Request(url, session=session)), trap_in(url)) for url in found]
+    return Links([] if session else found, follows, output.listed)
 
 
 def _fetched_for_archive(context: PageContext, asked: Request, page: Page) -> Fetched:
@@ -128,12 +138,13 @@ async def _fetch(
     """Also checks the response, and sets the context's request to the one that redirects led to."""
     asked = context.request
     try:
-        page = await pipeline.fetch(context, conditions)
+        page = await _follow_redirects(context, throttle, conditions)
     except FetchError as error:
-        if error.page is not None and worker.has_checks:
-            check_page(context, error.page, asked.url)
+        if error.page is not None and worker.scope.has_checks:
+            context.checks.check_first(error.page, asked.url)
         if isinstance(error, Refused) and len(throttle.hops) > 1:
-            check_refused_redirect(context, throttle.hops[-1].url, asked.url)
+            templates = [*worker.scope.owners(asked.url), *worker.scope.matching(asked.url)]
+            context.checks.check_refused_redirect(throttle.hops[-1].url, templates)
         raise
     finally:
         throttle.give_back()
@@ -142,14 +153,31 @@ async def _fetch(
         raise FetchError("HTTP 304", "nothing was asked that this could answer", status=304)
     if len(page.content) > limits.BODY_BYTES and page.kind not in ("xml", "text"):
         raise too_large(limits.BODY_BYTES)
-    if len(throttle.hops) > 1 or page.url != context.request.url.partition("#")[0]:
+    if asked.method != "GET":  # what it redirects to is its own result, though others may have the same URL
+        context.request = asked
+        worker.note_result(asked, page.url)
+    elif len(throttle.hops) > 1 or page.url != context.request.url.partition("#")[0]:
         last = throttle.hops[-1] if throttle.hops else asked
         context.request = replace(last, url=worker.scope.cleaned(page.url), carried=asked.carried)
     else:
         context.request = asked
-    if worker.has_checks and page.status != 304:
-        check_page(context, page, asked.url)
+    if worker.scope.has_checks and page.status != 304:
+        context.checks.check_first(page, asked.url)
     return page
+
+
+async def _follow_redirects(
+    context: PageContext, throttle: WorkerThrottle, conditions: dict[str, str] | None
+) -> Page:
+    method = context.request.method
+    try:
+        return await pipeline.fetch(context, conditions)
+    except RedirectToFrontier as redirect:
+        if method == "GET":
+            raise
+        # A form's result needs a browser, and can't wait in the frontier for it.
+        context.request, context.live.in_browser, throttle.in_browser = redirect.request, True, True
+        return await pipeline.fetch(context)
 
 
 def _cleaned(problem: Problem, worker: WorkerContext) -> Problem:

@@ -1,4 +1,4 @@
-"""A worker's side of politeness: each request waits for a turn from the coordinator."""
+"""A worker's side of politeness: each request waits for a permit from the coordinator."""
 
 import asyncio
 import time
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from webjig.crawl.ipc.messages import NewSite, PermitReleased, PermitReply, PermitRequest, RequestSent
 from webjig.fetch.contract import FetchError, Refused
 from webjig.fetch.retries import retry_after
-from webjig.frontier.traps import trap_in
+from webjig.frontier.traps import too_long, trap_in
 from webjig.language.runtime.request import Request
 from webjig.page.urls import site_of
 
@@ -28,7 +28,7 @@ class RedirectToFrontier(Refused):
 
 
 class WorkerThrottle:
-    """`granted` is the URL for which the task came with a turn. A gate with no `scoped` knows no scope."""
+    """`granted` is the URL for which the task came with a permit. Only a `scoped` throttle checks the scope."""
 
     def __init__(self, worker: "WorkerContext", task: int, scoped: bool = False) -> None:
         self.worker, self.task = worker, task
@@ -43,11 +43,11 @@ class WorkerThrottle:
         self._scoped = scoped
         self._cookies_before = worker.session.cookies.version
 
-    def permit(self, request: Request, redirected_from: str | None = None) -> "_Turn":
-        return _Turn(self, request, redirected_from)
+    def permit(self, request: Request, redirected_from: str | None = None) -> "_Permit":
+        return _Permit(self, request, redirected_from)
 
     def give_back(self) -> None:
-        """Ends the task's first turn, if no request has used it."""
+        """Ends the task's first permit, if no request has used it."""
         if self.granted is not None:
             self.granted = None
             self.worker.send(PermitReleased(self.task))
@@ -81,7 +81,7 @@ class WorkerThrottle:
 
     def _check_scope(self, request: Request, is_hop: bool) -> None:
         scope, url = self.worker.scope, request.url
-        if reason := scope.denial(url) or (is_hop and trap_in(url)):
+        if reason := scope.denial(url) or (is_hop and self._trap_in(url)):
             raise Refused(reason, url)
         if not is_hop:
             return
@@ -95,24 +95,29 @@ class WorkerThrottle:
         if not self.in_browser and scope.needs_browser(url) and all(hop.url != url for hop in self.hops[:-1]):
             raise RedirectToFrontier(request)
 
+    def _trap_in(self, url: str) -> str | None:
+        is_chosen = self.is_seed or self.hops[0].template is not None
+        return too_long(url) if is_chosen else trap_in(url)
+
     def _may_stop(self, request: Request) -> bool:
-        """A redirect that hands out a cookie, or asks for a login, must be followed to its end."""
+        """A redirect that answers a form, sets a cookie or asks for a login must be followed to its end."""
         return (
             not self.in_browser
+            and self.hops[0].method == "GET"
             and self.worker.session.cookies.version == self._cookies_before
             and all(hop.url != request.url for hop in self.hops[:-1])
             and not any(template.login for template in self.worker.scope.owners(self.hops[0].url))
         )
 
 
-class _Turn:
+class _Permit:
     def __init__(self, throttle: WorkerThrottle, request: Request, redirected_from: str | None) -> None:
         self._throttle, self._request, self._redirected_from = throttle, request, redirected_from
         self._ended = PermitReleased(throttle.task)
         self._sent_at: float | None = None
         self._timer: asyncio.TimerHandle | None = None
 
-    async def __aenter__(self) -> "_Turn":
+    async def __aenter__(self) -> "_Permit":
         await self._throttle.wait(self._request, self._redirected_from)
         return self
 

@@ -10,7 +10,13 @@ from playwright.async_api import Page as PlaywrightPage
 from webjig.errors import StepError
 from webjig.fetch.browser.cdp import CdpSession, Json, chore
 from webjig.fetch.browser.network.navigator import Navigator
-from webjig.fetch.browser.network.responses import header_entries, headers_of, is_attachment, sendable
+from webjig.fetch.browser.network.responses import (
+    header_entries,
+    headers_of,
+    is_attachment,
+    own_headers,
+    sendable,
+)
 from webjig.fetch.browser.network.socks_proxy import SocksProxy
 from webjig.fetch.browser.network.traffic import Traffic
 from webjig.fetch.browser.visit import BrowserVisit
@@ -154,7 +160,7 @@ class Window:
         else:
             # The browser drops these at a redirect, whose next hop is paused in its turn.
             added = sendable(self._site_headers(request["url"]), self._session, request["url"], visit.session)
-            changes = {"headers": header_entries(request["headers"], added)} if added else {}
+            changes = {"headers": header_entries(own_headers(request), added)} if added else {}
             self.cdp.post("Fetch.continueRequest", requestId=event["requestId"], **changes)
 
     def _site_headers(self, url: str) -> dict[str, str]:

@@ -10,9 +10,11 @@ _MOST_DIGITS = 100
 # Forms that mean the same in every locale.
 _PLAIN = re.compile(r"[$€£¥]?(?:(\d{1,18})|((?:\d{1,18}|\d{1,3}(?:,\d{3}){1,5})\.\d\d?))", re.ASCII)
 _SCIENTIFIC = re.compile(r"[-+]?\d{1,20}(?:\.\d{1,20})?[eE][-+]?\d\d?", re.ASCII)
-_LOOK_ALIKES = str.maketrans("٫٬’ʼ`´−–‒", ".,''''---", "\u200b\u200e\u200f\u2060\u061c\xad")
+_LOOK_ALIKES = str.maketrans("٫٬’ʼ`´−–‒‐‑—➖", ".,''''-------", "\u200b\u200e\u200f\u2060\u061c\xad")
 _NOT_DIGITS = re.compile("[²³¹⁰-⁹₀-₉¼-¾⅐-⅞]")  # NFKC would make digits of these
-_WITH_FRACTION = re.compile(r"[^\d-]*?(?:(\d{1,9})\s?)?([¼-¾⅐-⅞])\D*$")  # the text's only amount
+_WITH_FRACTION = re.compile(
+    r"(?:\s*([-−])|[^\d-]*?)(?:(\d{1,9})\s?)?([¼-¾⅐-⅞])\D*$"
+)  # the text's only amount
 _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 
 _SIGN = r"[$¢-¥֏؋৳฿៛\u20a0-\u20c0]"
@@ -22,9 +24,12 @@ _CURRENCY = (
 )
 _CURRENCY_BEFORE = re.compile(rf"{_CURRENCY}[.:]? ?-?$")
 _CURRENCY_AFTER = re.compile(rf" ?{_CURRENCY}")
-_MINUS_BEFORE = re.compile(
-    rf"(?:(?<![\w%.,-])-(?:[A-Z]{{0,2}}{_CURRENCY} ?)?|(?<!\d)(?<!\d ){_CURRENCY} ?-)$"
-)
+_PREFIX = rf"[A-Z]{{0,3}}{_CURRENCY}\.? ?"
+_MINUS_BEFORE = re.compile(rf"(?:(?<![\w%.,-])-(?:{_PREFIX})?|(?<!\d)(?<!\d ){_CURRENCY}\.? ?-)$")
+# With a space after it, a hyphen may be a bullet or part a name from its price. A true minus sign can't.
+_SPACED_MINUS = re.compile(rf"(?:^|[:=(] ?)(?:- ?({_PREFIX}|[A-Z]{{2,3}} ?|R ?)|({_PREFIX})?- )$")
+_SPACE_AFTER_MINUS_SIGN = re.compile(r"^(\D*−)\s+")
+_MINUS_AFTER = re.compile(rf"(?<=[.,]\d\d)-(?: ?{_CURRENCY})?$")  # as on a bank statement
 _AMOUNT = re.compile(
     r"""
     (?: \d{1,3} (?:[ ']\d{3}(?!\d))+ | \d+ | (?<![\w.,])(?=[.,]\d) )
@@ -90,8 +95,8 @@ def read_number(text: str, locale: str | None = None) -> int | float | None:
         return int(plain[1]) if plain[1] else float(plain[2].replace(",", ""))
     text = text[:_LONGEST_TEXT]
     if not text.isascii() and (fraction := _WITH_FRACTION.match(text)):
-        return int(fraction[1] or 0) + unicodedata.numeric(fraction[2])
-    text = plain_digits(text)
+        return (-1 if fraction[1] else 1) * (int(fraction[2] or 0) + unicodedata.numeric(fraction[3]))
+    text = plain_digits(text if text.isascii() else _SPACE_AFTER_MINUS_SIGN.sub(r"\1", text))
     if " " in text:
         text = _STRAY_SPACE.sub("", text)
     if _SCIENTIFIC.fullmatch(text):
@@ -126,11 +131,21 @@ def _likeliest_amount(text: str) -> re.Match[str] | None:
 
 
 def _before(text: str, amount: re.Match[str]) -> tuple[str, int, int]:
-    return text, max(0, amount.start() - 8), amount.start()
+    return text, max(0, amount.start() - 10), amount.start()
 
 
 def _is_price(text: str, amount: re.Match[str]) -> bool:
     return bool(_CURRENCY_BEFORE.search(*_before(text, amount)) or _CURRENCY_AFTER.match(text, amount.end()))
+
+
+def _is_negative(text: str, amount: re.Match[str]) -> bool:
+    if _MINUS_BEFORE.search(*_before(text, amount)) or _MINUS_AFTER.match(text, amount.end()):
+        return True
+    spaced = _SPACED_MINUS.search(*_before(text, amount))
+    return bool(
+        spaced
+        and (spaced[1] or spaced[2] or _is_price(text, amount) or text[amount.end() :] in ("", "%", " %"))
+    )
 
 
 def _value(text: str, amount: re.Match[str], locale: str | None) -> int | float | None:
@@ -143,7 +158,7 @@ def _value(text: str, amount: re.Match[str], locale: str | None) -> int | float 
     digits = _without_grouping(text, amount, "." if units else _decimal_mark(locale), bool(scale))
     if digits is None:
         return None
-    sign = -1 if _MINUS_BEFORE.search(*_before(text, amount)) else 1
+    sign = -1 if "-" in text and _is_negative(text, amount) else 1
     if units or scale:
         factor = list(_SCALE_WORDS)[(scale.lastindex or 1) - 1] if scale else 1
         exact = sign * (chinese_value(digits + units[0][:60]) if units else Decimal(digits) * factor)

@@ -50,6 +50,7 @@ class Output(msgspec.Struct):
     listed: list[tuple[str, str | None]] = []  # by a sitemap or a feed: URL and lastmod
     problems: list[Problem] = []
     misses: dict[str, str] = {}  # by JSON path: why a selector never matched; filled only on request
+    passed_over: dict[str, str] = {}  # by URL: the built-in rule that keeps a link from being followed
 
 
 def record_json(fields: dict[str, Any], row: Any, version: int) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from webjig.fetch.browser.network.responses import (
     header_entries,
     headers_of,
     is_attachment,
+    own_headers,
     read_body,
     sendable,
 )
@@ -192,13 +193,13 @@ class Navigator:
         self._hop_url = request.url.partition("#")[0]
         url, headers, body = outgoing(self._session, request)
         headers = sendable(headers, self._session, request.url, visit.session)
-        changes: Json = {"headers": header_entries(sent["headers"], _REVALIDATE, headers)}
+        changes: Json = {"headers": header_entries(own_headers(sent), _REVALIDATE, headers)}
         if is_first:
             if url != request.url:
                 changes["url"] = url
             if request.method != "GET":
                 changes["method"] = request.method
-                changes["headers"] = header_entries({"Origin": origin_of(url)}, sent["headers"], headers)
+                changes["headers"] = header_entries({"Origin": origin_of(url)}, own_headers(sent), headers)
             if body:
                 changes["postData"] = base64.b64encode(body).decode()
         return request, redirected_from, changes
@@ -241,7 +242,7 @@ class Navigator:
                 f"{self._certificate_error}; see the settings ca_file and verify_tls",
             )
         if known := self._socks_proxy.failures.get(endpoint_of(url)):
-            return type(known)(known.reason, str(known).partition(": ")[2], retry=known.retry)
+            return type(known)(known.reason, known.detail, retry=known.retry)
         return FetchError("network error", reason, retry=True)
 
     def _judge_certificate(self, event: Json) -> None:

@@ -8,7 +8,6 @@ from webjig import limits
 from webjig.fetch.browser.cdp import CdpError, CdpSession, Json
 from webjig.fetch.contract import FetchError, Session
 from webjig.fetch.http.decompression import GZIP_START, gunzip, too_large
-from webjig.fetch.outgoing import account_for
 from webjig.fetch.response_headers import combined
 from webjig.page.encoding import is_readable_type
 from webjig.page.page import Page
@@ -39,13 +38,16 @@ def header_entries(*layers: Mapping[str, str]) -> list[Json]:
     return list(merged.values())
 
 
+def own_headers(request: Json) -> dict[str, str]:
+    """Those that the browser gave a paused request. It adds its cookies again, whose bytes the protocol garbles."""
+    return {name: value for name, value in request["headers"].items() if name.lower() != "cookie"}
+
+
 def sendable(headers: Mapping[str, str], session: Session, url: str, cookie_session: str) -> dict[str, str]:
     """A template's headers, without those for which Chromium would drop the request."""
     kept = {name.lower(): value for name, value in headers.items() if not _BROWSERS_OWN.fullmatch(name)}
     if "cookie" in kept and (cookies := session.cookies.header(url, cookie_session)):
         kept["cookie"] += f"; {cookies}"  # the header takes the place of the browser's
-    if (account := account_for(session, url)) and account.is_sent_unasked(url):
-        kept.setdefault("authorization", account.basic)
     return kept
 
 
