@@ -16,7 +16,7 @@ def test_flags_go_before_the_environment_and_that_before_the_file(monkeypatch):
     monkeypatch.setenv("WEBJIG_NOFOLLOW", "yes")
     settings = Settings.load({"delay": 1, "retries": None})
     assert (settings.delay, settings.per_host, settings.retries, settings.nofollow) == (1, 2, 7, True)
-    assert (settings.solr, settings.manners("a.example").delay) == (["http://a/b"], 9)
+    assert (settings.solr, settings.politeness("a.example").delay) == (["http://a/b"], 9)
 
 
 @pytest.mark.parametrize(

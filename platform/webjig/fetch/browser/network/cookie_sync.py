@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 from playwright.async_api import BrowserContext, Error
 
-from webjig.fetch.cookies import Cookie, CookieJar, Identity
+from webjig.fetch.cookies import Cookie, CookieJar, Identity, as_shown
 
 Cookies = dict[Identity, Cookie]
 
@@ -35,7 +35,7 @@ class CookieSync:
                 {
                     cookie.identity: replace(cookie, set_at=0.0)
                     for cookie in self._jar
-                    if cookie.session == self._session
+                    if cookie.session == self._session and _is_text(cookie)
                 },
             )
             if changes := _changes(self._in_jar, present):
@@ -54,7 +54,7 @@ class CookieSync:
             for entry in await self._context.cookies()
             if not entry.get("partitionKey")
         )
-        present = {cookie.identity: cookie for cookie in found}
+        present = {cookie.identity: cookie for cookie in found if _is_text(cookie)}
         for cookie in _changes(self._in_browser, present):
             ours = pushed.get(cookie.identity)
             if ours and (cookie.is_expired() or ours.value == cookie.value):
@@ -73,6 +73,12 @@ class CookieSync:
             for cookie in cookies:
                 with suppress(Error):
                     await self._context.add_cookies([_for_browser(cookie)])
+
+
+def _is_text(cookie: Cookie) -> bool:
+    """The protocol can't carry other bytes than UTF-8, so such a cookie stays on the side that got it."""
+    written = cookie.name + cookie.value
+    return written.isascii() or ("\ufffd" not in written and as_shown(written) == written)
 
 
 def _changes(before: Cookies, after: Cookies) -> list[Cookie]:
