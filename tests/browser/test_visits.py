@@ -149,7 +149,8 @@ def test_a_page_is_never_taken_from_the_cache(rig, serve):
         ),
         (Reply(gzip.compress(b"<urlset></urlset>"), type="application/gzip"), "xml", b"<urlset></urlset>"),
         (Reply("a,b", type="text/csv", headers={"Content-Disposition": "attachment"}), "text", b"a,b"),
-        (Reply("%PDF-1.4", type="application/pdf"), "other", b""),
+        (Reply("%PDF-1.4", type="application/pdf"), "document", b"%PDF-1.4"),
+        (Reply("GIF89a", type="image/gif"), "other", b""),
     ],
 )
 def test_a_reply_that_is_not_html_is_a_plain_page(rig, serve, reply, kind, content):

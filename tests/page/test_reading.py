@@ -73,7 +73,8 @@ def test_a_template_overrules_the_declared_encoding():
         ('<?xml version="1.0"?><a/>', "text/plain", "xml"),
         ('{"a": 1}', "", "json"),
         ("a < b", "", "text"),
-        ("%PDF-1.7", "text/html", "other"),
+        ("%PDF-1.7", "text/html", "document"),
+        ("<!DOCTYPE html><p>Please sign in", "application/pdf", "html"),
         ("\0\1\2", "", "other"),
     ],
 )

@@ -7,7 +7,9 @@ from typing import Literal
 
 import turbohtml.detect
 
-Kind = Literal["html", "xml", "json", "text", "other"]
+from webjig.page.documents.formats import MEDIA_TYPES, document_format, is_document_type
+
+Kind = Literal["html", "xml", "json", "text", "document", "other"]
 
 _BYTE_ORDER_MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16le", b"\xfe\xff": "utf-16be"}
 _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([^\s"';,]+)""", re.IGNORECASE)
@@ -30,8 +32,21 @@ _UNTYPED = (
     "application/unknown",
     "application/x-httpd-php",
     "*/*",
+    # Downloads, which are often CSV files.
+    "application/download",
+    "application/x-download",
+    "application/force-download",
+    "application/vnd.ms-excel",
+    "application/msword",
+    *MEDIA_TYPES,
 )
-_TEXT_APPLICATIONS = ("application/javascript", "application/x-javascript", "application/x-ndjson")
+_TEXT_APPLICATIONS = (
+    "application/javascript",
+    "application/x-javascript",
+    "application/x-ndjson",
+    "application/csv",
+    "application/x-csv",
+)
 
 
 @lru_cache(maxsize=256)
@@ -110,10 +125,16 @@ def _declared_kind(content_type: str) -> Kind | None:
 def sniff_kind(content: bytes, content_type: str) -> Kind:
     """The declared kind, unless there is none or the first bytes plainly contradict it."""
     declared = _declared_kind(content_type)
-    if declared == "other" or content.startswith(_BINARY_STARTS):
-        return "other"
     if declared == "html" and content[:5] in (b"<!doc", b"<!DOC", b"<html"):
         return "html"
+    if declared != "other" and document_format(content, content_type):
+        return "document"
+    if (
+        declared == "other"
+        or content.startswith(_BINARY_STARTS)
+        or (not content and is_document_type(content_type))
+    ):
+        return "other"
     marked = marked_encoding(content)
     start = decode(content[:2048], marked or "windows-1252").lstrip()
     first_tag = _PROLOGUE.sub("", start, count=1)

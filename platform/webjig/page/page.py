@@ -14,8 +14,10 @@ from turbohtml import Document, Element, HTMLParseError
 
 from webjig.errors import StepError
 from webjig.page import encoding as encodings
+from webjig.page.documents.formats import Format, document_format
 from webjig.page.form_owners import form_owners
 from webjig.page.json_wrappers import decode_wrapped, without_guard
+from webjig.page.text import lines_of
 from webjig.page.trees import parse_html, parse_xhtml, parse_xml
 from webjig.page.urls import absolute
 from webjig.page.xml_base import resolve_inner_bases, root_base
@@ -71,6 +73,14 @@ class Page:
             return "html"
         return encodings.sniff_kind(self.content, self.headers.get("content-type", ""))
 
+    @property
+    def document_format(self) -> Format | None:
+        return (
+            document_format(self.content, self.headers.get("content-type", ""))
+            if self.kind == "document"
+            else None
+        )
+
     @cached_property
     def _declared_encoding(self) -> str | None:
         return (
@@ -85,6 +95,8 @@ class Page:
 
     @cached_property
     def encoding(self) -> str:
+        if self.kind == "document":
+            return "utf-8"
         if self.kind == "html" and not self._is_xhtml:
             return self._declared_encoding or self._parsed.encoding or "utf-8"
         return (
@@ -96,6 +108,8 @@ class Page:
     @cached_property
     def text(self) -> str:
         """The reply's text, before any script ran."""
+        if self.kind == "document":
+            return lines_of(self.tree.select("body")[0])
         return encodings.decode(self.content, self.encoding)
 
     @property
@@ -114,6 +128,10 @@ class Page:
             if "xml:base" in self.text:
                 resolve_inner_bases(tree, self.url)
             return tree
+        if format := self.document_format:
+            from webjig.page.documents.reading import document_tree
+
+            return document_tree(self.content, format)
         tree = parse_html("<pre></pre>")  # as a browser shows text and JSON
         tree.select("pre")[0].set_text(self.text)
         return tree

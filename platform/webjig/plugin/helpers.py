@@ -42,6 +42,8 @@ from webjig.language.runtime.context import Item, plain, yield_periodically
 from webjig.language.template.headers import checked_headers
 from webjig.language.template.seeds import read_priority
 from webjig.language.template.step_compiler import located
+from webjig.page.documents.reading import workbook_rows
+from webjig.page.documents.rows import cell_text, csv_rows, title_rows
 from webjig.page.encoding import known_encoding
 from webjig.page.form_owners import CONTROLS
 from webjig.page.markdown import image_source, markdown_of
@@ -69,6 +71,7 @@ __all__ = [
     "as_key",
     "as_object",
     "as_text",
+    "cell_text",
     "check_count",
     "check_length",
     "check_required",
@@ -78,6 +81,7 @@ __all__ = [
     "copy_json",
     "copy_record",
     "crawlable",
+    "csv_rows",
     "distinct",
     "fetchable",
     "form_codec",
@@ -108,9 +112,11 @@ __all__ = [
     "srcset_candidates",
     "suggestion",
     "text_of",
+    "title_rows",
     "to_text",
     "userinfo_of",
     "utc_text",
     "without",
+    "workbook_rows",
     "yield_periodically",
 ]

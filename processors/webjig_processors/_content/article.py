@@ -7,7 +7,7 @@ from typing import Any
 from turbohtml import Element
 
 from webjig.plugin import Context
-from webjig.plugin.helpers import image_source, lines_of, markdown_of, text_of
+from webjig.plugin.helpers import image_source, lines_of, markdown_of, text_of, without
 from webjig_processors._content import boilerplate
 from webjig_processors._content.blocks import Totals, letters, parents_of, size_of
 from webjig_processors._content.declared import Declared, text_in
@@ -59,6 +59,9 @@ class Article:
         declared_title = self.declared.first(self.things, "headline", "name")
         self.headline = self.declared.headline(declared_title)
         self.title = self.declared.title(declared_title, self.headline)
+        if self.page.kind == "document" and (own := self.page.tree.select_one("title")) is not None:
+            is_shown = self.headline is not None and letters(self.headline.text) in letters(own.text)
+            self.title = self.title if is_shown else text_of(own)
         self.is_declared = bool(self.things) or self.declared.meta("og:type") == "article"
 
     @cached_property
@@ -67,6 +70,8 @@ class Article:
 
     @cached_property
     def body(self) -> Element | None:
+        if self.page.kind == "document":
+            return self._document_body()
         found = self._main.container
         size = size_of(found.text) if found is not None else 0
         whole = self._declared_body()
@@ -74,6 +79,13 @@ class Article:
             return whole
         is_marked = self.is_declared or len(self.page.tree.select("article")) == 1
         return found if size >= _SHORTEST or is_marked else None
+
+    def _document_body(self) -> Element | None:
+        """A PDF or Word file is all article, but for its title and what is repeated on every page."""
+        body = self.page.tree.select("body")[0]
+        titles = [each for each in body.select("h1")[:1] if text_of(each) == self.title]
+        rest = without(body, [*titles, *body.select("header, footer")])
+        return rest if isinstance(rest, Element) and rest.text.strip() else None
 
     def _declared_body(self) -> Element | None:
         texts = (thing.get("articleBody") for thing in self.things)
@@ -94,6 +106,8 @@ class Article:
         """Whether the article is what the page is for, and not an introduction or a note beside a list."""
         if self.body is None:
             return False
+        if self.page.kind == "document":
+            return self.page.document_format != "XLSX"
         totals = Totals(self.body)
         prose, size = totals.prose[self.body], totals.size[self.body]
         if self.things:

@@ -22,7 +22,7 @@ _PRICE = re.compile(
     rf"|(?<![\d.,]){_AMOUNT}(?:€\d\d(?![\d.,])|\s?(?![$£¥￥]\s?\d){CURRENCY}(?!\d))"
 )
 _BARE_AMOUNT = re.compile(rf"(?<![\w.,]){_AMOUNT}(?![\w%])")
-_MOST_PRICES = 2000
+_MOST_PRICES = 1000
 
 _PRICE_NAMES = ClassWords(
     r"\w*price\w* \w*preis prix precio preco prezzo prijs pris cena pret fiyat prc amount cost"
@@ -109,7 +109,10 @@ def _find(context: Context, around: Surroundings) -> list[ShownPrice]:
         is_amount = len(words) < 16 and start not in taken and _BARE_AMOUNT.fullmatch(words)
         if is_amount and len(found) < _MOST_PRICES and (match := _BARE_AMOUNT.match(text, start)):
             named = (outer for outer in (parent, *parents_of(parent)[:1]) if _PRICE_NAMES.describe(outer))
-            if any(len(outer.text.split()) < 4 and "%" not in outer.text for outer in named):
+            if any(
+                around.size[outer] < 40 and len(outer.text.split()) < 4 and "%" not in outer.text
+                for outer in named
+            ):
                 found.append(match)
     return [
         ShownPrice(
@@ -137,10 +140,13 @@ def _judge(price: ShownPrice, around: Surroundings) -> None:
     element = price.element
     lineage = [element, *parents_of(element)]
     own = [outer for outer in lineage if outer not in around.headline_lineage]
-    near = [outer for outer in own[:4] if len(outer.text.split()) < 25]
-    alone = [outer for outer in near if len(_PRICE.findall(text_of(outer))) <= 1] or [element]
+    near = [outer for outer in own[:4] if around.size[outer] < 150]
+    alone = [outer for outer in near if len(_PRICE.findall(text_of(outer))) <= 1]
+    alone = alone or [element] * (around.size[element] < 150)
     before, after = price.before, price.after
-    styles = " ".join(outer.attr("style") or "" for outer in (*alone, *alone[0].select("[style]")[:2]))
+    styles = " ".join(
+        outer.attr("style") or "" for outer in (*alone, *(element.select("[style]")[:2] if alone else ()))
+    )
     price.is_former = (
         element.closest("del, s, strike") is not None
         or "line-through" in styles
@@ -154,7 +160,7 @@ def _judge(price: ShownPrice, around: Surroundings) -> None:
         (1.0, _CURRENT_LABEL.search(before)),
         (1.0, element.closest("h1, h2, h3, strong, b, big")),
         (2.0, any(int(size) >= 18 for size in _FONT_SIZE.findall(styles))),
-        (-1.5, len(text_of(element)) > len(price.text) + 25),
+        (-1.5, around.size[element] > len(price.text) + 25),
         (-5.0, price.is_former),
         (
             -4.0,

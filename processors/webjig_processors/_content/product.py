@@ -147,6 +147,8 @@ class Product:
             return self.is_declared and (self._sku is not None or bool(self._offers))
         if self.is_declared:
             return True
+        if len(self.around.buy_buttons) > 3 and self._sku is None:  # a list, with a button for each product
+            return False
         signs = (self._can_be_bought, self._sku is not None, self._shown_availability is not None)
         return (
             self.around.headline is not None

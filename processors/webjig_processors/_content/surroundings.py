@@ -3,6 +3,7 @@
 import copy
 import re
 from bisect import bisect_right
+from collections import Counter
 from functools import cached_property
 from math import log2
 
@@ -41,6 +42,14 @@ class Surroundings:
         self.pieces: list[tuple[str, Element]] = []  # each text node's words, and its parent
         self.starts: list[int] = []  # of the pieces in `text`
         self.text = self._read_text()
+        self.size: Counter[Element] = (
+            Counter()
+        )  # of each element's text, which is slow to get again and again
+        for words, parent in self.pieces:
+            self.size[parent] += len(words)
+        for element in reversed(list(self.body.iter_elements())):
+            if isinstance(outer := element.parent, Element):
+                self.size[outer] += self.size[element]
 
     def _read_text(self) -> str:
         parts: list[str] = []
@@ -118,6 +127,6 @@ class Surroundings:
         distance = self._position[element] - self._position.get(self.headline, 0)
         if element in self.headline_lineage:
             distance = min(abs(distance), 200)
-        distance = max(distance - len(self.headline.text.strip()), 0) if distance >= 0 else 50 - 3 * distance
+        distance = max(distance - self.size[self.headline], 0) if distance >= 0 else 50 - 3 * distance
         by_button = any(self.gap(element, button) < 300 for button in self.buy_buttons[:2])
         return 2 - log2(1 + distance / 200) + 0.7 * by_button

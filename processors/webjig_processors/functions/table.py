@@ -1,22 +1,34 @@
-"""An HTML table as a list of objects."""
+"""A table of an HTML page, a CSV file or a workbook, as a list of objects."""
 
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
+from urllib.parse import urlsplit
 
 from turbohtml import Element
 
-from webjig.plugin import Context, CssQuery, function
-from webjig.plugin.helpers import MOST_ITEMS, hidden_descendants, text_of, without
+from webjig.plugin import Context, CssQuery, Page, function
+from webjig.plugin.helpers import (
+    MOST_ITEMS,
+    cell_text,
+    csv_rows,
+    hidden_descendants,
+    text_of,
+    title_rows,
+    without,
+    workbook_rows,
+)
 from webjig_processors.functions.selecting import THE_PAGE, matches
 
 _WIDEST_SPAN = 1000  # as in browsers
+_CSV_NAME = re.compile(r"\.[ct]sv\b", re.IGNORECASE)
 _SPAN = re.compile(r"\s*\+?(\d{1,9})", re.ASCII)
 
 
 class _Cell(NamedTuple):
     text: str
     is_heading: bool
+    value: Any = None  # a sheet's number or boolean
 
 
 class _Row(NamedTuple):
@@ -35,8 +47,8 @@ class _Row(NamedTuple):
         return len(self.cells) > 1 and all(cell is self.cells[0] for cell in self.cells)
 
     @property
-    def texts(self) -> list[str | None]:
-        return [cell.text if cell else None for cell in self.cells]
+    def values(self) -> list[Any]:
+        return [cell and (cell.text if cell.value is None else cell.value) for cell in self.cells]
 
 
 def _children(parent: Element, *tags: str) -> list[Element]:
@@ -125,24 +137,35 @@ def table(
     css: CssQuery = "table",
     html: str | None = THE_PAGE,
     headings: int | list[Any] | None = None,
-) -> list[dict[str, str | None]]:
+    sheet: str | int | None = None,
+    separator: str | None = None,
+) -> list[dict[str, Any]]:
     """The rows of the first table at or in the match, as objects keyed by its headings, with spans filled in.
 
     The headings are the `<thead>`, else the first rows of `<th>`. Stacked ones are joined by a space, a
     repeated one is numbered ("Price 2"), and a column with none has its number from 1. `headings` says how
     many rows are headings, or gives the names. A cell that a row lacks is null. With no table, the
     list is empty. What an attribute or an inline style hides is left out.
+
+    It also reads a CSV or XLSX response. `sheet` is a name, or a number from 1. A CSV file's `separator` is
+    found by itself. See [documents](documents.md).
     """
-    elements = (match for match in matches(context, "css", css, html) if isinstance(match, Element))
-    found = next((inner for element in elements if (inner := _table_at(element)) is not None), None)
-    rows = [] if found is None else list(_rows(_shown(found)))
+    if separator is not None and len(separator) != 1:
+        raise ValueError("the separator must be one character")
+    values = _file_values(context.page, sheet, separator) if html is THE_PAGE else None
+    if values is not None:
+        rows = _file_rows(values, headings)
+    else:
+        elements = (match for match in matches(context, "css", css, html) if isinstance(match, Element))
+        found = next((inner for element in elements if (inner := _table_at(element)) is not None), None)
+        rows = [] if found is None else list(_rows(_shown(found)))
     if not rows:
         return []
     count = max(headings, 0) if isinstance(headings, int) else _heading_count(rows)
     head, body = rows[:count], rows[count:]
     # Long tables repeat their headings.
-    repeated = {tuple(row.texts) for row in head}
-    body = [row for row in body if not (row.is_heading and tuple(row.texts) in repeated)]
+    repeated = {tuple(row.values) for row in head}
+    body = [row for row in body if not (row.is_heading and tuple(row.values) in repeated)]
     # A note may span more columns than there are.
     width = max((len(row.cells) for row in rows if not row.is_banner), default=1)
     if isinstance(headings, list):
@@ -151,7 +174,28 @@ def table(
         head, width = [_Row([_Cell(name, True) for name in headings], True)], len(headings)
     _check_size(width * len(rows))
     names = _names(head, width)
-    return [dict(zip(names, row.texts + [None] * (width - len(row.cells)), strict=False)) for row in body]
+    return [dict(zip(names, row.values + [None] * (width - len(row.cells)), strict=False)) for row in body]
+
+
+def _file_values(page: Page, sheet: str | int | None, separator: str | None) -> list[list[Any]] | None:
+    """None if the page is neither a workbook nor a CSV file."""
+    if page.document_format == "XLSX":
+        return workbook_rows(page.content, sheet)
+    if page.document_format == "PDF":
+        raise ValueError("tables in a PDF file are not recognised; select its paragraphs instead")
+    # Servers label CSV as HTML, and a first cell may look like the start of JSON.
+    is_named = _CSV_NAME.search(f"{urlsplit(page.url).path} {page.headers.get('content-disposition', '')}")
+    is_mislabelled = is_named and page.kind in ("html", "json") and not page.text.lstrip().startswith("<")
+    return csv_rows(page.text, separator) if page.kind == "text" or is_mislabelled else None
+
+
+def _file_rows(values: list[list[Any]], headings: int | list[Any] | None) -> list[_Row]:
+    """The first row that is no title has the headings, unless the caller counts them."""
+    values = values if isinstance(headings, int) else values[title_rows(values) :]
+    return [
+        _Row([_Cell(cell_text(value), row == values[0], value) for value in row], in_head=number == 0)
+        for number, row in enumerate(values)
+    ]
 
 
 def _shown(table: Element) -> Element:

@@ -22,6 +22,7 @@ from webjig.fetch.response_headers import combined
 from webjig.fetch.retries import error_for_status, with_retries
 from webjig.language.runtime.request import Request
 from webjig.language.runtime.secrets import conceal
+from webjig.page.documents.formats import may_be_document
 from webjig.page.encoding import is_readable_type, sniff_kind
 from webjig.page.links import refresh_of
 from webjig.page.page import Page
@@ -53,13 +54,21 @@ class HttpClient:
         await self._connections.close()
 
     async def fetch(
-        self, request: Request, throttle: Throttle, limit: int = limits.BODY_BYTES, opener: str = ""
+        self,
+        request: Request,
+        throttle: Throttle,
+        limit: int = limits.BODY_BYTES,
+        opener: str = "",
+        wants_document: Callable[[str], object] = bool,
     ) -> Page:
         """The page at the end of any redirects. A response that is no page has no content.
 
-        `opener` is the template whose `open` step asks for it.
+        `opener` is the template whose `open` step asks for it. A PDF or Office file is read only if
+        `wants_document` is true of its URL.
         """
-        return await self._follow(request, throttle, partial(_read_page, limit=limit), opener)
+        return await self._follow(
+            request, throttle, partial(_read_page, limit=limit, wants_document=wants_document), opener
+        )
 
     async def fetch_start(self, request: Request, throttle: Throttle, size: int) -> Page:
         """As `fetch`, but a longer body is cut, and its type does not matter."""
@@ -192,16 +201,24 @@ def _location(page: Page) -> str | None:
     return refresh[1] if refresh and refresh[0] <= _LONGEST_REDIRECTING_REFRESH else None
 
 
-async def _read_page(response: aiohttp.ClientResponse, headers: dict[str, str], limit: int) -> bytes:
+async def _read_page(
+    response: aiohttp.ClientResponse,
+    headers: dict[str, str],
+    limit: int,
+    wants_document: Callable[[str], object],
+) -> bytes:
     kind, coding = headers.get("content-type", ""), headers.get("content-encoding")
     if not is_readable_type(kind):
         return b""
     body = response.content
     pieces = [await body.readany()]
     size = len(pieces[0])
+    is_document = may_be_document(pieces[0], kind)
+    if is_document and not wants_document(str(response.url)):
+        return b""
     while not body.at_eof() and size <= limit:
         may_be_packed = coding or pieces[0].startswith(GZIP_START)
-        if len(pieces) == 1 and not may_be_packed and sniff_kind(pieces[0], kind) == "other":
+        if len(pieces) == 1 and not (may_be_packed or is_document) and sniff_kind(pieces[0], kind) == "other":
             return pieces[0]
         if len(pieces) == 1 and not may_be_packed and (response.content_length or 0) > limit:
             raise too_large(limit)
@@ -227,6 +244,6 @@ async def _read_error(response: aiohttp.ClientResponse, headers: dict[str, str])
     """The status is the news; the body only helps to know a block page."""
     try:
         async with asyncio.timeout(_ERROR_BODY_SECONDS):
-            return await _read_page(response, headers, _ERROR_BODY_BYTES)
+            return await _read_page(response, headers, _ERROR_BODY_BYTES, lambda url: False)
     except (FetchError, aiohttp.ClientError, TimeoutError):
         return b""

@@ -131,7 +131,7 @@ class Navigator:
             page = await self._fetch(event, visit)
             if page is None:
                 self._cdp.post("Fetch.continueRequest", requestId=event["requestId"])
-            elif self._asked is None and (page.kind == "other" or _is_no_document(page)):
+            elif self._asked is None and (page.kind in ("other", "document") or _is_no_document(page)):
                 self._abort(event)  # a click that saves a file does not leave its page
                 self.is_busy = False
             else:
