@@ -15,6 +15,7 @@ PARTS = (
     "feel",
     "crashes",
     "sinks",
+    "search",
     "cluster",
     "learning",
     "upkeep",

@@ -1,10 +1,13 @@
 import csv
 import io
 import json
+import os
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
+from support.crawling import json_lines, webjig
 from webjig.errors import UsageError
 from webjig.store import reading
 
@@ -85,3 +88,25 @@ def test_a_wrong_destination(store, tmp_path):
     ):
         with pytest.raises(UsageError, match=message):
             store.records.export(place, format)
+
+
+def test_export_takes_a_search(store):
+    store.save(
+        {"a": {"title": "chair", "price": 1}, "b": {"title": "chairs", "price": 5}, "c": {"title": "table"}}
+    )
+    store.save({"a": {"title": "chair", "price": 2}}, at="2025-01-01T00:00:00Z")
+    store.save({"d": {"title": "chair", "price": 9}}, template="other")
+
+    def prices(*arguments, **environment):
+        done = webjig("export", "--db", store.location, *arguments, env=os.environ | environment)
+        return [record["price"] for record in json_lines(done)]
+
+    assert prices("chair", "--filter", "price:<9", "--sort", "-price", WEBJIG_STEM="english") == [5, 2]
+    assert prices("--query", "chair", "--template", "shop", "--history") == [1, 2]
+    assert store.records.export("new.csv", query="chair*", since="2024-06-01") == 1
+
+
+def test_a_name_of_another_format_is_refused(store):
+    with pytest.raises(UsageError, match=r"does not write \.duckdb"):
+        store.records.export("records.duckdb")
+    assert not Path("records.duckdb").exists()

@@ -5,6 +5,7 @@ from support.services import PASSWORD, USER, Solr, solr_installations, wait_unti
 from webjig.errors import UsageError, WebjigError
 from webjig.manager.catalog import Models
 from webjig.sinks.delivery import Delivery, register
+from webjig.sinks.solr import schema
 from webjig.sinks.solr.client import SolrReplyError
 from webjig.sinks.solr.sink import SolrSink
 
@@ -58,8 +59,8 @@ def test_fields_are_declared_from_the_model_once(store, solr, core):
     store.add_model("Part", sku="string", stock="integer", tags="string[]", seen="datetime", spec="json")
     register(store.database, core)
     assert Delivery(store.database).check() == []
-    schema = solr.get(f"{core}/schema").json()["schema"]
-    declared = {field["name"]: (field["type"], field.get("multiValued")) for field in schema["fields"]}
+    fields = solr.get(f"{core}/schema").json()["schema"]["fields"]
+    declared = {field["name"]: (field["type"], field.get("multiValued")) for field in fields}
     assert (declared["stock"], declared["tags"]) == (("webjig_integer", False), ("webjig_string", True))
 
     store.save({"a": {"sku": "A 1", "stock": 2**40, "tags": ["x"]}, "b": {"sku": "x" * 60000}}, model="Part")
@@ -204,3 +205,37 @@ def test_a_field_that_the_model_lacks_arrives_too(store, solr, core):
     store.save({"a": {"sku": "A1", "weight": 1.5}}, model="Part")
     assert store.deliver(core).delivered == 1
     assert [document["sku"] for document in solr.select(core, "weight:[1 TO 2]")] == ["A1"]
+
+
+def test_a_core_of_an_earlier_release_is_searched_until_it_is_upgraded(store, solr, core):
+    store.save({"a": {"title": "Men's shoe", "town": "York", "n": 2}, "b": {"town": "New York", "n": 1}})
+    store.deliver(core)
+    # Release 0.1.0 sent the same documents without the search fields, which are not stored.
+    earlier = [{**document, "_version_": 0, "_text_": document["town"]} for document in solr.select(core)]
+    requests.post(f"{core}/update?commit=true", json=earlier, timeout=60).raise_for_status()
+
+    hits = store.records.search("york n:>0", solr=core, sort=["n"], facets=["town"])
+    assert ([hit["_id"] for hit in hits], hits.facets) == (["b", "a"], {"town": {"New York": 1, "York": 1}})
+    assert "deliver URL --all" in hits.warnings[0]
+    assert [store.found(f'town:="{town}"', solr=core) for town in ("York", "New York", "'}")] == [
+        ["a"],
+        ["b"],
+        [],
+    ]
+    assert store.found("men", solr=core) == []
+
+    store.deliver(core, everything=True)
+    hits = store.records.search("men", solr=core)
+    assert (hits.total, hits.warnings) == (1, [])
+
+
+def test_a_core_stays_under_its_limit_of_fields(store, solr, core, monkeypatch):
+    monkeypatch.setattr(schema, "MOST_FIELDS", 60)  # Solr takes ten seconds to declare 900
+    store.save({"wide": {f"spec{n}": n for n in range(100)}})
+    assert store.deliver(core).delivered == 1
+    store.save({"a": {"late": "Pear"}, "b": {"late": "apple"}})
+    assert store.deliver(core).delivered == 2
+    assert len(solr.get(f"{core}/schema/fields").json()["fields"]) == 60
+    assert store.found("spec99:99 OR late:pear", solr=core) == ["a", "wide"]
+    assert store.found("*:*", solr=core, sort=["late"]) == ["b", "a", "wide"]
+    assert store.found("*:*", solr=core, sort=["-late"], offset=1) == ["b", "wide"]

@@ -23,6 +23,16 @@ TABLE_FIELDS = 5
 TABLE_ROWS = 1000
 CELL_LENGTH = 70
 
+Filters = Annotated[
+    list[str] | None,
+    Option("--filter", metavar="QUERY", help='Hits must match this too. city:="York" is that exact value.'),
+]
+Sort = Annotated[list[str] | None, Option(metavar="FIELD", help="'price' or 'price desc'.")]
+Stem = Annotated[
+    str | None,
+    Option(metavar="LANGUAGE", help="Also match other forms of each word: english, de, ... or none."),
+]
+
 
 # Unknown options are let through, so that a query may start with "-".
 @commands.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -33,10 +43,9 @@ def search(
     solr: Annotated[
         str | None, Option(metavar="URL", help="Search this core, not the embedded index.")
     ] = None,
-    filters: Annotated[
-        list[str] | None, Option("--filter", metavar="QUERY", help="Hits must match this too.")
-    ] = None,
-    sort: Annotated[list[str] | None, Option(metavar="FIELD", help="'price' or 'price desc'.")] = None,
+    filters: Filters = None,
+    sort: Sort = None,
+    stem: Stem = None,
     facets: Annotated[
         list[str] | None, Option("--facet", metavar="FIELD", help="Count the hits by this field's values.")
     ] = None,
@@ -54,11 +63,14 @@ def search(
             raise UsageError(f"search has no option {word.partition('=')[0]}")
     if every and (facets or highlight or offset):
         raise UsageError("--all can't go with --facet, --highlight or --offset")
-    text, names = " ".join(query), [name.strip() for name in fields.split(",")] if fields else None
+    text = " ".join(query)
+    names = [name.strip() for name in fields.split(",")] if fields else None
     show = _print_lines if as_json else _print_hits
     with open_manager(db) as manager:
         if every:
-            stream = manager.records.search_all(text, solr=solr, filters=filters or (), sort=sort or ())
+            stream = manager.records.search_all(
+                text, solr=solr, filters=filters or (), sort=sort or (), stem=stem
+            )
             while page := list(islice(stream, TABLE_ROWS)):
                 show(page, names)
             return
@@ -71,6 +83,7 @@ def search(
             highlight=highlight,
             limit=limit,
             offset=offset,
+            stem=stem,
         )
     show([hit | {"_highlights": hits.highlights[hit["_id"]]} for hit in hits] if highlight else hits, names)
     if as_json and facets:
@@ -112,6 +125,14 @@ def _cell(value: Any) -> str:
 
 @commands.command()
 def export(
+    words: Annotated[
+        list[str] | None,
+        Argument(metavar="[QUERY]", help="Only the hits of this search. Put -- before -word."),
+    ] = None,
+    query: Annotated[str | None, Option("--query", metavar="QUERY", help="The same, as an option.")] = None,
+    filters: Filters = None,
+    sort: Sort = None,
+    stem: Stem = None,
     format: Annotated[
         str | None,
         Option("--format", help="jsonl, json, csv, xlsx, parquet or sql. By default the suffix, else jsonl."),
@@ -139,6 +160,10 @@ def export(
             history=history,
             current=current,
             since=since,
+            query=" ".join([*(words or ()), query or ""]).strip(),
+            filters=filters or (),
+            sort=sort or (),
+            stem=stem,
         )
     sys.stdout.buffer.flush()
     if to_file:

@@ -113,6 +113,9 @@ class Settings(_Common):
     webhook: str | None = Field(None, description="A URL that is sent the alarms of a run's health, as JSON.")
     solr: list[str] = Field([], description="Cores or collections that get the records.")
     activemq: list[str] = Field([], description="Queues or topics that get the records.")
+    stem: str | None = Field(
+        None, description="The language in which `search` also matches other forms of words."
+    )
     log: str | None = Field(None, description="A file that gets a JSON line for each page.")
     metrics_port: int | None = Field(
         None, ge=1, le=65535, description="Serves Prometheus metrics on loopback."

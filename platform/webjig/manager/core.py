@@ -98,7 +98,7 @@ class ScraperManager:
     def records(self) -> "Records":
         from webjig.manager.records import Records
 
-        return Records(self._database())
+        return Records(self._database(), self._settings.stem)
 
     @cached_property
     def health(self) -> "Health":

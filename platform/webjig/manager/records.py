@@ -1,9 +1,11 @@
 """Searching, reading, comparing and exporting records."""
 
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO, Any
@@ -11,9 +13,10 @@ from typing import IO, Any
 from webjig.errors import UsageError, WebjigError, suggestion, without_passwords
 from webjig.sinks.contract import FieldTypes, RefusedError, SinkError
 from webjig.sinks.files.formats import FILE_FORMATS, replacing, write_records
-from webjig.sinks.highlights import highlights
-from webjig.sinks.index.search import search_index
-from webjig.sinks.query import And, Found, Search, parse_query, parse_sort
+from webjig.sinks.index.search import EmbeddedIndex
+from webjig.sinks.search.highlights import highlights
+from webjig.sinks.search.query import And, Exact, Query, Range, Search, exact_filter, parse_query, parse_sort
+from webjig.sinks.search.run import SearchResult, run_search
 from webjig.sinks.sql.target import SqlTarget
 from webjig.sinks.words import as_time, time_text
 from webjig.store.bulk import chunks
@@ -23,6 +26,10 @@ from webjig.store.reading import CHUNK, Selection, field_types, names_in_use, st
 
 _FORMATS = (*FILE_FORMATS, "sql")
 _FORMAT_OF_SUFFIX = {name: name for name in _FORMATS} | dict.fromkeys(("db", "sqlite", "sqlite3"), "sql")
+# JSON Lines in a file with such a name would pass for a damaged file of that kind.
+_OTHER_SUFFIXES = re.compile(
+    "duckdb|ddb|mdb|accdb|db3|xls|ods|tsv|xml|html?|pdf|ya?ml|avro|orc|arrow|feather|gz|bz2|xz|zst|zip"
+)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
@@ -32,13 +39,19 @@ class Hits(list[dict[str, Any]]):
     total: int  # on all pages
     facets: dict[str, dict[Any, int]]  # by field: its commonest values, and how many hits have each
     highlights: dict[str, dict[str, str]]  # by `_id`, then by field: HTML with the matches in <em>
+    warnings: list[str]  # about a sort or a range that does not fit the field's values; they are logged too
+
+    @staticmethod
+    def filter_for(field: str, value: str | float | bool) -> str:
+        """The filter that chooses one of a facet's values."""
+        return exact_filter(field, value)
 
 
 class Records:
     """The records of a database, each a dict of its fields and `_id`, `_version`, `_url` and so on."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, stem: str | None = None) -> None:
+        self._database, self._stem = database, stem
 
     def search(
         self,
@@ -51,15 +64,21 @@ class Records:
         highlight: bool = False,
         limit: int = 10,
         offset: int = 0,
+        stem: str | None = None,
     ) -> Hits:
-        """Searches the embedded index, or the Solr core at that URL. The best come first, unless sorted."""
+        """Searches the embedded index, or the Solr core at that URL. The best come first, unless sorted.
+
+        `stem` is a language in which other forms of the words match too, or "none" to overrule the setting.
+        """
         if limit < 0 or offset < 0:
             raise UsageError("the limit and the offset can't be negative")
-        search = _search(query, filters, sort, _listed(facets), limit, offset)
-        found = self._find(search, solr)
-        hits = Hits(found.records)
-        hits.total, hits.facets = found.total, found.facets
-        hits.highlights = {hit["_id"]: highlights(hit, search.query) for hit in hits if highlight}
+        search = replace(
+            self._search(query, filters, sort, stem), facets=_listed(facets), limit=limit, offset=offset
+        )
+        result = self._find(search, solr)
+        hits = Hits(result.found.records)
+        hits.total, hits.facets, hits.warnings = result.found.total, result.found.facets, result.warnings
+        hits.highlights = {hit["_id"]: highlights(hit, result.query) for hit in hits if highlight}
         return hits
 
     def search_all(
@@ -69,9 +88,10 @@ class Records:
         solr: str | None = None,
         filters: Sequence[str] = (),
         sort: Sequence[str] = (),
+        stem: str | None = None,
     ) -> Iterator[dict[str, Any]]:
         """Every hit of a search, fetched a page at a time."""
-        return self._find(_search(query, filters, sort, (), None, 0), solr).records
+        return self._find(self._search(query, filters, sort, stem), solr).found.records
 
     def iterate(
         self,
@@ -110,14 +130,24 @@ class Records:
         history: bool = False,
         current: bool = False,
         since: datetime | str | None = None,
+        query: str | None = None,
+        filters: Sequence[str] = (),
+        sort: Sequence[str] = (),
+        stem: str | None = None,
     ) -> int:
         """Writes what `iterate` gives to a file, a stream or a database, and says how many records that was.
 
         The format is "jsonl", "json", "csv", "xlsx", "parquet" or "sql": by default "sql" for a URL
-        or a .db file, else the file's suffix, else "jsonl".
+        or a .db file, else the file's suffix, else "jsonl". With a query, filters or a sort, it writes only
+        the hits of that search, in their order.
         """
         format = _format(os.fspath(to) if isinstance(to, str | os.PathLike) else None, format)
         chosen = self.iterate(model=model, template=template, history=history, current=current, since=since)
+        if query or filters or sort:
+            selection = Selection(
+                model, template, history, current, None if since is None else _moment(since)
+            )
+            chosen = self._selected_hits(self._search(query or "", filters, sort, stem), selection)
         count = 0
 
         def counted() -> Iterator[dict[str, Any]]:
@@ -153,15 +183,40 @@ class Records:
         file = Path(database_url(to).database or "" if format == "sql" else to)
         return self._database.is_sqlite and file.resolve() == Path(self._database.name).resolve()
 
-    def _find(self, search: Search, solr: str | None) -> Found:
-        if solr is None:
-            return search_index(self._database, search)
-        from webjig.sinks.solr.search import search_solr
+    def _search(self, query: str, filters: Sequence[str], sort: Sequence[str], stem: str | None) -> Search:
+        narrowing = And(tuple(map(parse_query, _listed(filters))))
+        language = self._stem if stem is None else stem
+        language = None if language in ("", "none") else language
+        return Search(parse_query(query), narrowing, parse_sort(_listed(sort)), stem=language)
 
-        try:
-            return search_solr(solr, search)
-        except SinkError as error:
-            raise SinkError(f"{without_passwords(solr)}: {error}") from None
+    def _find(self, search: Search, solr: str | None) -> SearchResult:
+        if solr is None:
+            result = run_search(EmbeddedIndex(self._database), search)
+        else:
+            from webjig.sinks.solr.search import search_solr
+
+            try:
+                result = search_solr(solr, search)
+            except SinkError as error:
+                raise SinkError(f"{without_passwords(solr)}: {error}") from None
+        for warning in result.warnings:
+            logging.getLogger("webjig").warning("warning: %s", warning)
+        return result
+
+    def _selected_hits(self, search: Search, selection: Selection) -> Iterator[dict[str, Any]]:
+        """A search matches a record's present version; with `history`, its earlier ones come along."""
+        named = {"_model": selection.model, "_template": selection.template}
+        parts: list[Query] = [Exact(field, name) for field, name in named.items() if name is not None]
+        if selection.since is not None:
+            parts.append(Range("_fetched_at", selection.since))
+        hits = self._find(replace(search, filter=And((search.filter, *parts))), None).found.records
+        if selection.current:
+            current = {record["_id"] for record in stream_records(self._database, selection)}
+            hits = (hit for hit in hits if hit["_id"] in current)
+        if not selection.history:
+            return hits
+        versions = (version for hit in hits for version in self.history(hit["_id"]))
+        return (version for version in versions if version["_fetched_at"] >= (selection.since or ""))
 
     def _check_name(self, kind: str, name: str | None) -> None:
         """So that a slip of the keyboard doesn't pass for an empty export."""
@@ -180,18 +235,6 @@ def _listed(given: Sequence[str]) -> Sequence[str]:
     return [given] if isinstance(given, str) else given
 
 
-def _search(
-    query: str,
-    filters: Sequence[str],
-    sort: Sequence[str],
-    facets: Sequence[str],
-    limit: int | None,
-    offset: int,
-) -> Search:
-    narrowed = And(tuple(map(parse_query, _listed(filters))))
-    return Search(parse_query(query), narrowed, parse_sort(_listed(sort)), facets, limit, offset)
-
-
 def _moment(since: datetime | str) -> str:
     if isinstance(since, datetime):
         return time_text(since if since.tzinfo else since.replace(tzinfo=UTC))
@@ -207,6 +250,11 @@ def _moment(since: datetime | str) -> str:
 def _format(place: str | None, given: str | None) -> str:
     """`place` is None for a stream."""
     is_url, suffix = "://" in (place or ""), Path(place or "").suffix[1:].lower()
+    if not (given or is_url) and _OTHER_SUFFIXES.fullmatch(suffix):
+        raise UsageError(
+            f"webjig does not write .{suffix} files: end the name with one of .{', .'.join(FILE_FORMATS)} or .db, "
+            "or give --format"
+        )
     format = given or ("sql" if is_url else _FORMAT_OF_SUFFIX.get(suffix, "jsonl"))
     if format not in _FORMATS:
         hint = suggestion(format, _FORMATS) or f"; there are {', '.join(_FORMATS)}"

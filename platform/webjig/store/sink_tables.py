@@ -1,6 +1,6 @@
 """The tables of sinks, their outbox and the embedded search index."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, Table, Text, column, table
+from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text, column, table
 
 from webjig.store.tables import metadata
 
@@ -44,16 +44,23 @@ search_fields = Table(
     Column("digest", BigInteger, nullable=False, unique=True),  # a name may be too long for an index
 )
 
-# Numbers, and times as seconds since the epoch.
-search_numbers = Table(
-    "search_numbers",
+_IN_BYTE_ORDER = Text().with_variant(Text(collation="C"), "postgresql")
+
+# Every value of every record, as sinks/search/keys.py writes it.
+search_keys = Table(
+    "search_keys",
     metadata,
     Column("record", BigInteger, primary_key=True),
     Column("field", Integer, primary_key=True),
-    Column("value", Double, primary_key=True),
+    Column("key", _IN_BYTE_ORDER, primary_key=True),
     sqlite_with_rowid=False,
 )
-Index("search_numbers_value_ix", search_numbers.c.field, search_numbers.c.value)
+Index("search_keys_key_ix", search_keys.c.field, search_keys.c.key, search_keys.c.record)
+
+# The words that have been indexed, among which stemming looks for a word's other forms.
+search_vocabulary = Table(
+    "search_vocabulary", metadata, Column("word", _IN_BYTE_ORDER, primary_key=True), sqlite_with_rowid=False
+)
 
 # An FTS5 table on SQLite, a tsvector with a GIN index on PostgreSQL: so it is not in `metadata`.
 search_words = table("search_words", column("rowid", BigInteger), column("words"))

@@ -12,11 +12,14 @@ from typing import Any
 
 from webjig.sinks.contract import OWN_FIELDS
 from webjig.sinks.solr.client import ANSWER_SECONDS, SolrClient, SolrReplyError
+from webjig.sinks.solr.search_fields import KEYS, SORT_PREFIX, WORDS
 from webjig.sinks.words import as_time
 
 WHOLE_RECORD = "_webjig_record_"
 ALL_TEXT = "_text_"
 LONGEST_STRING_BYTES = 32766
+# Solr 10 refuses every document once a core has 1,000 fields. Some room is left for other programs.
+MOST_FIELDS = 900
 KINDS = ("text", "string", "number", "integer", "boolean", "datetime")
 _TYPE_PREFIX = "webjig_"
 _CLASSES = {
@@ -26,6 +29,7 @@ _CLASSES = {
     "integer": "solr.LongPointField",
     "boolean": "solr.BoolField",
     "datetime": "solr.DatePointField",
+    "tokens": "solr.TextField",
 }
 _KIND_OF_CLASS = {
     "Text": "text",
@@ -107,6 +111,12 @@ def spare_name(name: str, kind: str) -> str:
 
 
 def _field_type(kind: str) -> dict[str, Any]:
+    if kind == "tokens":  # webjig has cut and folded them already
+        return {
+            "name": _TYPE_PREFIX + kind,
+            "class": _CLASSES[kind],
+            "analyzer": {"tokenizer": {"name": "whitespace"}},
+        }
     definition = {
         "name": _TYPE_PREFIX + kind,
         "class": _CLASSES[kind],
@@ -125,9 +135,24 @@ def _field_type(kind: str) -> dict[str, Any]:
 
 def _definition(name: str, field: Field) -> dict[str, Any]:
     definition = {"name": name, "type": _TYPE_PREFIX + field.kind, "multiValued": field.is_list}
-    if name in (ALL_TEXT, WHOLE_RECORD):
-        return definition | {"stored": name == WHOLE_RECORD, "indexed": name == ALL_TEXT, "docValues": False}
+    if name in (ALL_TEXT, WORDS, WHOLE_RECORD):
+        return definition | {
+            "stored": name == WHOLE_RECORD,
+            "indexed": name != WHOLE_RECORD,
+            "docValues": False,
+        }
+    if name == KEYS or name.startswith(SORT_PREFIX):
+        return definition | {"stored": False, "indexed": name == KEYS, "useDocValuesAsStored": False}
     return definition | {"stored": True, "indexed": True}
+
+
+_OF_EVERY_RECORD = {
+    **{name: Field(_OWN_KINDS.get(name, "string")) for name in OWN_FIELDS},
+    ALL_TEXT: Field("text", True),
+    WHOLE_RECORD: Field("string"),
+    WORDS: Field("tokens"),
+    KEYS: Field("string", True),
+}
 
 
 class SolrSchema:
@@ -148,12 +173,11 @@ class SolrSchema:
             self.fields[merged["name"]] = Field(kind, bool(merged.get("multiValued")), merged["type"], bits)
 
     def declare(self, wanted: Mapping[str, Field]) -> list[str]:
-        """Adds those that are missing, with the fields of every record, and gives their names."""
-        own = {name: Field(_OWN_KINDS.get(name, "string")) for name in OWN_FIELDS}
-        wanted = {**own, ALL_TEXT: Field("text", True), WHOLE_RECORD: Field("string"), **wanted}
-        while missing := [name for name in wanted if name not in self.fields]:
+        """Adds the missing ones that there is room for, with the fields of every record, and gives their names."""
+        wanted = {**_OF_EVERY_RECORD, **wanted}
+        while missing := self._missing(wanted):
             commands = {
-                "add-field-type": [_field_type(k) for k in KINDS if _TYPE_PREFIX + k not in self._types],
+                "add-field-type": [_field_type(k) for k in _CLASSES if _TYPE_PREFIX + k not in self._types],
                 "replace-field": [_definition(ALL_TEXT, wanted[ALL_TEXT])] if self._is_untouched() else [],
                 "add-field": [_definition(name, wanted[name]) for name in missing],
             }
@@ -169,6 +193,11 @@ class SolrSchema:
                 self._load()
                 return missing
         return []
+
+    def _missing(self, wanted: Mapping[str, Field]) -> list[str]:
+        missing = [name for name in wanted if name not in self.fields]
+        needed = [name for name in missing if name in _OF_EVERY_RECORD]
+        return missing[: max(len(needed), MOST_FIELDS - len(self.fields))]
 
     def _is_untouched(self) -> bool:
         """Whether the default search field may still get an analyzer that knows CJK."""

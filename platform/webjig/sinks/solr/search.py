@@ -1,61 +1,152 @@
-"""Answering a search from Solr. The query is written anew from its parts, so none of it is Solr syntax."""
+"""Answering a search from Solr."""
 
-import math
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import msgspec
 
-from webjig.errors import UsageError, suggestion
-from webjig.sinks.query import FACET_VALUES, And, Found, Not, Or, Query, Range, Search, Term, as_number
+from webjig.sinks.contract import OWN_FIELDS
+from webjig.sinks.search.entries import entries_of
+from webjig.sinks.search.keys import sort_keys
+from webjig.sinks.search.plan import FACET_VALUES, Found, KeyRange, SearchPlan
+from webjig.sinks.search.query import Search
+from webjig.sinks.search.run import SearchResult, run_search
 from webjig.sinks.solr.client import SolrClient
-from webjig.sinks.solr.schema import ALL_TEXT, KINDS, WHOLE_RECORD, Field, SolrSchema, solr_name, spare_name
-from webjig.sinks.words import CJK, WORD, as_time, time_text
+from webjig.sinks.solr.legacy_query import LegacyQueryWriter
+from webjig.sinks.solr.query import ALL, SolrQueryWriter, any_of, key_range, none_of, quoted
+from webjig.sinks.solr.schema import WHOLE_RECORD, SolrSchema
+from webjig.sinks.solr.search_fields import FORMAT, KEYS, NAME_PREFIX, WORDS, prefix_of, sort_field
 
 PAGE = 1000
-_ALL, _NONE = "*:*", "(*:* -*:*)"
-_ONE_CJK = re.compile(f"[{CJK}]")
+_LITERAL = {"defType": "lucene", "expandMacros": "false"}
 
 
-def search_solr(url: str, search: Search) -> Found:
+def search_solr(url: str, search: Search) -> SearchResult:
     with closing(SolrClient(url)) as client:
-        writer = _QueryWriter(SolrSchema(client).fields)
-        order = [f"{writer.known(name)} {'desc' if descends else 'asc'}" for name, descends in search.sort]
-        parameters = {
-            "q": writer.write(search.query),
-            "fq": writer.write(search.filter),
-            "sort": ",".join([*(order or ["score desc"]), "id asc"]),  # a cursor needs the id
-            "fl": f"id,{WHOLE_RECORD}" if WHOLE_RECORD in writer.fields else "*",
-            "defType": "lucene",
-            "expandMacros": "false",
-        }
+        index = SolrIndex(url, client)
+        if index.outdated_count():
+            return index.search_own_fields(search)
+        result = run_search(index, search)
+        return replace(result, warnings=result.warnings + index.warnings)
+
+
+class SolrIndex:
+    def __init__(self, url: str, client: SolrClient) -> None:
+        self._url, self._client = url, client
+        self._fields = SolrSchema(client).fields
+        self._stored = f"id,{WHOLE_RECORD}" if WHOLE_RECORD in self._fields else "*"
+        self.warnings: list[str] = []
+
+    def _count(self, query: str) -> int:
+        return int(self._client.pysolr.search(query, rows=0, **_LITERAL).hits)
+
+    def outdated_count(self) -> int:
+        """How many documents lack the search fields."""
+        return self._count(none_of(f"{KEYS}:{quoted(FORMAT)}") if KEYS in self._fields else ALL)
+
+    def _terms(self, field: str, start: str, most: int = -1) -> list[str]:
+        if field not in self._fields:
+            return []
+        options = {"terms.fl": field, "terms.prefix": start, "terms.limit": most, "terms.sort": "index"}
+        reply = self._client.call(f"{self._client.url}/terms", **options, **{"json.nl": "map"}, **_LITERAL)  # type: ignore[arg-type]
+        return list(reply["terms"].get(field, ()))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [term.removeprefix(NAME_PREFIX) for term in self._terms(KEYS, NAME_PREFIX)]
+
+    def field_names(self) -> list[str]:
+        return self._names
+
+    def samples(self, spans: Sequence[KeyRange], count: int) -> list[list[dict[str, Any]]]:
+        if KEYS not in self._fields or not spans:
+            return [[] for _ in spans]
+        queries = [key_range(span) for span in spans]
+        grouping = {"group": "true", "group.query": queries, "group.limit": count}
+        found = self._client.pysolr.search(ALL, fq=any_of(queries), fl=self._stored, **grouping, **_LITERAL)
+        return [[*map(_record, found.grouped[query]["doclist"]["docs"])] for query in queries]
+
+    def words_starting(self, start: str, most: int = -1) -> list[str]:
+        return self._terms(WORDS, start, most)
+
+    def find(self, plan: SearchPlan) -> Found:
+        if KEYS not in self._fields:  # an empty core
+            return Found(0, {name: {} for name in plan.facets}, iter(()))
+        writer = SolrQueryWriter(self.words_starting, self.warnings)
+        query, narrowing = writer.write(plan.query), writer.write(plan.filter)
         facets = {
-            f"f{position}": {"type": "terms", "field": writer.known(name), "limit": FACET_VALUES}
-            for position, name in enumerate(search.facets)
+            name: {"field": name} if name in OWN_FIELDS else {"field": KEYS, "prefix": prefix_of(name)}
+            for name in plan.facets
         }
-        extras = {"json.facet": msgspec.json.encode(facets).decode()} if facets else {}
-        is_one_page = search.limit is not None and search.offset + search.limit <= PAGE
-        page = {"start": search.offset, "rows": search.limit} if is_one_page else {"rows": 0}
-        results = client.pysolr.search(**parameters, **extras, **page)
-    counted = results.raw_response.get("facets", {})
-    buckets = {
-        name: {bucket["val"]: bucket["count"] for bucket in counted.get(key, {}).get("buckets", ())}
-        for key, name in zip(facets, search.facets, strict=True)
-    }
-    documents = iter(results.docs)
-    if not is_one_page:
-        end = None if search.limit is None else min(search.offset + search.limit, results.hits)
-        documents = islice(_walk(url, parameters), min(search.offset, results.hits), end)
-    return Found(results.hits, buckets, map(_record, documents))
+        order = [(name if name in OWN_FIELDS else sort_field(name), descends) for name, descends in plan.sort]
+        if all(field in self._fields for field, _ in order):
+            return self._select(query, narrowing, order, facets, plan.limit, plan.offset)
+        # The core had no room for another sort field.
+        found = self._select(query, narrowing, [], facets, None, 0)
+        end = plan.limit and min(plan.offset + plan.limit, found.total)
+        return replace(
+            found, records=islice(_sorted(found.records, plan.sort), min(plan.offset, found.total), end)
+        )
+
+    def search_own_fields(self, search: Search) -> SearchResult:
+        """As webjig 0.1.0 did, with Solr's analysis of each field."""
+        writer = LegacyQueryWriter(self._fields)
+        order = [(writer.known(name), descends) for name, descends in search.sort]
+        facets = {name: {"field": writer.known(name)} for name in search.facets}
+        query, narrowing = writer.write(search.query), writer.write(search.filter)
+        warning = (
+            f"{self.outdated_count():,} documents in this core were not written by this version of webjig, so hits "
+            f"may differ from the embedded index's{', and words are not stemmed' if search.stem else ''}; "
+            "to upgrade the core, run: webjig deliver URL --all"
+        )
+        found = self._select(query, narrowing, order, facets, search.limit, search.offset)
+        return SearchResult(found, search.query, [warning])
+
+    def _select(
+        self,
+        query: str,
+        narrowing: str,
+        order: Sequence[tuple[str, bool]],
+        facets: dict[str, dict[str, str]],
+        limit: int | None,
+        offset: int,
+    ) -> Found:
+        keys = [f"{field} {'desc' if descends else 'asc'}" for field, descends in order] or ["score desc"]
+        # A cursor needs the id.
+        parameters = {"q": query, "fq": narrowing, "sort": ",".join([*keys, "id asc"]), "fl": self._stored}
+        requests = {
+            f"f{position}": {"type": "terms", "limit": FACET_VALUES, "refine": True, **facet}
+            for position, facet in enumerate(facets.values())
+        }
+        extras = {"json.facet": msgspec.json.encode(requests).decode()} if facets else {}
+        is_one_page = limit is not None and offset + limit <= PAGE
+        page = {"start": offset, "rows": limit} if is_one_page else {"rows": 0}
+        results = self._client.pysolr.search(**parameters, **_LITERAL, **extras, **page)
+        counted = results.raw_response.get("facets", {})
+        counts = {
+            name: {
+                bucket["val"].removeprefix(facet["prefix"]) if "prefix" in facet else bucket["val"]: bucket[
+                    "count"
+                ]
+                for bucket in counted.get(request, {}).get("buckets", ())
+            }
+            for request, (name, facet) in zip(requests, facets.items(), strict=True)
+        }
+        documents = iter(results.docs)
+        if not is_one_page:
+            end = None if limit is None else min(offset + limit, results.hits)
+            documents = islice(_walk(self._url, parameters), min(offset, results.hits), end)
+        return Found(results.hits, counts, map(_record, documents))
 
 
 def _walk(url: str, parameters: dict[str, str]) -> Iterator[dict[str, Any]]:
     with closing(SolrClient(url)) as client:
         cursor = "*"
-        while (results := client.pysolr.search(**parameters, rows=PAGE, cursorMark=cursor)).docs:
+        while (results := client.pysolr.search(**parameters, **_LITERAL, rows=PAGE, cursorMark=cursor)).docs:
             yield from results.docs
             cursor = results.nextCursorMark
 
@@ -66,97 +157,19 @@ def _record(document: dict[str, Any]) -> dict[str, Any]:
     return {**document, "_id": document["id"]}  # another program's document
 
 
-class _QueryWriter:
-    def __init__(self, fields: dict[str, Field]) -> None:
-        self.fields = fields
-
-    def known(self, name: str) -> str:
-        if solr_name(name) not in self.fields:
-            raise UsageError(f"Solr has no field {name!r}{suggestion(name, self.fields)}")
-        return solr_name(name)
-
-    def write(self, query: Query) -> str:
-        match query:
-            case And(parts):
-                return f"({' '.join('+' + self.write(part) for part in parts)})" if parts else _ALL
-            case Or(parts):
-                return _any([self.write(part) for part in parts])
-            case Not(part):
-                return f"(+{_ALL} -{self.write(part)})"
-        if query.field is None:
-            names = [ALL_TEXT]
-        else:
-            names = [solr_name(query.field), *(spare_name(query.field, kind) for kind in KINDS)]
-        targets = [name for name in names if name in self.fields]
-        if isinstance(query, Term) and query.field not in (None, "_id") and not targets:
-            return self.write(query.without_unknown_field())
-        clauses = []
-        for name in targets:
-            field = self.fields[name]
-            if value := _term(query, field) if isinstance(query, Term) else _range(query, field):
-                clauses.append(f"{_escaped(name)}:{value}")
-        return _any(clauses)
+def _sorted(records: Iterator[dict[str, Any]], sort: Sequence[tuple[str, bool]]) -> list[dict[str, Any]]:
+    ordered = list(records)
+    for name, descends in reversed(sort):
+        keyed = [(_sort_key(record, name, descends), record) for record in ordered]
+        having = sorted(
+            (pair for pair in keyed if pair[0] is not None), key=lambda pair: pair[0], reverse=descends
+        )
+        ordered = [record for _, record in having] + [record for key, record in keyed if key is None]
+    return ordered
 
 
-def _any(clauses: list[str]) -> str:
-    return f"({' OR '.join(clauses)})" if clauses else _NONE
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"(\W)", r"\\\1", text)
-
-
-def _term(term: Term, field: Field) -> str | None:
-    if field.kind == "text":
-        if not (places := list(WORD.finditer(term.text))):
-            return None
-        last = places[-1]
-        if not term.is_prefix or _ONE_CJK.match(last[0]):
-            return _phrase(term.text)
-        head = f"+{_phrase(term.text[: last.start()])} " if len(places) > 1 else ""
-        return f"({head}+{_escaped(last[0].lower())}*)"
-    if field.kind == "string" and term.is_prefix:
-        return f"{_escaped(term.text)}*"
-    if field.kind == "integer" and (as_number(term.text) or 0) % 1:
-        return None
-    value = _value(term.text, field)
-    return value and f'"{_escaped(value)}"'
-
-
-def _phrase(text: str) -> str:
-    # As single characters, CJK keeps its positions beside other words.
-    return '"' + _escaped(_ONE_CJK.sub(r" \g<0> ", text)) + '"'
-
-
-def _range(span: Range, field: Field) -> str | None:
-    bounds = []
-    for bound, included, is_low in (
-        (span.low, span.includes_low, True),
-        (span.high, span.includes_high, False),
-    ):
-        if bound is not None and field.kind == "integer" and (number := as_number(bound)) and number % 1:
-            bound, included = str(math.ceil(number) if is_low else math.floor(number)), True
-        if bound is None:
-            bounds.append(("*", True))
-        elif value := _value(bound, field):
-            bounds.append((f'"{_escaped(value)}"', included))
-        else:
-            return None
-    (low, includes_low), (high, includes_high) = bounds
-    return f"{'[' if includes_low else '{'}{low} TO {high}{']' if includes_high else '}'}"
-
-
-def _value(text: str, field: Field) -> str | None:
-    """The text as the field wants it, or None if no value of the field could be that."""
-    if field.kind == "datetime":
-        return time_text(moment) if (moment := as_time(text)) else None
-    if field.kind == "boolean":
-        return text.lower() if text.lower() in ("true", "false") else None
-    if field.kind not in ("number", "integer"):
-        return text
-    if (number := as_number(text)) is None:
-        return None
-    if field.kind == "number":
-        return repr(number)
-    whole = int(text) if re.fullmatch(r"-?[0-9]+", text) else int(number)
-    return str(max(-(1 << field.bits - 1), min(whole, (1 << field.bits - 1) - 1)))
+def _sort_key(record: dict[str, Any], name: str, descends: bool) -> Any:
+    if name in OWN_FIELDS:
+        return record.get(name)
+    keys = [entry.key for entry in entries_of([(name, record.get(name))])]
+    return sort_keys(keys)[descends] if keys else None

@@ -1,5 +1,6 @@
 """The Solr sink."""
 
+import logging
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -9,13 +10,23 @@ import msgspec
 from webjig.errors import UsageError
 from webjig.sinks.contract import OWN_FIELDS, FieldTypes, RecordJson, RefusedError, Sink, send_in_halves, sink
 from webjig.sinks.solr.client import SolrClient, SolrReplyError
-from webjig.sinks.solr.schema import ALL_TEXT, WHOLE_RECORD, Field, SolrSchema, solr_name, spare_name
+from webjig.sinks.solr.schema import (
+    ALL_TEXT,
+    MOST_FIELDS,
+    WHOLE_RECORD,
+    Field,
+    SolrSchema,
+    solr_name,
+    spare_name,
+)
+from webjig.sinks.solr.search_fields import SORT_PREFIX, search_values
 from webjig.sinks.words import leaves
 
 CHECK_SECONDS = 6
 SCHEMA_TRUSTED_SECONDS = 10  # the core may be made anew while a crawl runs
 COMMIT_WITHIN_MS = 2000
 _MUST_NOT_EXIST = -1
+_SORT_FIELD = Field("string", is_list=True)
 
 
 @sink("http", "https")
@@ -25,6 +36,7 @@ class SolrSink(Sink):
         self._client = SolrClient(url)
         self._schema: SolrSchema | None = None
         self._schema_read_at = 0.0
+        self._has_warned = False
 
     def check(self, types: FieldTypes) -> list[str]:
         return declare_models(SolrSchema(self._client, CHECK_SECONDS), types)[1]
@@ -41,12 +53,26 @@ class SolrSink(Sink):
                 except RefusedError as refusal:
                     refused[record["_id"]] = str(refusal)
             planned = {name: field for name, field in fields.items() if name not in self._schema.fields}
+            added = self._schema.declare(planned)
+            declared = self._schema.fields
             # Another process may have declared one of them otherwise.
-            if (
-                planned.keys() <= set(self._schema.declare(planned))
-                or not planned.keys() & self._schema.fields
-            ):
+            if (planned.keys() & declared) <= set(added):
+                if without_room := planned.keys() - declared:
+                    self._warn_of_full_core()
+                    documents = [
+                        {name: each[name] for name in each.keys() - without_room} for each in documents
+                    ]
                 return refused | send_in_halves(self._add, documents)
+
+    def _warn_of_full_core(self) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            logging.getLogger("webjig").warning(
+                "the Solr core %s has %d fields, so new ones get no field of their own there; "
+                "webjig search still finds their values",
+                self._client.core,
+                MOST_FIELDS,
+            )
 
     def flush(self) -> None:
         self._client.call(f"{self._client.url}/update", body={"commit": {}})
@@ -131,7 +157,11 @@ def _document(record: RecordJson, model: Any, fields: dict[str, Field]) -> dict[
             values = list(map(int, values))
         document[target] = values if field.is_list else values[0]
     document[ALL_TEXT] = texts  # not by copy-fields, which miss nested values and double when added twice
-    return document
+    searched = search_values(record)
+    fields.update(
+        (name, _SORT_FIELD) for name in searched if name not in fields and name.startswith(SORT_PREFIX)
+    )
+    return document | searched
 
 
 def _another_field(name: str, target: str, values: list[Any], fields: dict[str, Field]) -> tuple[str, Field]:

@@ -21,7 +21,7 @@ import {
 } from "./dom.js";
 
 const PAGE = 25;
-const MOST_FACETED = 50_000; // beyond it, counting takes seconds, and is done when asked for
+const MOST_FACETED = 500_000; // beyond it, values are counted only when asked for
 
 export async function recordsScreen(query) {
   const search = {
@@ -53,7 +53,7 @@ export async function recordsScreen(query) {
       "aria-label": `Remove the filter ${own}`,
     });
   const top = [
-    heading("Records", exporter(templates)),
+    heading("Records", exporter(templates, search)),
     form(() => go({ q: words.value }), "Search", words, cores.length > 0 && where),
     h("div.row", {}, search.filter.map(without)),
   ];
@@ -63,6 +63,7 @@ export async function recordsScreen(query) {
   } catch (error) {
     return h("div.page", {}, top, notice("bad", error.message));
   }
+  top.push(...found.warnings.map((warning) => notice("warn", warning)));
   if (!found.total) {
     const isAll = !search.q && !search.filter.length;
     return h(
@@ -115,13 +116,13 @@ function facets(search, found, names, go) {
   const usual = found.total > MOST_FACETED ? [] : [...names.filter(isRepeating).slice(0, 2), "_template"];
   const facet = (name) => {
     const values = h("ul", { "aria-busy": "true" });
-    const choice = ({ value, hits }) =>
+    const choice = ({ value, hits, filter }) =>
       h(
         "li",
         {},
         button(
           [h("span", {}, String(value)), h("span.quiet", {}, count(hits))],
-          () => go({ filter: [...search.filter, `${name.replace(/\W/g, "\\$&")}:${JSON.stringify(value)}`] }),
+          () => go({ filter: [...search.filter, filter] }),
           "bare",
         ),
       );
@@ -150,7 +151,7 @@ function facets(search, found, names, go) {
   );
 }
 
-function exporter(templates) {
+function exporter(templates, { q, filter, sort }) {
   const template = h(
     "select",
     {},
@@ -167,8 +168,8 @@ function exporter(templates) {
   const download = h("a.button", { download: true }, "Export");
   (template.onchange = format.onchange =
     () => {
-      const query = { template: template.value, format: format.value, session: sessionKey() };
-      download.href = path("export", query);
+      const chosen = { template: template.value, format: format.value, session: sessionKey() };
+      download.href = path("export", { q, filter, sort, ...chosen });
     })();
   return [labelled("From", template), labelled("as", format), download];
 }

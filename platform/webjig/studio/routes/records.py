@@ -26,6 +26,7 @@ Texts = Annotated[list[Text], Query(default_factory=list, max_length=20)]
 class FacetValue:
     value: Any
     hits: int
+    filter: str  # chooses just those hits
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class SearchPage:
     highlights: dict[
         str, dict[str, list[str]]
     ]  # by `_id` and field: pieces of text, every second one a match
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ def search(
     ] = None,
     limit: Annotated[int, Query(ge=0, le=1000)] = 25,
     offset: Number = 0,
+    stem: Text | None = None,
 ) -> SearchPage:
     solr = None
     if sink:
@@ -74,6 +77,7 @@ def search(
         "facets": facet,
         "limit": limit,
         "offset": offset,
+        "stem": stem,
     }
     hits = studio.manager.records.search(q.strip() or "*:*", solr=solr, highlight=True, **options)
     pieces = {
@@ -86,8 +90,12 @@ def search(
     return SearchPage(
         hits.total,
         list(hits),
-        {name: [FacetValue(*pair) for pair in counts.items()] for name, counts in hits.facets.items()},
+        {
+            name: [FacetValue(value, count, hits.filter_for(name, value)) for value, count in counts.items()]
+            for name, counts in hits.facets.items()
+        },
         pieces,
+        hits.warnings,
     )
 
 
@@ -108,6 +116,10 @@ def open_archived_page(studio: Here, record: Name) -> ArchivedView:
 )
 def export(
     studio: Here,
+    filter: Texts,
+    sort: Texts,
+    q: Text | None = None,
+    stem: Text | None = None,
     format: Literal["csv", "xlsx", "jsonl", "parquet"] = "csv",
     template: Text | None = None,
     model: Text | None = None,
@@ -116,7 +128,17 @@ def export(
 ) -> FileResponse:
     file = Path(tempfile.mkdtemp(prefix="webjig-export-"), f"records.{format}")
     try:
-        studio.manager.records.export(file, template=template, model=model, current=current, history=history)
+        studio.manager.records.export(
+            file,
+            template=template,
+            model=model,
+            current=current,
+            history=history,
+            query=q,
+            filters=filter,
+            sort=sort,
+            stem=stem,
+        )
     except BaseException:
         shutil.rmtree(file.parent)
         raise

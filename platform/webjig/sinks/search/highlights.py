@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from webjig.sinks.contract import OWN_FIELDS
-from webjig.sinks.query import Query, Term, wanted_terms
+from webjig.sinks.search.query import Query, Term, wanted_terms
 from webjig.sinks.words import WORD, leaves, words
 
 BEFORE, LENGTH = 30, 160

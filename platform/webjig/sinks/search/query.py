@@ -7,7 +7,6 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from webjig.errors import UsageError
 from webjig.sinks.words import words
@@ -29,6 +28,15 @@ class Term:
         if self.field == "id":
             return Term("_id", self.text, self.is_prefix)
         return Term(None, f"{self.field} {self.text}", self.is_prefix)
+
+
+@dataclass(frozen=True)
+class Exact:
+    """A field has this very value, as a facet shows it."""
+
+    field: str
+    text: str
+    is_quoted: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ class Or:
     parts: tuple["Query", ...]
 
 
-Query = Term | Range | Not | And | Or
+Query = Term | Exact | Range | Not | And | Or
 EVERYTHING = And(())
 NOTHING = Or(())
 
@@ -70,16 +78,9 @@ class Search:
     facets: Sequence[str] = ()
     limit: int | None = None
     offset: int = 0
+    stem: str | None = None  # a language
 
 
-@dataclass(frozen=True)
-class Found:
-    total: int
-    facets: dict[str, dict[Any, int]]
-    records: Iterator[dict[str, Any]]
-
-
-FACET_VALUES = 20
 _BOUND = r'"[^"]*"|[^\s\]}]+'
 _TOKEN = re.compile(
     rf"""(?P<close>\)) | (?P<operator>AND|OR|NOT|&&|\|\|)(?=[\s("]|$) |
@@ -87,7 +88,7 @@ _TOKEN = re.compile(
     (?:(?P<field>(?:\\.|[^\s\\:"()\[\]{{}}])+):(?=[^\s)]))?
     (?: (?P<open>\()
       | (?P<left>[\[{{])\s*(?P<low>{_BOUND})\s+(?i:TO)\s+(?P<high>{_BOUND})\s*(?P<right>[\]}}])
-      | "(?P<phrase>(?:\\.|[^"\\])*)"
+      | (?P<exact>=)?"(?P<phrase>(?:\\.|[^"\\])*)"
       | (?P<word>(?:\\.|[^\s"()])+) )""",
     re.VERBOSE,
 )
@@ -129,6 +130,10 @@ def _leaf(token: re.Match[str], field: str | None) -> Query | None:
     word = token["word"] or ""
     if word == "*":
         return Range(field) if field else EVERYTHING
+    if field and token["exact"]:
+        return Exact(field, _unescaped(token["phrase"]), is_quoted=True)
+    if field and re.fullmatch("=.+", word):
+        return Exact(field, _unescaped(word[1:]))
     if field and token["left"]:
         low, high = (
             None if token[end] == "*" else _unescaped(token[end].strip('"')) for end in ("low", "high")
@@ -150,6 +155,14 @@ def _unescaped(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text)
 
 
+def exact_filter(field: str, value: str | float | bool) -> str:
+    """The query for the records in which the field has just that value."""
+    name = re.sub(r"\W", r"\\\g<0>", field)
+    if isinstance(value, str):
+        return name + ':="' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
+    return f"{name}:={str(value).lower()}"
+
+
 def as_number(text: str) -> float | None:
     try:
         number = float(text)
@@ -162,11 +175,13 @@ def wanted_terms(query: Query) -> list[Term]:
     """The terms that a hit may hold."""
     if isinstance(query, And | Or):
         return [term for part in query.parts for term in wanted_terms(part)]
+    if isinstance(query, Exact):
+        return [Term(query.field, query.text)]
     return [query] if isinstance(query, Term) else []
 
 
 def parse_sort(keys: Sequence[str]) -> list[tuple[str, bool]]:
-    """From "price", "-price", "price desc" or "price:desc"; commas part several."""
+    """From "price", "-price", "price desc" or "price:desc"; commas separate several."""
     order = []
     for key in (key.strip() for listed in keys for key in listed.split(",")):
         parts = re.fullmatch(r"(-)?(.+?)(?:[\s:]+(asc|desc))?", key, re.IGNORECASE)
