@@ -200,6 +200,7 @@ def test_a_crawl_reads_the_documents_that_a_template_matches(jig, serve):
         "/b.docx": Reply(report_docx(), type="application/octet-stream"),
         "/broken.pdf": Reply("no PDF at all", type="application/pdf"),
         "/large.pdf": Reply(too_large, type="application/pdf"),
+        "/unmatched": Reply(too_large, type="application/pdf"),
         "/c.xlsx": Reply(
             workbook(), type="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
         ),
@@ -209,7 +210,7 @@ def test_a_crawl_reads_the_documents_that_a_template_matches(jig, serve):
     site = serve({"/": links(*pages), **pages})
     first_name = [extract(title={"expr": "table()[0]['Name']"}), EMIT]
     jig.templates.add(
-        template(site.origin, pattern=r"\.pdf$|\.docx$", sets=["all"]),
+        template(site.origin, pattern=r"\.pdf$|\.docx$", blocked="url.endswith('.pdf')", sets=["all"]),
         template(site.origin, pattern=r"\.xlsx$|\.csv$", name="tables", script=first_name, sets=["all"]),
     )
     summary = jig.crawl("all")

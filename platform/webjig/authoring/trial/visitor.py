@@ -145,7 +145,9 @@ class Visitor:
     def _check(self, tab: Any, target: Target) -> None:
         template = self._template
         if tab.page.kind == "other":
-            raise StepError("it is not HTML, XML, JSON or text")
+            raise StepError("it is not HTML, XML, JSON, text or a document")
+        if tab.page.kind == "document":
+            return
         context = template.context(tab, params=self._params)
         if template.blocked and template.blocked(context):
             raise StepError("it is a block page, by the template's own test")

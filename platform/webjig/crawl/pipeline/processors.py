@@ -20,7 +20,13 @@ async def fetch_in_browser(context: PageContext) -> Page | None:
 @chains.fetch.add("http")
 async def fetch_over_http(context: PageContext) -> Page:
     live, limit = context.live, limits.SITEMAP_BYTES if context.depth == 0 else limits.BODY_BYTES
-    return live.saved or await live.clients.http.fetch(context.request, live.throttle, limit)
+
+    def wants_document(url: str) -> bool:
+        return context.depth == 0 or bool(context.scope.matching(url))
+
+    return live.saved or await live.clients.http.fetch(
+        context.request, live.throttle, limit, wants_document=wants_document
+    )
 
 
 @chains.extract.add("sitemap")
