@@ -25,6 +25,8 @@ SEARCHES = [
     ("*:*", {"sort": ["stocked", "price"]}),
     ("*:*", {"sort": ["_fetched_at desc"]}),
     ("stocked:true", {"sort": ["price"]}),
+    ("*:*", {"sort": ["stocked desc"]}),
+    ("_template:shop", {"sort": ["price"]}),
     ("price:>100", {"sort": ["price"]}),
     ("chairs", {"stem": "english"}),
 ]

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from webjig.errors import UsageError
-from webjig.sinks.index import search as embedded
+from webjig.sinks.index import hits as embedded
 
 WORDS = [
     *(

@@ -57,7 +57,9 @@ class SqlWriter:
         """The best first."""
         return func.bm25(literal_column(search_words.name))
 
-    def hits(self, query: Condition, narrowing: Condition) -> tuple[Select[Any], ColumnElement[Any] | None]:
+    def hits(
+        self, query: Condition, narrowing: Condition, may_repeat: bool = False
+    ) -> tuple[Select[Any], ColumnElement[Any] | None]:
         """A query for the numbers of the records found, and what ranks them.
 
         It starts from the index where it can, since the table of records is much larger.
@@ -70,7 +72,8 @@ class SqlWriter:
             number: ColumnElement[int] = search_words.c.rowid
             found = select(number).where(self._matches(expression))
         elif span := next((part for part in parts if isinstance(part, KeyRange)), None):
-            leading, number = [span], self.holding(span).distinct().subquery().c.record
+            holding = self.holding(span)
+            leading, number = [span], (holding if may_repeat else holding.distinct()).subquery().c.record
             found = select(number)
         else:
             return select(records.c.number).where(
