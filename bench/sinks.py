@@ -14,8 +14,9 @@ from support.services import ActiveMQ, Solr
 from webjig import ScraperManager
 from webjig.language.runtime.output import Record
 from webjig.store.bulk import chunks
+from webjig.store.change_log import Origin
 from webjig.store.database import Database
-from webjig.store.records import save_records
+from webjig.store.records import Saving, save_records
 
 TARGET = 3000
 SUFFIXES = {"jsonl": "jsonl", "csv": "csv", "xlsx": "xlsx", "parquet": "parquet", "sql": "db"}
@@ -47,7 +48,7 @@ def store_products(file: Path, numbers: range) -> None:
     with closing(Database(file)) as database:
         for batch in chunks(map(product, numbers), 20_000):
             with database.write() as connection:
-                save_records(connection, 1, batch)
+                save_records(connection, batch, Saving(Origin()))
 
 
 def delivery_rows(folder: Path, count: int) -> Iterator[tuple[str, str]]:

@@ -38,6 +38,14 @@ class StepError(WebjigError):
 
     path = ""  # of the innermost step or field that failed
 
+    @property
+    def is_outage(self) -> bool:
+        """Whether a request failed that may succeed another day."""
+        cause = self.__cause__ or self.__context__
+        return isinstance(cause, TimeoutError) or (
+            isinstance(cause, StepError) and cause is not self and cause.is_outage
+        )
+
     def in_full(self) -> str:
         return f"{self.path}: {self}" if self.path else str(self)
 
@@ -47,7 +55,7 @@ class LimitError(StepError):
 
 
 class RecordError(StepError):
-    """A record does not fit. It is kept aside with this reason."""
+    """A record does not fit. It is rejected with this reason."""
 
     def __init__(self, reason: str, field: str | None = None) -> None:
         super().__init__(reason)

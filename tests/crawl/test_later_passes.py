@@ -42,7 +42,7 @@ def test_unchanged_pages_are_skipped_but_lead_on_and_a_changed_template_reads_th
     jig.templates.add(
         template(site.origin, script=[extract(title={"css": "h1", "then": "value.upper()"}), EMIT])
     )
-    assert jig.crawl().pages["unchanged"] == 0
+    assert jig.crawl().pages["unchanged"] == 2  # the lists, on which no template runs
     assert versions(jig) == [("A", 2), ("B", 2)]
 
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 from collections.abc import Callable, Iterator
 from hashlib import sha256
@@ -5,23 +6,25 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from sqlalchemy import create_engine, text, update
+from sqlalchemy import create_engine, text
 
 from support.services import Certificate
 from webjig.language.runtime.output import Record
 from webjig.manager.records import Records
 from webjig.manager.sinks import Sinks
 from webjig.sinks import delivery
+from webjig.store import record_pages
+from webjig.store.change_log import Origin
 from webjig.store.database import Database
-from webjig.store.records import save_records
-from webjig.store.tables import model_types, runs
+from webjig.store.records import Saving, save_records
+from webjig.store.tables import model_types
 
 
 class Store:
     """A database that a test fills as a crawl would."""
 
     def __init__(self, location: str | Path) -> None:
-        self.location = str(location)
+        self.location, self._runs = str(location), itertools.count(1)
         self.database = Database(location)
         self.sinks = Sinks(self.database)
         self.records = Records(self.database)
@@ -32,12 +35,13 @@ class Store:
     def __exit__(self, *error: object) -> None:
         self.database.close()
 
-    def save(self, by_id: dict[str, dict[str, Any]], finished: bool = True, **options: Any) -> None:
-        """One run that finds these records."""
+    def save(self, by_id: dict[str, dict[str, Any]], finished: bool = False, **options: Any) -> None:
+        """One pass that finds these records. If it is `finished`, its template's other records are gone."""
         with self.database.write() as connection:
-            run = self.save_in(connection, by_id, **options)
+            origin = self.save_in(connection, by_id, **options)
             if finished:
-                connection.execute(update(runs).where(runs.c.id == run).values(state="finished"))
+                rows = record_pages.rows_of_template(connection, options.get("template", "shop"))
+                record_pages.remove(connection, origin, [row for row in rows if row.id not in by_id], "site")
 
     def save_in(
         self,
@@ -46,11 +50,8 @@ class Store:
         template: str = "shop",
         model: str | None = None,
         at: str = "2024-03-05T06:30:00Z",
-        crawl: int = 1,
-    ) -> int:
-        blank = {"templates": "{}", "plan": "{}", "counts": "{}", "started_at": 0}
-        started = runs.insert().values(crawl=crawl, name=template, state="unfinished", **blank)
-        run = connection.scalar(started.returning(runs.c.id))
+    ) -> Origin:
+        origin = Origin(next(self._runs))
         records = []
         for key, fields in by_id.items():
             written, url = json.dumps(fields), f"http://shop.example/{key}"
@@ -58,8 +59,9 @@ class Store:
             records.append(
                 Record(key, written, digest, len(fields), model, template, 1, url, at, key.encode())
             )
-        save_records(connection, run, records, holds=False)
-        return run
+        save_records(connection, records, Saving(origin, holds=False))
+        record_pages.note_given(connection, origin.run, [(r.page, template, "", r.id) for r in records])
+        return origin
 
     def save_many(self, count: int, **fields: Any) -> set[str]:
         by_id = {f"r{number}": {"n": number, **fields} for number in range(count)}

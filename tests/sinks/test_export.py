@@ -19,18 +19,20 @@ def versions(store, **options):
 def test_choosing_records(each_store, monkeypatch):
     monkeypatch.setattr(reading, "CHUNK", 2)
     each_store.save({"a": {"n": 1}, "b": {}, "gone": {}}, at="2024-01-01T00:00:00Z")
-    each_store.save({"a": {"n": 2}, "b": {}}, at="2024-02-01T00:00:00Z")
-    each_store.save({"a": {"n": 3}, "new": {}}, at="2024-03-01T00:00:00Z", finished=False)
-    each_store.save({"p": {}}, template="parts", model="Part", crawl=2, at="2024-01-01T00:00:00Z")
+    each_store.save({"a": {"n": 2}, "b": {}}, at="2024-02-01T00:00:00Z", finished=True)
+    each_store.save({"a": {"n": 3}, "new": {}}, at="2024-03-01T00:00:00Z")
+    each_store.save({"p": {}}, template="parts", model="Part", at="2024-01-01T00:00:00Z")
 
     assert versions(each_store) == "a3 b1 gone1 new1 p1"
     assert versions(each_store, history=True) == "a1 a2 a3 b1 gone1 new1 p1"
-    assert versions(each_store, current=True) == "a2 b1 p1"
-    assert versions(each_store, current=True, history=True) == "a1 a2 b1 p1"
+    assert versions(each_store, current=True) == "a3 b1 new1 p1"
+    assert versions(each_store, current=True, history=True) == "a1 a2 a3 b1 new1 p1"
     assert versions(each_store, model="Part") == versions(each_store, template="parts") == "p1"
-    assert versions(each_store, since="2024-02-01", history=True) == "a2 a3 new1"
-    assert versions(each_store, since="2024-03-01T08:00:01+08:00") == versions(each_store, since="2d") == ""
-    assert versions(each_store, since=datetime(2024, 3, 1, tzinfo=UTC)) == "a3 new1"
+    assert versions(each_store, since="2024-02-01", history=True) == "a2 a3 gone1 new1"
+    assert (
+        versions(each_store, since="2024-03-01T08:00:01+08:00") == versions(each_store, since="2d") == "gone1"
+    )
+    assert versions(each_store, since=datetime(2024, 3, 1, tzinfo=UTC), current=True) == "a3 new1"
 
 
 def test_json_keeps_records_whole(each_store, awkward, tmp_path):

@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from webjig.cli import authoring, catalog, crawl, demo, records, runs, serve, sinks, templates, upkeep
+from webjig.cli import (
+    authoring,
+    catalog,
+    changes,
+    crawl,
+    demo,
+    records,
+    runs,
+    serve,
+    sinks,
+    templates,
+    upkeep,
+)
 from webjig.cli.common import say
 from webjig.errors import UsageError, WebjigError, without_passwords
 
@@ -21,7 +33,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (demo, serve, templates, catalog, crawl, runs, upkeep, records, sinks):
+for module in (demo, serve, templates, catalog, crawl, runs, upkeep, records, changes, sinks):
     app.add_typer(module.commands)
 
 

@@ -1,21 +1,17 @@
-"""The commands `search`, `export` and `changes`."""
+"""The commands `search` and `export`."""
 
 import html
 import json
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from webjig.cli.common import AsJson, Db, open_manager, print_json, print_table, say
 from webjig.errors import UsageError, without_passwords
-
-if TYPE_CHECKING:
-    from webjig.store.changes import Change
 
 commands = typer.Typer()
 
@@ -54,6 +50,7 @@ def search(
     limit: Annotated[int, Option(min=0, help="How many hits to show.")] = 10,
     offset: Annotated[int, Option(min=0, help="How many hits to skip.")] = 0,
     every: Annotated[bool, Option("--all", help="Show every hit.")] = False,
+    current: Annotated[bool, Option("--current", help="Leave out gone records.")] = False,
     as_json: AsJson = False,
     db: Db = None,
 ) -> None:
@@ -69,7 +66,7 @@ def search(
     with open_manager(db) as manager:
         if every:
             stream = manager.records.search_all(
-                text, solr=solr, filters=filters or (), sort=sort or (), stem=stem
+                text, solr=solr, filters=filters or (), sort=sort or (), stem=stem, current=current
             )
             while page := list(islice(stream, TABLE_ROWS)):
                 show(page, names)
@@ -84,13 +81,14 @@ def search(
             limit=limit,
             offset=offset,
             stem=stem,
+            current=current,
         )
     show([hit | {"_highlights": hits.highlights[hit["_id"]]} for hit in hits] if highlight else hits, names)
     if as_json and facets:
         print_json({"_facets": {name: list(counts.items()) for name, counts in hits.facets.items()}})
     elif not as_json:
         for name, counts in hits.facets.items():
-            print_table([name, "hits"], [[_cell(value), str(n)] for value, n in counts.items()])
+            print_table([name, "hits"], [[cell_text(value), str(n)] for value, n in counts.items()])
     more = f"; showing {offset + 1} to {offset + len(hits)}" if 0 < len(hits) < hits.total else ""
     say(f"{hits.total:,} {'record' if hits.total == 1 else 'records'} found{more}")
 
@@ -105,18 +103,19 @@ def _print_hits(hits: Sequence[dict[str, Any]], names: list[str] | None) -> None
         return
     if not names:
         marked = [name for hit in hits for name in hit.get("_highlights", ())]
+        gone = ["_gone_at" for hit in hits if "_gone_at" in hit]
         filled = [name for hit in hits for name in hit if name[:1] != "_" and hit[name] is not None]
-        names = list(dict.fromkeys([*list(dict.fromkeys(filled))[:TABLE_FIELDS], *marked, "_url"]))
+        names = list(dict.fromkeys([*list(dict.fromkeys(filled))[:TABLE_FIELDS], *marked, "_url", *gone]))
     print_table(names, [[_shown(hit, name) for name in names] for hit in hits])
 
 
 def _shown(hit: dict[str, Any], name: str) -> str:
     if snippet := hit.get("_highlights", {}).get(name):
         return html.unescape(" ".join(snippet.split()).replace("<em>", "«").replace("</em>", "»"))
-    return str(hit.get(name, "")) if name == "_url" else _cell(hit.get(name))
+    return str(hit.get(name, "")) if name == "_url" else cell_text(hit.get(name))
 
 
-def _cell(value: Any) -> str:
+def cell_text(value: Any) -> str:
     if value is None:
         return ""
     text = " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -143,7 +142,7 @@ def export(
     model: Annotated[str | None, Option(help="Only this model's records.")] = None,
     template: Annotated[str | None, Option(help="Only this template's records.")] = None,
     history: Annotated[bool, Option("--history", help="Every version of each record.")] = False,
-    current: Annotated[bool, Option("--current", help="Only what the last whole pass saw.")] = False,
+    current: Annotated[bool, Option("--current", help="Leave out gone records.")] = False,
     since: Annotated[
         str | None, Option(help="Only what is new or changed since 2024-03-05, or in 6h.")
     ] = None,
@@ -168,42 +167,3 @@ def export(
     sys.stdout.buffer.flush()
     if to_file:
         say(f"{count:,} {'record' if count == 1 else 'records'} written to {without_passwords(str(output))}")
-
-
-@commands.command()
-def changes(
-    model: Annotated[str | None, Option(help="Only this model's records.")] = None,
-    template: Annotated[str | None, Option(help="Only this template's records.")] = None,
-    as_json: AsJson = False,
-    db: Db = None,
-) -> None:
-    """Show what is new, changed and gone since the previous pass."""
-    counts: Counter[str] = Counter()
-    with open_manager(db) as manager:
-        stream = manager.records.changes(model=model, template=template)
-        while page := list(islice(stream, TABLE_ROWS)):
-            counts.update(change.change for change in page)
-            if as_json:
-                for change in page:
-                    print_json(vars(change))
-            else:
-                rows = [row for change in page for row in _change_rows(change)]
-                print_table(["change", "record", "field", "old", "new", "page"], rows)
-    say(", ".join(f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone")))
-
-
-def _change_rows(change: "Change") -> list[list[str]]:
-    record = change.record
-    label = next((value for name, value in record.items() if name[:1] != "_" and value), record["_id"])
-    cells = [[name, *_contrast(values["old"], values["new"])] for name, values in change.fields.items()]
-    return [[change.change, _cell(label), *own, record["_url"]] for own in cells or [["", "", ""]]]
-
-
-def _contrast(old: Any, new: Any) -> list[str]:
-    """Long values are shown from shortly before their first difference."""
-    texts = [json.dumps(value, ensure_ascii=False) for value in (old, new)]
-    first_difference = next((at for at, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), 0)
-    skipped = first_difference - CELL_LENGTH // 3
-    if skipped > 0 and max(map(len, texts)) > CELL_LENGTH:
-        texts = [f"…{text[skipped:]}" for text in texts]
-    return list(map(_cell, texts))

@@ -84,12 +84,16 @@ def add_sink(
     url: Annotated[str, Argument(help="http://HOST:8983/solr/CORE, stomp://HOST:61613/queue/NAME, ...")],
     templates: Annotated[list[str] | None, Option("--template", help="Take this template's records.")] = None,
     models: Annotated[list[str] | None, Option("--model", help="Take this model's records.")] = None,
+    gone: Annotated[
+        str | None,
+        Option(metavar="mark|delete", help="Send a gone record again with _gone_at, or delete it."),
+    ] = None,
     plugins: Plugins = None,
     db: Db = None,
 ) -> None:
     """Register a sink for past and future records, or change its password or its filter."""
     with open_manager(db, plugins) as manager:
-        sink = manager.sinks.add(url, templates=templates or (), models=models or ())
+        sink = manager.sinks.add(url, templates=templates or (), models=models or (), gone=gone)
     waiting = (
         f"; {sink.backlog:,} records wait for `webjig deliver` or the next crawl" if sink.backlog else ""
     )
@@ -106,10 +110,18 @@ def list_sinks(as_json: AsJson = False, db: Db = None) -> None:
             print_json(asdict(sink))
         return
     rows = [
-        (s.number, s.name, ", ".join((*s.templates, *s.models)) or "all", s.backlog, s.refused, s.error or "")
+        (
+            s.number,
+            s.name,
+            ", ".join((*s.templates, *s.models)) or "all",
+            s.gone,
+            s.backlog,
+            s.refused,
+            s.error or "",
+        )
         for s in sinks
     ]
-    headings = ["number", "sink", "takes", "backlog", "refused", "last error"]
+    headings = ["number", "sink", "takes", "gone", "backlog", "refused", "last error"]
     print_table(headings, rows)
 
 

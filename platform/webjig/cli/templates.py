@@ -37,7 +37,7 @@ Accept = Annotated[
 ]
 
 
-def store_asking(store: Callable[[bool], list["Added"]], accept: bool) -> None:
+def store_asking(store: Callable[[bool], list["Added"]], accept: bool) -> list["Added"]:
     """On a terminal, asks whether a change of the samples is meant."""
     try:
         added = store(accept)
@@ -54,18 +54,39 @@ def store_asking(store: Callable[[bool], list["Added"]], accept: bool) -> None:
         )
         for warning in template.warnings:
             say(f"warning: {template.name}: {warning}")
+    return added
 
 
 @group.command()
 def add(
     files: Annotated[list[Path], Argument(metavar="FILE...")],
     accept: Accept = False,
+    carry: Annotated[
+        bool, Option("--carry-over", help="Keep its records if its key, model or name is new.")
+    ] = False,
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
     """Check and store templates. A changed one becomes a new revision."""
     with open_manager(db, plugin) as manager:
-        store_asking(lambda accepted: manager.templates.add(*files, accept=accepted), accept)
+        for added in store_asking(lambda accepted: manager.templates.add(*files, accept=accepted), accept):
+            question = f"Carry the records over to {added.name} now?"
+            if added.carry_from and (carry or (sys.stdin.isatty() and typer.confirm(question, err=True))):
+                say(str(manager.templates.carry_over(added.name, added.carry_from)))
+
+
+@group.command("carry-over")
+def carry_over(
+    name: Name,
+    source: Annotated[
+        str | None, Option("--from", metavar="NAME", help="The template's earlier name.")
+    ] = None,
+    plugin: Plugins = None,
+    db: Db = None,
+) -> None:
+    """Keep a template's records and their history after its key, model or name has changed."""
+    with open_manager(db, plugin) as manager:
+        say(str(manager.templates.carry_over(name, source)))
 
 
 @group.command()

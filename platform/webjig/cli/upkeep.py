@@ -30,13 +30,16 @@ commands = typer.Typer()
 def health(
     names: Names = None,
     accept: Annotated[
-        bool, Option("--accept", help="Take the last pass as right, and store what it held.")
+        bool,
+        Option(
+            "--accept", help="Take the last pass as right: store held changes, and call missing records gone."
+        ),
     ] = False,
     webhook: Annotated[str | None, Option(metavar="URL", help="Is sent any alarms, as JSON.")] = None,
     as_json: AsJson = False,
     db: Db = None,
 ) -> None:
-    """Compare each template's last whole pass with the one before, and name the fields that broke."""
+    """Say whether each template's site can be read and still fits it. Exits 1 if there is an alarm."""
     with open_manager(db, webhook=webhook) as manager:
         for name in manager.health.accept(*names or ()) if accept else ():
             say(f"accepted the last pass of {name}")
@@ -52,9 +55,9 @@ def health(
 
         call_webhook(webhook, alarms)
     if alarms:
-        say(
-            "`webjig template repair NAME` proposes a mend; `webjig health --accept NAME` takes the site as it is"
-        )
+        from webjig.monitor.health.advice import advice_on
+
+        say("\n".join(advice_on(alarms)))
     elif not reports:
         say("no whole pass has run yet")
     raise typer.Exit(1 if alarms else 0)
@@ -62,12 +65,17 @@ def health(
 
 def _print_health(report: "TemplateHealth") -> None:
     counts = f"{report.pages:,} pages, {report.records:,} records, {report.rejects:,} rejects"
-    held = f", {report.held:,} changes held" * bool(report.held)
+    changes = report.held - report.missing
+    held = f", {changes:,} changes held" * bool(
+        changes
+    ) + f", {report.missing:,} missing records held" * bool(report.missing)
     print(printable(f"{report.template}: {report.state} in run {report.run}: {counts}{held}"))
     for alarm in report.alarms if report.state == "broken" else ():
         print(
             printable("\n    ".join([f"  BROKEN {alarm.field or alarm.kind}: {alarm.message}", *alarm.urls]))
         )
+    for warning in report.warnings:
+        print(printable(f"  warning {warning}"))
     if report.fields and report.state != "broken":
         print_table(
             ["field", "filled", "kind"],

@@ -121,13 +121,16 @@ class Settings(_Common):
         None, ge=1, le=65535, description="Serves Prometheus metrics on loopback."
     )
     keep_runs: int = Field(5, ge=2, description="How many runs of a crawl keep their pages and problems.")
+    keep_history: float | str | None = Field(
+        None, description="How long the change log and old versions are kept (`90d`). By default for ever."
+    )
     sites: dict[str, SiteSettings] = Field(
         {}, description="By host: `delay`, `per_host`, `priority`, `proxy`, `user_agent` and `verify_tls`."
     )
 
-    @field_validator("max_time")
+    @field_validator("max_time", "keep_history")
     @classmethod
-    def _check_max_time(cls, value: float | str | None) -> float | None:
+    def _check_duration(cls, value: float | str | None) -> float | None:
         return None if value is None else read_duration(value if isinstance(value, str) else f"{value:f}")
 
     @field_validator("frontier")

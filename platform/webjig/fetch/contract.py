@@ -35,6 +35,10 @@ class FetchError(StepError):
         self.detail = detail
         self.reason, self.retry, self.status, self.retry_after = reason, retry, status, retry_after
 
+    @property
+    def is_outage(self) -> bool:
+        return self.status not in (404, 410)
+
 
 class Refused(FetchError):
     """A rule of the crawl (robots.txt, scope, the address guard) forbids the request."""

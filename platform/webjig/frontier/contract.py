@@ -14,6 +14,7 @@ from webjig.language.runtime.request import Request
 QUEUED, WAITING, CUT = "queued", "waiting", "cut"
 DONE, UNCHANGED, REDIRECTED, FAILED, SKIPPED = "done", "unchanged", "redirected", "failed", "skipped"
 LEADS_ON = (DONE, UNCHANGED, REDIRECTED)
+NOT_FOUND = ("HTTP 404", "HTTP 410")  # the reasons of failures which prove that a page is gone
 SEEDED = "seeded"  # in a tally, once all seeds have been scheduled
 
 _read_request = msgspec.json.Decoder(Request).decode

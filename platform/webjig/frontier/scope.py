@@ -57,7 +57,7 @@ class Scope:
         dropped_parameters: Iterable[str] = (),
     ) -> None:
         self.templates = templates
-        self._by_name = {template.name: template for template in templates}
+        self.by_name = {template.name: template for template in templates}
         self.sites = dict(sites)
         self._allowing = [template for template in templates if template.allow]
         self._denying = [template for template in templates if template.deny]
@@ -76,7 +76,7 @@ class Scope:
 
     def owners(self, url: str) -> list[Template]:
         """The templates on one of whose sites the URL is."""
-        return [self._by_name[name] for name in self.sites.get(site_of(url), ())]
+        return [self.by_name[name] for name in self.sites.get(site_of(url), ())]
 
     def _allowed_by(self, url: str) -> list[Template]:
         return [t for t in self._allowing if any(pattern.search(url) for pattern in t.allow)]

@@ -1,22 +1,21 @@
-"""Whether the templates still fit their sites."""
+"""Whether the templates still fit their sites, and whether the sites can be read."""
 
 import builtins
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 
+import msgspec
+
+from webjig.crawl.changes.gone import accept_missing
 from webjig.crawl.run.selection import select_templates
 from webjig.monitor.health.alarms import Alarm
-from webjig.monitor.health.verdict import (
-    BROKEN,
-    HealthVerdict,
-    accept,
-    held_counts,
-    latest_verdicts,
-    verdicts,
-)
+from webjig.monitor.health.profile import Profile
+from webjig.monitor.health.verdict import BROKEN, TemplateVerdict, accept_verdict, read_verdicts
 from webjig.sinks.delivery import Delivery
-from webjig.store import templates
-from webjig.store.authoring_tables import health
-from webjig.store.database import Database
+from webjig.store import health, record_pages, templates
+from webjig.store.change_log import Origin
+from webjig.store.database import Connection, Database
+from webjig.store.records import held_changes, release_held
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class FieldHealth:
 
 @dataclass(frozen=True)
 class TemplateHealth:
-    """One template in one whole pass."""
+    """One template, as of the latest pass over each of its sites."""
 
     template: str
     run: int
@@ -36,9 +35,12 @@ class TemplateHealth:
     pages: int
     records: int
     rejects: int
-    held: int  # changes that wait now
+    held: int  # changes that wait now, missing records included
     fields: dict[str, FieldHealth]
     alarms: list[Alarm]
+    missing: int = 0  # records that were not found, and are not called gone yet
+    warnings: list[str] = field(default_factory=list)
+    succeeded_at: float | None = None  # when the site that has waited longest last had a pass with no alarm
 
 
 class Health:
@@ -48,53 +50,82 @@ class Health:
         self._database = database
 
     def list(self, *names: str) -> builtins.list[TemplateHealth]:
-        """As of each crawl's last whole pass."""
-        return self._reports(self._latest(names))
+        """One for each template that has had a pass."""
+        with self._database.read() as connection:
+            verdicts = _verdicts(connection, names)
+            held, missing = _held_counts(connection, builtins.list(verdicts))
+        reports = []
+        for name, verdict in verdicts.items():
+            times = [site.succeeded_at for site in verdict.sites.values() if site.run]
+            latest, succeeded_at = (
+                verdict.latest,
+                None if not times or None in times else min(filter(None, times)),
+            )
+            counts = _counts(verdict.profile, held[name] + missing[name])
+            details = verdict.alarms, missing[name], verdict.warnings, succeeded_at
+            reports.append(
+                TemplateHealth(name, latest.run, latest.ended_at, verdict.state, *counts, *details)
+            )
+        return reports
 
     def history(self, template: str, limit: int = 100) -> builtins.list[TemplateHealth]:
-        """The latest first."""
+        """The latest first. The last 100 passes are kept."""
         with self._database.read() as connection:
             templates.history(connection, template)
-            found = verdicts(connection, health.c.template == template, limit=limit)
-        return self._reports(found)
+            rows, (held, missing) = (
+                health.history_of(connection, template, limit),
+                _held_counts(connection, [template]),
+            )
+        decode, reports = msgspec.json.decode, []
+        for row in rows:
+            counts = _counts(decode(row.profile, type=Profile), held[template] + missing[template])
+            details = decode(row.alarms, type=builtins.list[Alarm]), missing[template], decode(row.warnings)
+            reports.append(TemplateHealth(template, row.run, row.ended_at, row.state, *counts, *details))
+        return reports
 
     def accept(self, *names: str) -> builtins.list[str]:
-        """Takes the broken templates' last pass as right, and stores its held changes. Gives their names."""
-        broken = [verdict for verdict in self._latest(names) if verdict.state == BROKEN]
-        for verdict in broken:
+        """Takes the last pass as right: stores its held changes, and marks its missing records gone.
+
+        Gives the names of the templates that were broken or had something held.
+        """
+        accepted = [report.template for report in self.list(*names) if report.state == BROKEN or report.held]
+        for name in accepted:
             with self._database.write() as connection:
-                accept(connection, verdict)
-        if broken:
+                verdict = read_verdicts(connection, [name])[name]
+                sites = sorted(verdict.sites.values(), key=lambda site: site.run)
+                origins = builtins.list({Origin(site.run, site.series): None for site in sites})
+                release_held(
+                    connection, origins[-1], [change.id for change in held_changes(connection, [name])]
+                )
+                accept_missing(connection, name, origins)
+                accept_verdict(connection, verdict)
+        if accepted:
             Delivery(self._database).finish()
-        return [verdict.template for verdict in broken]
-
-    def _latest(self, names: tuple[str, ...]) -> builtins.list[HealthVerdict]:
-        with self._database.read() as connection:
-            chosen = (
-                {each.name for each in select_templates(connection, names)}
-                if names
-                else templates.present(connection)
-            )
-            found = [verdict for verdict in latest_verdicts(connection) if verdict.template in chosen]
-        # One crawl's verdict on a revision is void once another crawl has run a later one.
-        newest = {verdict.template: verdict.profile.revision for verdict in reversed(found)}
-        return [verdict for verdict in found if verdict.profile.revision >= newest[verdict.template]]
-
-    def _reports(self, found: builtins.list[HealthVerdict]) -> builtins.list[TemplateHealth]:
-        with self._database.read() as connection:
-            held = held_counts(connection)
-        return [_report(verdict, held.get(verdict.template, 0)) for verdict in found]
+        return accepted
 
 
-def _report(verdict: HealthVerdict, held: int) -> TemplateHealth:
-    profile = verdict.profile
+def _verdicts(connection: Connection, names: tuple[str, ...]) -> dict[str, TemplateVerdict]:
+    chosen = (
+        {each.name for each in select_templates(connection, names)} if names else templates.names(connection)
+    )
+    return read_verdicts(connection, chosen)
+
+
+def _held_counts(connection: Connection, names: list[str]) -> tuple[Counter[str], Counter[str]]:
+    """The held changes and the missing records, by template."""
+    missing = {(row.template, row.record) for row in record_pages.missing_rows(connection)}
+    elsewhere = record_pages.given_elsewhere(connection, {number for _, number in missing})
+    return (
+        Counter(change.template for change in held_changes(connection, names)),
+        Counter(template for template, number in missing if number not in elsewhere),
+    )
+
+
+def _counts(profile: Profile, held: int) -> tuple[int, int, int, int, dict[str, FieldHealth]]:
     fields = {
         name: FieldHealth(
-            field.filled / profile.sampled, max(field.kinds, key=field.kinds.__getitem__, default=None)
+            own.filled / profile.sampled, max(own.kinds, key=own.kinds.__getitem__, default=None)
         )
-        for name, field in profile.fields.items()
+        for name, own in profile.fields.items()
     }
-    counts = profile.pages, profile.records, profile.rejects, held
-    return TemplateHealth(
-        verdict.template, verdict.run, verdict.ended_at, verdict.state, *counts, fields, verdict.alarms
-    )
+    return profile.pages, profile.records, profile.rejects, held, fields

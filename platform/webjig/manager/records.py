@@ -11,17 +11,31 @@ from pathlib import Path
 from typing import IO, Any
 
 from webjig.errors import UsageError, WebjigError, suggestion, without_passwords
+from webjig.manager.purge import Purged, purge
+from webjig.monitor.changes import changes_of_last_passes, read_change_log
+from webjig.sinks.address import normalized
 from webjig.sinks.contract import FieldTypes, RefusedError, SinkError
 from webjig.sinks.files.formats import FILE_FORMATS, replacing, write_records
 from webjig.sinks.index.search import EmbeddedIndex
 from webjig.sinks.search.highlights import highlights
-from webjig.sinks.search.query import And, Exact, Query, Range, Search, exact_filter, parse_query, parse_sort
+from webjig.sinks.search.query import (
+    And,
+    Exact,
+    Not,
+    Query,
+    Range,
+    Search,
+    exact_filter,
+    parse_query,
+    parse_sort,
+)
 from webjig.sinks.search.run import SearchResult, run_search
 from webjig.sinks.sql.target import SqlTarget
 from webjig.sinks.words import as_time, time_text
 from webjig.store.bulk import chunks
-from webjig.store.changes import Change, stream_changes
+from webjig.store.changes import Change
 from webjig.store.database import Database, database_url
+from webjig.store.outbox import registered
 from webjig.store.reading import CHUNK, Selection, field_types, names_in_use, stream_records, versions_of
 
 _FORMATS = (*FILE_FORMATS, "sql")
@@ -65,15 +79,20 @@ class Records:
         limit: int = 10,
         offset: int = 0,
         stem: str | None = None,
+        current: bool = False,
     ) -> Hits:
         """Searches the embedded index, or the Solr core at that URL. The best come first, unless sorted.
 
         `stem` is a language in which other forms of the words match too, or "none" to overrule the setting.
+        `current` leaves out gone records.
         """
         if limit < 0 or offset < 0:
             raise UsageError("the limit and the offset can't be negative")
         search = replace(
-            self._search(query, filters, sort, stem), facets=_listed(facets), limit=limit, offset=offset
+            self._narrowed(self._search(query, filters, sort, stem), current, solr),
+            facets=_listed(facets),
+            limit=limit,
+            offset=offset,
         )
         result = self._find(search, solr)
         hits = Hits(result.found.records)
@@ -89,9 +108,12 @@ class Records:
         filters: Sequence[str] = (),
         sort: Sequence[str] = (),
         stem: str | None = None,
+        current: bool = False,
     ) -> Iterator[dict[str, Any]]:
         """Every hit of a search, fetched a page at a time."""
-        return self._find(self._search(query, filters, sort, stem), solr).found.records
+        return self._find(
+            self._narrowed(self._search(query, filters, sort, stem), current, solr), solr
+        ).found.records
 
     def iterate(
         self,
@@ -104,8 +126,8 @@ class Records:
     ) -> Iterator[dict[str, Any]]:
         """The records, in the order in which they were first found.
 
-        `history` gives every version; `current`, what each crawl's last whole pass saw; `since`, the
-        versions fetched since a time (UTC unless it says otherwise) or in the last "6h" or "2d".
+        `history` gives every version; `current`, only records that are not gone; `since`, the
+        versions fetched or gone since a time (UTC unless it says otherwise) or in the last "6h" or "2d".
         """
         self._check_name("model", model)
         self._check_name("template", template)
@@ -169,15 +191,61 @@ class Records:
                 write_records(counted(), types, format, file)
         return count
 
-    def changes(self, *, model: str | None = None, template: str | None = None) -> Iterator[Change]:
-        """What is new, changed and gone in each crawl's last whole pass, against the one before it."""
+    def changes(
+        self,
+        *,
+        model: str | None = None,
+        template: str | None = None,
+        since: datetime | str | None = None,
+        after: int | str | None = None,
+        field: str | None = None,
+    ) -> Iterator[Change]:
+        """What the latest pass over each site has found: one change for each record that is new, changed or gone.
+
+        With `since` (a time), `after` (a change's cursor, or 0) or `field`, it reads the change log instead:
+        every change, oldest first.
+        """
         self._check_name("model", model)
         self._check_name("template", template)
+        if since is None and after is None and field is None:
+            found = changes_of_last_passes(self._database, template)
+        else:
+            start = 0.0 if since is None else datetime.fromisoformat(_moment(since)).timestamp()
+            found = read_change_log(self._database, template, start, after)
         return (
             change
-            for change in stream_changes(self._database)
-            if model in (None, change.record["_model"]) and template in (None, change.record["_template"])
+            for change in found
+            if model in (None, change.record["_model"]) and (field is None or field in change.fields)
         )
+
+    def purge(
+        self,
+        *,
+        template: str | None = None,
+        gone: bool = False,
+        query: str | None = None,
+        dry_run: bool = False,
+    ) -> Purged:
+        """Deletes the records that meet all the conditions, with their history, here and in the sinks."""
+        if template is None and not gone and not (query and query.strip()):
+            raise UsageError("say which records to purge: give --template, --gone or --query")
+        self._check_name("template", template)
+        chosen = (
+            self._selected_hits(self._search(query, (), (), "none"), Selection(template=template))
+            if query
+            else self.iterate(template=template)
+        )
+        return purge(self._database, (each for each in chosen if not gone or "_gone_at" in each), dry_run)
+
+    def _narrowed(self, search: Search, current: bool, solr: str | None) -> Search:
+        if current and solr:
+            with self._database.read() as connection:
+                name = without_passwords(normalized(solr))
+                if any(sink.name == name and not sink.gone for sink in registered(connection)):
+                    raise UsageError(
+                        f"{name} is not told which records are gone: run `webjig sink add URL --gone mark` first"
+                    )
+        return replace(search, filter=And((search.filter, Not(Range("_gone_at"))))) if current else search
 
     def _is_own_file(self, to: str | os.PathLike[str], format: str) -> bool:
         file = Path(database_url(to).database or "" if format == "sql" else to)
@@ -209,10 +277,8 @@ class Records:
         parts: list[Query] = [Exact(field, name) for field, name in named.items() if name is not None]
         if selection.since is not None:
             parts.append(Range("_fetched_at", selection.since))
-        hits = self._find(replace(search, filter=And((search.filter, *parts))), None).found.records
-        if selection.current:
-            current = {record["_id"] for record in stream_records(self._database, selection)}
-            hits = (hit for hit in hits if hit["_id"] in current)
+        search = self._narrowed(replace(search, filter=And((search.filter, *parts))), selection.current, None)
+        hits = self._find(search, None).found.records
         if not selection.history:
             return hits
         versions = (version for hit in hits for version in self.history(hit["_id"]))

@@ -20,6 +20,8 @@ from webjig.store import nodes, pages, runs, templates
 from webjig.store.catalog import read_catalog
 from webjig.store.database import Database
 from webjig.store.problems import forget_unreached, stream_problems
+from webjig.store.series import forget_seed_passes
+from webjig.store.visits import forbid_reuse
 
 _NO_RETRY = {
     "memory": "were kept in memory only; crawl again",
@@ -154,10 +156,8 @@ class Runs:
         for run in chosen:
             with self._idle(run), self._database.write() as connection:
                 runs.close_runs(connection, run.crawl)
-                runs.forget_visits(connection, run.crawl)
-                for own in runs.of_crawl(connection, run.crawl):
-                    own.plan.seeded_at = {}
-                    runs.change_run(connection, own.id, plan=own.plan)
+                forbid_reuse(connection, run.crawl)
+                forget_seed_passes(connection, run.crawl)
         return [run.id for run in chosen]
 
     def _idle(self, run: runs.Run) -> ExitStack:
@@ -174,7 +174,8 @@ class Runs:
         return True
 
     def _tell(self, names: Sequence[str | int], control: str | None) -> builtins.list[int]:
-        running = [run for run in self._chosen(names) if self._is_running(run)]
+        by_crawl = {run.crawl: run for run in reversed(self._chosen(names))}
+        running = [run for run in reversed(by_crawl.values()) if self._is_running(run)]
         if not running:
             raise WebjigError(
                 "no such crawl is running" + "; `webjig crawl` takes up an unfinished run" * (not control)
@@ -202,8 +203,9 @@ class Runs:
 
     def _chosen(self, names: Sequence[str | int], earlier: bool = False) -> builtins.list[runs.Run]:
         with self._database.read() as connection:
-            found = runs.all_runs(connection)
-            latest = found if earlier else builtins.list({run.crawl: run for run in reversed(found)}.values())
+            is_numbered = any(str(name).isdecimal() for name in names)
+            found = runs.all_runs(connection) if earlier or is_numbered else []
+            latest = found if earlier else _without_superseded(runs.latest_runs(connection))
             numbered = [run for run in found if str(run.id) in map(str, names)]
             words = [str(name) for name in names if str(name) not in {str(run.id) for run in numbered}]
             if words and not any(run.plan.selection == sorted(words) for run in latest):
@@ -213,3 +215,9 @@ class Runs:
             elif names:
                 latest = [run for run in latest if words and run.plan.selection == sorted(words)]
         return sorted({run.id: run for run in numbered + latest}.values(), key=lambda run: -run.id)
+
+
+def _without_superseded(latest: list[runs.Run]) -> list[runs.Run]:
+    """A crawl has runs over all its sites, or while it watches, over each. Only the kind that came last counts."""
+    is_by_site = {run.crawl: run.plan.site is not None for run in reversed(latest)}
+    return [run for run in latest if is_by_site[run.crawl] == (run.plan.site is not None)]

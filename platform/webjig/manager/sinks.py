@@ -33,6 +33,7 @@ class SinkStatus:
     backlog: int
     refused: int
     error: str | None
+    gone: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,16 @@ class Sinks:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, url: str, *, templates: Sequence[str] = (), models: Sequence[str] = ()) -> SinkStatus:
+    def add(
+        self, url: str, *, templates: Sequence[str] = (), models: Sequence[str] = (), gone: str | None = None
+    ) -> SinkStatus:
         """Registers a sink for the records of those templates and models, or for all, past and future.
 
-        Adding it again changes only its password and its filter.
+        With `gone`, a gone record is sent again with `_gone_at` ("mark") or is removed ("delete").
+        Adding it again changes only that, its password and its filter.
         """
         templates, models = ([names] if isinstance(names, str) else names for names in (templates, models))
-        return self._status(register(self._database, url, templates=templates, models=models))
+        return self._status(register(self._database, url, templates=templates, models=models, gone=gone))
 
     def list(self) -> builtins.list[SinkStatus]:
         """Every sink, the embedded index first."""
@@ -168,7 +172,9 @@ class Sinks:
             backlog = outbox.backlog(connection, sink.number)
             refused = outbox.refused_count(connection, sink.number)
         error = sink.error if backlog else None
-        return SinkStatus(sink.number, sink.name, sink.templates, sink.models, backlog, refused, error)
+        return SinkStatus(
+            sink.number, sink.name, sink.templates, sink.models, backlog, refused, error, sink.gone
+        )
 
     def _refusals(self, sink: RegisteredSink) -> Iterator[Refusal]:
         after = 0

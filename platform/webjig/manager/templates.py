@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from webjig.crawl.changes.gone import retire_removed_templates
 from webjig.crawl.run.selection import compile_stored, select_templates, sets_of
 from webjig.errors import SamplesChanged, TemplateError
 from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
 from webjig.language.template.lint import warnings_of
+from webjig.manager.carry_over import CarriedOver, carry_over, latest_bodies, predecessor
 from webjig.manager.sources import Source, compile_all
+from webjig.sinks.delivery import Delivery
 from webjig.store import templates
 from webjig.store.catalog import read_catalog
 from webjig.store.database import Database
@@ -30,6 +33,7 @@ class Added:
     revision: int
     is_new: bool  # False if that revision was there already
     warnings: list[str]
+    carry_from: str | None = None  # the template whose records `carry_over` could keep for it
 
 
 @dataclass(frozen=True)
@@ -70,12 +74,22 @@ class Templates:
             raise SamplesChanged("\n".join(["nothing is stored, since samples would change:", *changes]))
         added = []
         with self._database.write() as connection:
+            present, known = templates.names(connection), latest_bodies(connection)
             for template in compiled:
+                source, notice = predecessor(connection, template, present, known) or (None, None)
                 revision, is_new = templates.save(
                     connection, template.name, template.body, over.get(template.name)
                 )
                 save_samples(connection, template.name, [sample for _, sample in kept[template.name]])
-                added.append(Added(template.name, revision.revision, is_new, warnings_of(template)))
+                added.append(
+                    Added(
+                        template.name,
+                        revision.revision,
+                        is_new,
+                        [*warnings_of(template), *filter(None, [notice])],
+                        source,
+                    )
+                )
         return added
 
     def _samples_after(
@@ -165,10 +179,24 @@ class Templates:
         )[0]
 
     def remove(self, *names: str) -> None:
-        """Their revisions, samples and records stay."""
+        """Their revisions and samples stay. So do their records, marked as gone, until `records.purge`."""
         with self._database.write() as connection:
             for name in names:
                 templates.remove(connection, name)
+            gone = retire_removed_templates(connection)
+        if any(gone.values()):
+            Delivery(self._database).finish()
+
+    def carry_over(self, name: str, source: str | None = None) -> CarriedOver:
+        """Gives the records of `source`, or the template's own, the ids that the template now gives them.
+
+        They keep their history, and the sinks delete the old ids. Do it before the next crawl.
+        """
+        template = compile_stored(self.get(name), read_catalog(self._database))
+        with self._database.write() as connection:
+            carried = carry_over(connection, template, source or name)
+        Delivery(self._database).finish()
+        return carried
 
     def export(self, *names: str) -> builtins.list[Any]:
         """The templates of those names and sets, or all, with their samples, as objects that `add` takes."""

@@ -7,7 +7,17 @@ from collections.abc import Sequence
 import msgspec
 
 from webjig.sinks.broker import Broker, BrokerLink, header
-from webjig.sinks.contract import FieldTypes, RecordJson, RefusedError, Sink, SinkError, send_in_halves, sink
+from webjig.sinks.contract import (
+    OWN_FIELDS,
+    FieldTypes,
+    RecordJson,
+    RefusedError,
+    Sink,
+    SinkError,
+    is_deletion,
+    send_in_halves,
+    sink,
+)
 
 _TOO_LARGE = re.compile(r"maximum (data length|frame size)|frame size of .* larger than", re.IGNORECASE)
 _FOUR_BYTES = re.compile(rb"[\xf0-\xf4][\x80-\xbf]{3}")
@@ -26,6 +36,15 @@ class ActiveMQSink(Sink):
 
     def send(self, records: Sequence[RecordJson], types: FieldTypes) -> dict[str, str]:
         return send_in_halves(self._transact, records)
+
+    def delete(self, records: Sequence[RecordJson]) -> None:
+        """Sends each record's own fields, with `"_deleted": true`."""
+        self._transact(
+            [
+                {name: each[name] for name in OWN_FIELDS if name in each} | {"_deleted": True}
+                for each in records
+            ]
+        )
 
     def close(self) -> None:
         if self._link:
@@ -51,7 +70,8 @@ class ActiveMQSink(Sink):
 
 def _headers(record: RecordJson) -> str:
     names = ("_id", "_version", "_model", "_template")
-    return "".join(header(name, record[name]) for name in names if record[name] is not None)
+    own = "".join(header(name, record[name]) for name in names if record[name] is not None)
+    return own + header("_deleted", "true") if is_deletion(record) else own
 
 
 def _body(record: RecordJson) -> bytes:

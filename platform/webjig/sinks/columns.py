@@ -12,6 +12,7 @@ import msgspec
 from webjig.sinks.words import as_time
 
 EXACT_IN_A_DOUBLE = 2**53
+# Every record has these. `_gone_at` gets a column only where some record is gone.
 OWN_KINDS = {
     "_id": "text",
     "_version": "integer",
@@ -21,6 +22,7 @@ OWN_KINDS = {
     "_revision": "integer",
     "_fetched_at": "datetime",
 }
+SEARCHED_OWN_KINDS = OWN_KINDS | {"_gone_at": "datetime"}
 _RECORD_TIME = re.compile(r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}T(?!24)[0-9]{2}:[0-9]{2}:[0-9]{2}Z")
 _KIND_OF_CLASS = {bool: "boolean", float: "number", list: "list", dict: "object"}
 _COLUMN_FOR = (

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from webjig.errors import UsageError, WebjigError, suggestion, without_passwords
 from webjig.language.plugins.registry import Registry
+from webjig.language.records.values import RESERVED_FIELDS
 
-OWN_FIELDS = ("_id", "_version", "_url", "_model", "_template", "_revision", "_fetched_at")
+OWN_FIELDS = RESERVED_FIELDS
 RecordJson = dict[str, Any]
 FieldTypes = Mapping[str, Mapping[str, str]]  # by model, then by field: "number", "string[]", ...
 
@@ -38,6 +39,14 @@ class Sink(ABC):
 
         Any exception is an outage. A record may be sent twice. Every wait needs a timeout.
         """
+
+    def delete(self, records: Sequence[RecordJson]) -> None:
+        """Removes the records, of which it is given at least `_id`. Without it, a sink can't have `--gone delete`."""
+        raise NotImplementedError
+
+    @classmethod
+    def can_delete(cls) -> bool:
+        return cls.delete is not Sink.delete
 
     def flush(self) -> None:  # noqa: B027
         """Makes what was sent visible, when a delivery ends."""
@@ -93,6 +102,11 @@ def send_in_halves(
         return {}
     middle = len(records) // 2
     return send_in_halves(send, records[:middle]) | send_in_halves(send, records[middle:])
+
+
+def is_deletion(message: RecordJson) -> bool:
+    """Whether a queue's message says that its record is deleted. A record may have a field of that name too."""
+    return message.get("_deleted") is True and message.keys() <= {*OWN_FIELDS, "_deleted"}
 
 
 def one_line(problem: BaseException | str) -> str:

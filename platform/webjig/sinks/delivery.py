@@ -43,6 +43,7 @@ def register(
     *,
     templates: Sequence[str] | None = None,
     models: Sequence[str] | None = None,
+    gone: str | None = None,
 ) -> RegisteredSink:
     """Adds a sink unless it is there. `kind`, "solr" or "activemq", is what the URL must be for."""
     check_printable(url)
@@ -50,9 +51,13 @@ def register(
         schemes, example = _KINDS[kind]
         if url.partition("://")[0].lower() not in schemes:
             raise malformed(url, example)
-    open_sink(url).close()
+    with closing(open_sink(url)) as sink:
+        if gone not in (None, "mark", "delete"):
+            raise UsageError(f"gone: must be mark or delete, not {gone!r}")
+        if gone == "delete" and not sink.can_delete():
+            raise UsageError("that sink has no `delete` method, so it can only have gone records marked")
     with database.write() as connection:
-        return outbox.add_sink(connection, normalized(url), templates, models)
+        return outbox.add_sink(connection, normalized(url), templates, models, gone)
 
 
 class Delivery:

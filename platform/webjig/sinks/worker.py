@@ -1,17 +1,19 @@
 """The thread that serves one sink."""
 
+import logging
 import threading
 import time
 from contextlib import suppress
 
 from webjig.errors import BusyError
-from webjig.sinks.contract import Sink, one_line, open_sink
+from webjig.sinks.contract import RecordJson, Sink, one_line, open_sink
 from webjig.sinks.index.writer import IndexWriter
 from webjig.store import outbox
 from webjig.store.database import Database, DatabaseError
 from webjig.store.outbox import RegisteredSink
 from webjig.store.reading import field_types
 
+log = logging.getLogger("webjig")
 BATCH = 500
 GATHER_SECONDS = 0.25  # fewer, larger transactions leave the database to the crawl
 POLL_SECONDS = 1.0  # for records that other processes commit
@@ -94,19 +96,42 @@ class SinkWorker(threading.Thread):
         number = self.sink.number
         with self.database.read() as connection:
             batch = outbox.take(connection, number, BATCH)
+            deletions = outbox.take_deletions(
+                connection, number, BATCH
+            )  # read last, so they are not overtaken
             types = field_types(connection)
-            if not self._client:  # its password may have been corrected
-                self.sink = next((s for s in outbox.registered(connection) if s.number == number), self.sink)
-        if not batch:
+            # Its password may have been corrected, or its `--gone` changed.
+            self.sink = next((s for s in outbox.registered(connection) if s.number == number), self.sink)
+        if not (batch or deletions):
             return 0
-        self._client = self._client or open_sink(self.sink.url)
-        refused = self._client.send([waiting.record() for waiting in batch], types) or {}
+        self._client = client = self._client or open_sink(self.sink.url)
+        if deletions:
+            self._send_deletions(client, deletions)
+            return BATCH
+        gone = [waiting.record() for waiting in batch if waiting.gone_at and self.sink.gone == "delete"]
+        if gone:
+            client.delete(gone)
+        records = [
+            each.record(marked=self.sink.gone == "mark") for each in batch if not (gone and each.gone_at)
+        ]
+        refused = (client.send(records, types) if records else None) or {}
         reasons = {record_id: one_line(reason) for record_id, reason in refused.items()}
         with self.database.write() as connection:
             done = outbox.acknowledge(connection, number, batch)
             outbox.set_aside(connection, number, [w for w in batch if w.number in done], reasons)
         self._succeeded(len(batch) - len(reasons))
         return len(batch)
+
+    def _send_deletions(self, client: Sink, deletions: dict[int, RecordJson]) -> None:
+        if client.can_delete():
+            client.delete(list(deletions.values()))
+        else:
+            log.warning(
+                "%s can't delete records, so it keeps %d that are purged", self.sink.name, len(deletions)
+            )
+        with self.database.write() as connection:
+            outbox.acknowledge_deletions(connection, list(deletions))
+        self._succeeded(len(deletions))
 
     def _succeeded(self, delivered: int) -> None:
         self.delivered += delivered

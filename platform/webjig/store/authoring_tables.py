@@ -1,6 +1,6 @@
-"""The tables of the archive, of samples and of health."""
+"""The tables of the archive and of samples."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text
 
 from webjig.store.tables import Serial, metadata
 
@@ -33,28 +33,4 @@ samples = Table(
     Column("url", Text, nullable=False),
     Column("expected", Text, nullable=False),  # JSON: params, records, follows and problems
     Column("pages", LargeBinary, nullable=False),  # WARC
-)
-
-# Each whole pass's figures for each template. The rows outlive their runs.
-health = Table(
-    "health",
-    metadata,
-    Column("run", Integer, primary_key=True),
-    Column("template", Text, primary_key=True),
-    Column("crawl", BigInteger, nullable=False, index=True),
-    Column("ended_at", Double, nullable=False),
-    Column("state", Text, nullable=False),  # "healthy", "broken" or "accepted"
-    Column("profile", Text, nullable=False),
-    Column("alarms", Text, nullable=False),
-)
-
-# Changes that would empty a filled field, and wait for a verdict.
-held = Table(
-    "held",
-    metadata,
-    Column("id", Text, primary_key=True),  # the record's
-    Column("run", Integer, nullable=False),
-    Column("template", Text, nullable=False),
-    Column("emptied", Text, nullable=False),  # a JSON list of fields
-    Column("record", LargeBinary, nullable=False),
 )

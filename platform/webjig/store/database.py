@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from os import PathLike, fspath
 from pathlib import Path
@@ -140,16 +140,36 @@ class Database:
             yield connection
 
     @contextmanager
-    def lock(self, name: str, wait: bool = False) -> Iterator[None]:
-        """Holds a name against all other holders until the block or the process ends; else BusyError."""
+    def lock(self, name: str, wait: bool = False) -> Iterator[Callable[[], bool]]:
+        """Holds a name against all other holders until the block or the process ends; else BusyError.
+
+        It gives a function that tells whether the lock is still held, since PostgreSQL drops it in a restart.
+        """
         hold = self._file_lock if self.is_sqlite else self._advisory_lock
-        with hold(stable_number(name), wait) as held:
-            if not held:
+        with hold(stable_number(name), wait) as is_held:
+            if is_held is None:
                 raise BusyError(f"{name} is in use by another process")
-            yield
+            yield is_held
 
     @contextmanager
-    def _file_lock(self, number: int, wait: bool) -> Iterator[bool]:
+    def shared_lock(self, name: str) -> Iterator[None]:
+        """Any number of processes can hold it, and `lock` fails meanwhile. It does nothing on SQLite."""
+        with (
+            nullcontext()
+            if self.is_sqlite
+            else self._advisory_lock(stable_number(name), wait=True, is_shared=True)
+        ):
+            yield
+
+    def is_locked(self, name: str) -> bool:
+        try:
+            with self.lock(name):
+                return False
+        except BusyError:
+            return True
+
+    @contextmanager
+    def _file_lock(self, number: int, wait: bool) -> Iterator[Callable[[], bool] | None]:
         import fcntl
 
         folder = Path(f"{Path(self.name).resolve()}-locks")
@@ -164,19 +184,34 @@ class Database:
                 held = True
             except BlockingIOError:
                 held = False
-            yield held
+            yield (lambda: True) if held else None
 
     @contextmanager
-    def _advisory_lock(self, number: int, wait: bool) -> Iterator[bool]:
+    def _advisory_lock(
+        self, number: int, wait: bool, is_shared: bool = False
+    ) -> Iterator[Callable[[], bool] | None]:
         with self.read() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
-            take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
+            take = (
+                func.pg_advisory_lock_shared
+                if is_shared
+                else func.pg_advisory_lock
+                if wait
+                else func.pg_try_advisory_lock
+            )
+
+            def is_held() -> bool:
+                with suppress(DBAPIError):
+                    return not connection.invalidated and connection.scalar(select(1)) == 1
+                return False
+
             try:
-                yield connection.scalar(select(take(number))) is not False
+                yield is_held if connection.scalar(select(take(number))) is not False else None
             finally:
                 # Closing the session frees the lock too, but only some time later.
                 try:
-                    connection.execute(select(func.pg_advisory_unlock_all()))
+                    if not connection.invalidated:
+                        connection.execute(select(func.pg_advisory_unlock_all()))
                 except DBAPIError:
                     connection.invalidate()
 

@@ -31,7 +31,7 @@ from sqlalchemy import (
 from webjig.errors import without_passwords
 from webjig.language.runtime.output import record_json
 from webjig.store.database import insert, stable_number
-from webjig.store.sink_tables import outbox, refusals, sinks
+from webjig.store.sink_tables import INDEX_SINK, deletions, outbox, refusals, sinks
 from webjig.store.tables import records
 
 _SINK_LIST_LOCK = stable_number("the list of sinks")
@@ -45,6 +45,7 @@ class RegisteredSink:
     templates: tuple[str, ...]
     models: tuple[str, ...]
     error: str | None
+    gone: str | None = None  # "mark" or "delete"
 
     def takes(self) -> ColumnElement[bool]:
         """Whether a row of `records` is for this sink."""
@@ -67,37 +68,78 @@ class Waiting(msgspec.Struct, array_like=True, gc=False):
     url: str
     fetched_at: str
     fields: str
+    gone_at: str | None
 
-    def record(self) -> dict[str, Any]:
-        return record_json(msgspec.json.decode(self.fields), self, self.version)
+    def record(self, marked: bool = True) -> dict[str, Any]:
+        return record_json(
+            msgspec.json.decode(self.fields), self, self.version, self.gone_at if marked else None
+        )
 
 
 def registered(connection: Connection) -> list[RegisteredSink]:
     return [
-        RegisteredSink(number, name, url, tuple(json.loads(templates)), tuple(json.loads(models)), error)
-        for number, name, url, templates, models, error in connection.execute(
+        RegisteredSink(
+            number, name, url, tuple(json.loads(templates)), tuple(json.loads(models)), error, gone
+        )
+        for number, name, url, templates, models, error, gone in connection.execute(
             select(sinks).order_by(sinks.c.number)
         )
     ]
 
 
-def enqueue(connection: Connection, record_ids: Sequence[str]) -> None:
-    """Queues new or changed records for every sink that takes them, in the transaction that wrote them."""
-    if record_ids:
-        _hold_sink_list(connection, exclusive=False)
-        written = among(connection, records.c.id, record_ids)
-        for sink in registered(connection):
-            _queue(connection, sink, written)
+def enqueue(connection: Connection, which: ColumnElement[bool], only_gone_sinks: bool = False) -> None:
+    """Queues rows of `records` for every sink that takes them, in the transaction that wrote them.
+
+    A record that has only gone or come back is for the sinks that have asked for that.
+    """
+    _hold_sink_list(connection, exclusive=False)
+    for sink in registered(connection):
+        if not only_gone_sinks or sink.gone:
+            _queue(connection, sink, which)
+
+
+def enqueue_deletions(connection: Connection, own_fields: Sequence[dict[str, Any]]) -> None:
+    """For records that leave the database, or get another id. Each is given by its own fields."""
+    _hold_sink_list(connection, exclusive=False)
+    rows = [
+        {"sink": sink.number, "record": json.dumps(record)}
+        for sink in registered(connection)
+        for record in own_fields
+        if sink.number != INDEX_SINK
+        and (
+            record["_template"] in sink.templates
+            or record["_model"] in sink.models
+            or not (sink.templates or sink.models)
+        )
+    ]
+    if rows:
+        connection.execute(deletions.insert(), rows)
+
+
+def take_deletions(connection: Connection, sink: int, limit: int) -> dict[int, dict[str, Any]]:
+    query = (
+        select(deletions.c.id, deletions.c.record).where(deletions.c.sink == sink).order_by(deletions.c.id)
+    )
+    return {row[0]: json.loads(row[1]) for row in connection.execute(query.limit(limit))}
+
+
+def acknowledge_deletions(connection: Connection, ids: Sequence[int]) -> None:
+    connection.execute(delete(deletions).where(deletions.c.id.in_(ids)))
 
 
 def add_sink(
-    connection: Connection, url: str, templates: Sequence[str] | None, models: Sequence[str] | None
+    connection: Connection,
+    url: str,
+    templates: Sequence[str] | None,
+    models: Sequence[str] | None,
+    gone: str | None = None,
 ) -> RegisteredSink:
     """Registers a sink, or updates it, and queues what it has not had. None keeps a filter as it is."""
     _hold_sink_list(connection, exclusive=True)
     name = without_passwords(url)
     before = next((sink for sink in registered(connection) if sink.name == name), None)
     values = {"url": url} if url != name or not before else {}  # a name copied from a listing has no password
+    values |= {"gone": gone} if gone else {}
     for key, names in (("templates", templates), ("models", models)):
         if names is not None or not before:
             values[key] = json.dumps(sorted(set(names or ())))
@@ -113,12 +155,14 @@ def add_sink(
         unwanted = select(records.c.number).where(~sink.takes())
         for table in (outbox, refusals):
             connection.execute(delete(table).where(table.c.sink == sink.number, table.c.record.in_(unwanted)))
+    if before and before.gone != sink.gone:
+        _queue(connection, sink, records.c.gone_at.is_not(None))
     return sink
 
 
 def remove_sink(connection: Connection, number: int) -> None:
     _hold_sink_list(connection, exclusive=True)
-    for table in (outbox, refusals):
+    for table in (outbox, refusals, deletions):
         connection.execute(delete(table).where(table.c.sink == number))
     connection.execute(delete(sinks).where(sinks.c.number == number))
 
@@ -194,12 +238,17 @@ def note_error(connection: Connection, sink: int, error: str | None) -> None:
 
 
 def first_waiting(connection: Connection, sink: int) -> int | None:
+    """A number that changes as the sink makes progress, or None if nothing waits."""
+    deletion = connection.scalar(select(func.min(deletions.c.id)).where(deletions.c.sink == sink))
     first: int | None = connection.scalar(select(func.min(outbox.c.record)).where(outbox.c.sink == sink))
-    return first
+    return -deletion if deletion else first
 
 
 def backlog(connection: Connection, sink: int) -> int:
-    return connection.scalar(select(func.count()).where(outbox.c.sink == sink)) or 0
+    return sum(
+        connection.scalar(select(func.count()).where(each.c.sink == sink)) or 0
+        for each in (outbox, deletions)
+    )
 
 
 def refused_count(connection: Connection, sink: int) -> int:

@@ -1,17 +1,19 @@
 """Reading records in order, a short transaction at a time, so that memory and the WAL stay small."""
 
 import json
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from sqlalchemy import Column, Connection, Row, Select, Table, func, select, tuple_, union_all
+from sqlalchemy import Column, Connection, Row, Select, Table, Text, null, select, tuple_, union_all
 
 from webjig.language.runtime.output import record_json
+from webjig.store.bulk import chunks
 from webjig.store.database import Database
 from webjig.store.outbox import among
-from webjig.store.tables import earlier_versions, model_types, models, records, revisions, runs, sightings
+from webjig.store.tables import earlier_versions, model_types, models, records, revisions
 
 CHUNK = 1000
 _SHOWN = ("version", "model", "template", "revision", "url", "fetched_at", "fields")
@@ -28,14 +30,11 @@ class Selection:
 
 def stream_records(database: Database, selection: Selection) -> Iterator[dict[str, Any]]:
     """Records in the order of their first arrival, and each one's versions from the oldest."""
-    with database.read() as connection:
-        last_passes = select(func.max(runs.c.id)).where(runs.c.state == "finished").group_by(runs.c.crawl)
-        passes = list(connection.scalars(last_passes))
     after = (0, 0)
     while True:
-        parts = [_versions(records, records.c.number, selection, passes, after)]
-        if selection.history or selection.current:
-            parts.append(_versions(earlier_versions, earlier_versions.c.record, selection, passes, after))
+        parts = [_versions(records, records.c.number, selection, after)]
+        if selection.history:
+            parts.append(_versions(earlier_versions, earlier_versions.c.record, selection, after))
         # One statement, so that a version which moves between the tables is seen once.
         both = union_all(*(select(part.subquery()) for part in parts)).subquery()
         with database.read() as connection:
@@ -46,29 +45,33 @@ def stream_records(database: Database, selection: Selection) -> Iterator[dict[st
         after = (rows[-1].number, rows[-1].version)
 
 
-def _versions(
-    table: Table, number: Column[int], selection: Selection, passes: Sequence[int], after: tuple[int, int]
-) -> Select[Any]:
-    query = select(number.label("number"), records.c.id, *(table.c[name] for name in _SHOWN))
+def _select(table: Table) -> Select[Any]:
+    """What users see of a row of `records` or of `earlier_versions`."""
+    gone_at = records.c.gone_at if table is records else null().cast(Text).label("gone_at")
+    query: Select[Any] = select(records.c.id, *(table.c[name] for name in _SHOWN), gone_at)
+    return query if table is records else query.join_from(table, records, records.c.number == table.c.record)
+
+
+def _versions(table: Table, number: Column[int], selection: Selection, after: tuple[int, int]) -> Select[Any]:
+    query = _select(table).add_columns(number.label("number"))
     query = query.where(number >= after[0], tuple_(number, table.c.version) > after)
-    if table is not records:
-        query = query.join_from(table, records, records.c.number == number)
     if selection.model is not None:
         query = query.where(table.c.model == selection.model)
     if selection.template is not None:
         query = query.where(table.c.template == selection.template)
     if selection.since is not None:
-        query = query.where(table.c.fetched_at >= selection.since)
+        is_recent = table.c.fetched_at >= selection.since
+        query = query.where(
+            is_recent | (records.c.gone_at >= selection.since) if table is records else is_recent
+        )
     if selection.current:
-        seen = select(func.max(sightings.c.version))
-        version = seen.where(sightings.c.run.in_(passes), sightings.c.record == number).scalar_subquery()
-        query = query.where(table.c.version <= version if selection.history else table.c.version == version)
+        query = query.where(records.c.gone_at.is_(None))
     return query.order_by(number, table.c.version).limit(CHUNK)
 
 
 def records_by_number(database: Database, numbers: Sequence[int]) -> Iterator[dict[str, Any]]:
     """Those records, in that order."""
-    query = select(records.c.number, records.c.id, *(records.c[name] for name in _SHOWN))
+    query = _select(records).add_columns(records.c.number)
     for start in range(0, len(numbers), CHUNK):
         chunk = list(numbers[start : start + CHUNK])
         with database.read() as connection:
@@ -79,26 +82,35 @@ def records_by_number(database: Database, numbers: Sequence[int]) -> Iterator[di
 
 def versions_of(connection: Connection, record_id: str) -> list[dict[str, Any]]:
     """The oldest first."""
-    earlier = select(records.c.id, *(earlier_versions.c[name] for name in _SHOWN))
-    earlier = earlier.join_from(earlier_versions, records, records.c.number == earlier_versions.c.record)
-    present = select(records.c.id, *(records.c[name] for name in _SHOWN))
-    rows = connection.execute(
-        union_all(*(part.where(records.c.id == record_id) for part in (earlier, present)))
-    )
+    parts = (_select(table).where(records.c.id == record_id) for table in (earlier_versions, records))
+    rows = connection.execute(union_all(*parts))
     return sorted(map(_record, rows), key=lambda record: record["_version"])
 
 
-def seen_by(connection: Connection, run: int, numbers: list[int]) -> dict[int, dict[str, Any]]:
-    """Those of the records that the run saw, at the version that it saw, by number."""
-    parts = []
-    for table, number in ((records, records.c.number), (earlier_versions, earlier_versions.c.record)):
-        query = select(records.c.number, records.c.id, *(table.c[name] for name in _SHOWN))
-        query = query.join_from(sightings, records, records.c.number == sightings.c.record)
-        if table is not records:
-            query = query.join(table, number == sightings.c.record)
-        wanted = among(connection, sightings.c.record, numbers)
-        parts.append(query.where(sightings.c.run == run, wanted, table.c.version == sightings.c.version))
-    return {row.number: _record(row) for row in connection.execute(union_all(*parts))}
+def records_at(
+    connection: Connection, wanted: Collection[tuple[int, int]]
+) -> dict[tuple[int, int], dict[str, Any]]:
+    """By number and version, and with no `_gone_at`."""
+    found = {}
+    for chunk in chunks(wanted):
+        numbers, versions = list({number for number, _ in chunk}), list({version for _, version in chunk})
+        parts = (
+            _select(table)
+            .add_columns(number.label("number"))
+            .where(among(connection, number, numbers), table.c.version.in_(versions))
+            for table, number in ((records, records.c.number), (earlier_versions, earlier_versions.c.record))
+        )
+        for row in connection.execute(union_all(*parts)):
+            if (row.number, row.version) in wanted:
+                found[row.number, row.version] = record_json(
+                    msgspec.json.decode(row.fields), row, row.version
+                )
+    return found
+
+
+def time_text(seconds: float) -> str:
+    """As in `_fetched_at`."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def names_in_use(connection: Connection, kind: str) -> Iterator[set[str]]:
@@ -114,4 +126,4 @@ def field_types(connection: Connection) -> dict[str, dict[str, str]]:
 
 
 def _record(row: Row[Any]) -> dict[str, Any]:
-    return record_json(msgspec.json.decode(row.fields), row, row.version)
+    return record_json(msgspec.json.decode(row.fields), row, row.version, row.gone_at)

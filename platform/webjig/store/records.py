@@ -1,24 +1,25 @@
 """Storing records: their versions, and which of two pages with one key wins."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, literal, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
 from webjig.language.records.values import is_empty, storable
 from webjig.language.runtime.output import Problem, Record
 from webjig.store import tables
-from webjig.store.authoring_tables import held
 from webjig.store.bulk import chunks, execute_many
-from webjig.store.database import insert
-from webjig.store.outbox import enqueue
+from webjig.store.change_log import BACK, CHANGED, NEW, SITE, Origin, log_records
+from webjig.store.monitor_tables import held, record_pages
+from webjig.store.outbox import among, enqueue
 
+HELD, UNCHANGED = "held", "unchanged"
 _DEADLOCK = "40P01"
-_records, _sightings = tables.records, tables.sightings
+_records = tables.records
 _VERSION_COLUMNS = ("version", "model", "template", "revision", "url", "fetched_at", "fields")
 _INSERT = (
     f"INSERT INTO records ({', '.join(Record.__struct_fields__)}, version)"
@@ -27,10 +28,19 @@ _INSERT = (
 _PRESENT = select(*(_records.c[name] for name in Record.__struct_fields__), _records.c.version)
 
 
+@dataclass(frozen=True)
+class Saving:
+    """How to store some records."""
+
+    origin: Origin
+    cause_of: Callable[[Record | None, Record], str] = lambda old, new: SITE
+    suspects: Collection[str] = ()  # ids whose pages have lost all their values
+    holds: bool = True  # if false, a change that empties a field is held only in place of a held one
+
+
 @dataclass
 class Saved:
-    """How many of the records that a run sees for the first time are "new", "changed", "unchanged" and
-    "held", and how many "clashes" there were."""
+    """The counts are of "new", "changed", "unchanged", "held", "back", "gone" and "clashes"."""
 
     counts: Counter[str] = field(default_factory=Counter)
     by_template: Counter[str] = field(default_factory=Counter)
@@ -46,8 +56,10 @@ class Saved:
 class _Stored:
     record: Record
     version: int
-    seen: bool  # by this run
+    is_seen: bool  # on its own page, by this run
+    is_gone: bool
     is_held: bool  # a change of it waits for a verdict
+    suspect_since: int | None
 
 
 def _rank(record: Record) -> tuple[Any, ...]:
@@ -55,8 +67,8 @@ def _rank(record: Record) -> tuple[Any, ...]:
     return -record.fullness, record.url, record.page
 
 
-def save_records(connection: Connection, run: int, records: Sequence[Record], holds: bool = True) -> Saved:
-    """A change that empties a filled field is held; without `holds`, only in the place of a held one."""
+def save_records(connection: Connection, records: Sequence[Record], saving: Saving) -> Saved:
+    """Stores, logs and queues the records. The caller then notes their pages in `record_pages`."""
     saved = Saved()
     best: dict[str, Record] = {}
     losers = []
@@ -69,130 +81,198 @@ def save_records(connection: Connection, run: int, records: Sequence[Record], ho
             elif rival.digest != record.digest:
                 saved.counts["clashes"] += 1
     # In key order, so that two writers lock rows in the same order.
-    for chunk in chunks(
-        best.values() if connection.dialect.name == "sqlite" else map(best.get, sorted(best))
-    ):
-        losers += _save(connection, run, [record for record in chunk if record], saved, False, holds)
+    ordered = best.values() if connection.dialect.name == "sqlite" else (best[key] for key in sorted(best))
+    for chunk in chunks(ordered):
+        losers += _save(connection, chunk, saving, saved)
     if losers:
-        rows = [{"run": run, "record": msgspec.msgpack.encode(loser)} for loser in losers]
+        rows = [{"run": saving.origin.run, "record": msgspec.msgpack.encode(loser)} for loser in losers]
         connection.execute(tables.contenders.insert(), rows)
     return saved
 
 
-def save_or_split(connection: Connection, run: int, records: list[Record], attempts: int = 5) -> Saved:
+def save_or_split(connection: Connection, records: list[Record], saving: Saving, attempts: int = 5) -> Saved:
     """As `save_records`, but a record that the database refuses costs only itself."""
     try:
         with connection.begin_nested():
-            return save_records(connection, run, records)
+            return save_records(connection, records, saving)
     except DBAPIError as error:
         is_race = isinstance(error, IntegrityError) or getattr(error.orig, "sqlstate", "") == _DEADLOCK
         if attempts and is_race:  # another run is writing the same records
-            return save_or_split(connection, run, records, attempts - 1)
+            return save_or_split(connection, records, saving, attempts - 1)
         if not isinstance(error, DataError | IntegrityError):
             raise
         if len(records) > 1:
-            saved = save_or_split(connection, run, records[: len(records) // 2], 1)
-            saved.add(save_or_split(connection, run, records[len(records) // 2 :], 1))
+            saved = save_or_split(connection, records[: len(records) // 2], saving, 1)
+            saved.add(save_or_split(connection, records[len(records) // 2 :], saving, 1))
             return saved
         reason, record = storable(f"the database refuses it: {error.orig}".partition("\n")[0]), records[0]
         return Saved(refused=[Problem("reject", record.url, record.template, reason, None, record.fields)])
 
 
 def _stored(connection: Connection, run: int, ids: list[str]) -> dict[str, _Stored]:
-    seen = select(_sightings.c.run).where(_sightings.c.run == run, _sightings.c.record == _records.c.number)
-    is_held = select(held.c.id).where(held.c.id == _records.c.id)
-    query = (
-        _PRESENT.add_columns(seen.exists(), is_held.exists())
-        .where(_records.c.id.in_(ids))
-        .order_by(_records.c.id)
+    pages = record_pages.c
+    seen = select(pages.run).where(
+        pages.page == _records.c.page, pages.record == _records.c.number, pages.run == run
     )
-    rows = connection.execute(query.with_for_update(of=_records))
-    return {row[0]: _Stored(Record(*row[:-3]), *row[-3:]) for row in rows}
+    states = seen.exists(), _records.c.gone_at.is_not(None), held.c.id.is_not(None), held.c.suspect_since
+    query = _PRESENT.add_columns(*states).outerjoin(held, held.c.id == _records.c.id)
+    rows = connection.execute(
+        query.where(_records.c.id.in_(ids)).order_by(_records.c.id).with_for_update(of=_records)
+    )
+    return {row[0]: _Stored(Record(*row[:-5]), *row[-5:]) for row in rows}
 
 
 def _save(
-    connection: Connection, run: int, records: list[Record], saved: Saved, settling: bool, holds: bool = True
+    connection: Connection,
+    records: list[Record],
+    saving: Saving,
+    saved: Saved,
+    kept_pages: Collection[bytes] | None = None,
 ) -> list[Record]:
-    """Stores records with distinct ids. Gives those that lost, be they new or stored."""
+    """Stores records with distinct ids, and returns those that lost, be they new or stored.
+
+    `kept_pages` is given at the end of a pass, and has the pages that it left alone but still reaches.
+    """
+    run, is_settling = saving.origin.run, kept_pages is not None
     stored = _stored(connection, run, [record.id for record in records])
     new, changed, moved, losers = (list[Record]() for _ in range(4))
-    sighted = []
-    waiting: list[dict[str, Any]] = []
+    logged, waiting, decided = defaultdict[tuple[str, str, bool], list[str]](list), [], []
     for record in records:
         old = stored.get(record.id)
-        is_rival = old is not None and old.record.page != record.page
-        # A stored record may yet be seen again by this pass, so until its end only a better one replaces it.
-        if old and is_rival and _rank(old.record) < _rank(record) and (old.seen or not settling):
-            losers.append(record)
-            saved.counts["clashes"] += settling
-            continue
-        if old and is_rival and old.seen:
-            losers.append(old.record)
-            saved.counts["clashes"] += settling
-        fate = "new" if old is None else "changed" if old.record.digest != record.digest else "unchanged"
-        may_wait = old and fate == "changed" and (holds or old.is_held) and (settling or not is_rival)
-        if old and may_wait and (emptied := _emptied(old.record, record)):
-            fate, packed = "held", msgspec.msgpack.encode(record)
-            waiting.append(
-                {
-                    "id": record.id,
-                    "run": run,
-                    "template": record.template,
-                    "emptied": emptied,
-                    "record": packed,
-                }
-            )
-        elif fate != "unchanged":
-            (changed if old else new).append(record)
-        elif is_rival:
-            moved.append(record)
-        if old is None or not old.seen:
-            saved.counts[fate] += 1
+        if old is None:
+            outcome = NEW
+            new.append(record)
+            logged[NEW, saving.cause_of(None, record), False].append(record.id)
+        else:
+            is_rival = old.record.page != record.page and not old.is_gone
+            is_seen = old.is_seen or old.record.page in (kept_pages or ())
+            # A stored record may yet be seen again by this pass, so until its end only a better one replaces it.
+            if is_rival and _rank(old.record) < _rank(record) and (is_seen or not is_settling):
+                losers.append(record)
+                saved.counts["clashes"] += is_settling
+                continue
+            if is_rival and old.is_seen:
+                losers.append(old.record)
+                saved.counts["clashes"] += is_settling
+            outcome = CHANGED if old.record.digest != record.digest else UNCHANGED
+            may_wait = (saving.holds or old.is_held) and (is_settling or not is_rival) and not old.is_gone
+            if outcome == CHANGED and may_wait and (row := _held_row(old, record, saving)):
+                outcome = HELD
+                waiting.append(row)
+            elif outcome == CHANGED:
+                changed.append(record)
+            elif old.record.page != record.page:
+                moved.append(record)
+            if old.is_gone:
+                saved.counts[BACK] += 1
+                logged[BACK, saving.cause_of(None, record), outcome == CHANGED].append(record.id)
+            elif outcome == CHANGED:
+                logged[CHANGED, saving.cause_of(old.record, record), True].append(record.id)
+            decided += [record.id] * old.is_held
+        if old is None or not old.is_seen:
+            saved.counts[outcome] += 1
             saved.by_template[record.template] += 1
-        sighted.append(record.id)
     execute_many(connection, _INSERT, [msgspec.structs.astuple(record) for record in new])
-    if changed:
-        _replace(connection, changed)
+    _replace(connection, changed)
     if moved:  # the same values from another page are no new version, but that page now answers for them
         statement = update(_records).where(_records.c.id == bindparam("_id"))
         connection.execute(statement, [{"_id": record.id, "page": record.page} for record in moved])
-    if outdated := [key for key in sighted if key in stored and stored[key].is_held]:
-        connection.execute(delete(held).where(held.c.id.in_(outdated)))
+    if decided:
+        connection.execute(delete(held).where(held.c.id.in_(decided)))
     if waiting:
         connection.execute(held.insert(), waiting)
-    enqueue(connection, [record.id for record in new + changed])
-    _sight(connection, run, _records.c.id.in_(sighted))
+    _publish(connection, saving.origin, logged)
     return losers
 
 
-def _emptied(old: Record, new: Record) -> str | None:
-    """The fields that were filled and are empty, as JSON."""
-    before, after = msgspec.json.decode(old.fields), msgspec.json.decode(new.fields)
-    names = [name for name, value in before.items() if not is_empty(value) and is_empty(after.get(name))]
-    return msgspec.json.encode(names).decode() if names else None
+def _publish(
+    connection: Connection, origin: Origin, logged: Mapping[tuple[str, str, bool], list[str]]
+) -> None:
+    """Logs and queues records, by change, cause, and whether they have a new version."""
+    for (change, cause, has_new_version), ids in logged.items():
+        which = among(connection, _records.c.id, ids)
+        if change == BACK:
+            connection.execute(update(_records).where(which).values(gone_at=None))
+        log_records(connection, origin, change, cause, which, has_new_version)
+        enqueue(connection, which, only_gone_sinks=change == BACK and not has_new_version)
 
 
-def release_held(connection: Connection, run: int, template: str, but_for: Collection[str] = ()) -> int:
-    """Stores the held changes of what the run saw, unless they empty those fields. Counts the run's own."""
-    seen = select(_sightings.c.run).join(_records, _records.c.number == _sightings.c.record)
-    seen = seen.where(_sightings.c.run == run, _records.c.id == held.c.id)
-    query = select(held).where(held.c.template == template, seen.exists()).order_by(held.c.id).limit(2000)
-    count, after = 0, ""
-    while rows := connection.execute(query.where(held.c.id > after)).all():
-        after = rows[-1].id
-        if free := [
-            row for row in rows if not any(name in but_for for name in msgspec.json.decode(row.emptied))
-        ]:
-            ids = [row.id for row in free]
-            _replace(connection, [msgspec.msgpack.decode(row.record, type=Record) for row in free])
-            connection.execute(delete(held).where(held.c.id.in_(ids)))
-            enqueue(connection, ids)
-            _sight(connection, run, _records.c.id.in_(ids))
-            count += sum(row.run == run for row in free)
-    return count
+def _held_row(old: _Stored, record: Record, saving: Saving) -> dict[str, Any] | None:
+    """The row that holds the change, if it empties a filled field or its page is suspect."""
+    before, after = msgspec.json.decode(old.record.fields), msgspec.json.decode(record.fields)
+    emptied = [name for name, value in before.items() if not is_empty(value) and is_empty(after.get(name))]
+    is_suspect = record.id in saving.suspects
+    if not (emptied or is_suspect):
+        return None
+    return {
+        "id": record.id,
+        "run": saving.origin.run,
+        "template": record.template,
+        "emptied": msgspec.json.encode(emptied).decode(),
+        "record": msgspec.msgpack.encode(record),
+        "cause": saving.cause_of(old.record, record),
+        "suspect_since": (old.suspect_since or saving.origin.run) if is_suspect else None,
+    }
 
 
-def stored_records(connection: Connection, ids: Sequence[str]) -> dict[str, tuple[Record, int]]:
+@dataclass(frozen=True)
+class HeldChange:
+    id: str
+    run: int
+    template: str
+    url: str
+    emptied: list[str]
+    suspect_since: int | None
+
+
+def held_changes(connection: Connection, templates: Iterable[str]) -> list[HeldChange]:
+    query = select(
+        held.c.id, held.c.run, held.c.template, _records.c.url, held.c.emptied, held.c.suspect_since
+    )
+    query = query.join_from(held, _records, _records.c.id == held.c.id)
+    return [
+        HeldChange(row[0], row[1], row[2], row[3], msgspec.json.decode(row[4]), row[5])
+        for row in connection.execute(query.where(among(connection, held.c.template, list(templates))))
+    ]
+
+
+def release_held(connection: Connection, origin: Origin, ids: Iterable[str]) -> None:
+    """Stores the held changes of those records."""
+    for chunk in chunks(ids, 500):
+        rows = connection.execute(select(held).where(held.c.id.in_(chunk))).all()
+        _replace(connection, [msgspec.msgpack.decode(row.record, type=Record) for row in rows])
+        connection.execute(delete(held).where(held.c.id.in_(chunk)))
+        logged = defaultdict[tuple[str, str, bool], list[str]](list)
+        for row in rows:
+            logged[CHANGED, row.cause, True].append(row.id)
+        _publish(connection, origin, logged)
+
+
+def as_found(connection: Connection, numbers: Iterable[int]) -> Iterator[tuple[int, str, int, str, str]]:
+    """Each record's number, URL, version and stored fields, and the fields that its page gave, which may be held."""
+    query = select(_records.c.number, _records.c.url, _records.c.version, _records.c.fields, held.c.record)
+    query = query.outerjoin(held, held.c.id == _records.c.id)
+    for chunk in chunks(numbers, 50):
+        for number, url, version, fields, waiting in connection.execute(
+            query.where(_records.c.number.in_(chunk))
+        ).all():
+            yield (
+                number,
+                url,
+                version,
+                fields,
+                msgspec.msgpack.decode(waiting, type=Record).fields if waiting else fields,
+            )
+
+
+def current_ids(connection: Connection, ids: Iterable[str]) -> set[str]:
+    query = select(_records.c.id).where(_records.c.gone_at.is_(None))
+    return {
+        each for chunk in chunks(ids) for each in connection.scalars(query.where(_records.c.id.in_(chunk)))
+    }
+
+
+def stored_records(connection: Connection, ids: Iterable[str]) -> dict[str, tuple[Record, int]]:
     """Each with its version."""
     found = (
         row for chunk in chunks(ids) for row in connection.execute(_PRESENT.where(_records.c.id.in_(chunk)))
@@ -201,6 +281,8 @@ def stored_records(connection: Connection, ids: Sequence[str]) -> dict[str, tupl
 
 
 def _replace(connection: Connection, records: list[Record]) -> None:
+    if not records:
+        return
     present = select(_records.c.number, *(_records.c[name] for name in _VERSION_COLUMNS))
     present = present.where(_records.c.id.in_([record.id for record in records]))
     connection.execute(tables.earlier_versions.insert().from_select(["record", *_VERSION_COLUMNS], present))
@@ -211,53 +293,16 @@ def _replace(connection: Connection, records: list[Record]) -> None:
     connection.execute(statement, [{"_id": row.pop("id")} | row for row in rows])
 
 
-def _sight(connection: Connection, run: int, which: ColumnElement[bool]) -> None:
-    found = select(literal(run), _records.c.number, _records.c.version).where(which)
-    statement = insert(connection, _sightings).from_select(["run", "record", "version"], found)
-    connection.execute(
-        statement.on_conflict_do_update(
-            index_elements=["run", "record"], set_={"version": statement.excluded.version}
-        )
-    )
-
-
-def save_unchanged(connection: Connection, run: int, ids: Iterable[str]) -> Saved:
-    """Counts the records of pages that were skipped as seen."""
-    saved = Saved()
-    for chunk in chunks(ids):
-        templates = connection.scalars(select(_records.c.template).where(_records.c.id.in_(chunk))).all()
-        saved.counts["unchanged"] += len(templates)
-        saved.by_template.update(templates)
-        _sight(connection, run, _records.c.id.in_(chunk))
-    return saved
-
-
-def pages_of(connection: Connection, ids: Iterable[str]) -> dict[str, bytes]:
-    """The key of the page that each record came from."""
-    query = select(_records.c.id, _records.c.page)
-    return {
-        row[0]: row[1]
-        for chunk in chunks(ids)
-        for row in connection.execute(query.where(_records.c.id.in_(chunk)))
-    }
-
-
-def keep_sightings(connection: Connection, run: int, earlier_run: int, which: ColumnElement[bool]) -> None:
-    """Counts as seen what the earlier run saw, of the records that this one had no chance to see."""
-    earlier = select(_sightings.c.record).where(_sightings.c.run == earlier_run)
-    _sight(connection, run, _records.c.number.in_(earlier) & which)
-
-
-def settle_clashes(connection: Connection, run: int) -> Saved:
-    """At the end of a whole pass, gives each key to the best record that the pass saw."""
-    saved, contenders = Saved(), tables.contenders
+def settle_clashes(connection: Connection, saving: Saving, kept_pages: Collection[bytes] = ()) -> Saved:
+    """At the end of a pass, gives each key to the best record that the pass saw."""
+    saved, contenders, run = Saved(), tables.contenders, saving.origin.run
     query = (
         select(contenders.c.id, contenders.c.record).where(contenders.c.run == run).order_by(contenders.c.id)
     )
-    while rows := connection.execute(query.limit(2000)).all():
+    while rows := connection.execute(query.limit(500)).all():
         waiting = sorted((msgspec.msgpack.decode(row[1], type=Record) for row in rows), key=_rank)
         best = {record.id: record for record in reversed(waiting)}
         saved.counts["clashes"] += len(waiting) - len(best)
-        _save(connection, run, list(best.values()), saved, settling=True)
+        _save(connection, list(best.values()), saving, saved, kept_pages)
         connection.execute(delete(contenders).where(contenders.c.run == run, contenders.c.id <= rows[-1][0]))
     return saved

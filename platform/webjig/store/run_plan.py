@@ -27,7 +27,10 @@ class RunPlan(msgspec.Struct, kw_only=True):
     redirected: dict[str, str] = {}  # sites that a seed redirected to, each with the seed's site
     dropped_parameters: list[str] = []
     nofollow: bool = False
-    seeded_at: dict[str, float] = {}
+    site: str | None = None  # if the run has only that site's seeds; "" stands for the given seeds
+    cursor: int = 0  # of the change log, when the run began
+    is_fresh: bool = False
+    is_joinable: bool = True
     not_due: list[str] = msgspec.field(default_factory=list, name="resting")  # seeds, by name
     was_finalized: bool = msgspec.field(default=False, name="was_closed")  # `retry` reopens a run
     matched_elsewhere: list[str] = []  # templates that matched pages on other routed nodes

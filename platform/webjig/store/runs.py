@@ -1,9 +1,9 @@
-"""Runs, and what each keeps beside its frontier: visits and cookies."""
+"""Runs, and their cookies."""
 
 import json
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,19 +11,24 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from webjig.errors import UsageError
 from webjig.store import cluster_tables, nodes, tables
-from webjig.store.bulk import chunks, execute_many
+from webjig.store.bulk import execute_many
 from webjig.store.database import lock_until_commit
+from webjig.store.monitor_tables import host_locks
 from webjig.store.run_plan import RunPlan
+from webjig.store.series import series_number
 from webjig.store.tables import runs
 
 UNFINISHED, FINISHED, FAILED, ABANDONED = "unfinished", "finished", "failed", "abandoned"
-_CONTROL = select(func.max(runs.c.control)).where(runs.c.crawl == bindparam("crawl"))
+_CONTROL = (
+    select(runs.c.control).where(runs.c.crawl == bindparam("crawl")).order_by(runs.c.id.desc()).limit(1)
+)
 
 
 @dataclass
 class Run:
     id: int
     crawl: int
+    series: int
     name: str
     state: str
     templates: dict[str, int]
@@ -65,9 +70,16 @@ def run_of(connection: Connection, number: int) -> Run:
     return found[0]
 
 
-def of_crawl(connection: Connection, crawl: int) -> list[Run]:
-    """The latest first."""
-    return all_runs(connection, runs.c.crawl == crawl)
+def latest_of_series(connection: Connection, series: int) -> Run | None:
+    latest = select(func.max(runs.c.id)).where(runs.c.series == series).correlate(None).scalar_subquery()
+    return next(iter(all_runs(connection, runs.c.id == latest)), None)
+
+
+def latest_runs(connection: Connection) -> list[Run]:
+    """The latest run of each series, the latest first."""
+    return all_runs(
+        connection, runs.c.id.in_(select(func.max(runs.c.id)).group_by(runs.c.series).correlate(None))
+    )
 
 
 def lock_run(connection: Connection, run: int) -> None:
@@ -82,20 +94,29 @@ def refresh(connection: Connection, run: Run) -> None:
 
 
 def new_run(connection: Connection, crawl: int, name: str, templates: dict[str, int], plan: RunPlan) -> Run:
-    close_runs(connection, crawl)
+    series = series_number(crawl, plan.site)
+    close_runs(connection, crawl, None if plan.site is None else series)
     counts = json.dumps({"pages": {}, "records": {}, "pages_of": {}, "records_of": {}, "commits": {}})
     row = {
         "templates": json.dumps(templates),
         "plan": plan.to_json(),
         "counts": counts,
         "started_at": time.time(),
+        "control": control_of(connection, crawl),
     }
-    statement = runs.insert().values(crawl=crawl, name=name, state=UNFINISHED, **row).returning(runs.c.id)
+    statement = (
+        runs.insert()
+        .values(crawl=crawl, series=series, name=name, state=UNFINISHED, **row)
+        .returning(runs.c.id)
+    )
     return run_of(connection, connection.execute(statement).scalar_one())
 
 
-def close_runs(connection: Connection, crawl: int) -> None:
-    unfinished = update(runs).where(runs.c.crawl == crawl, runs.c.state == UNFINISHED)
+def close_runs(connection: Connection, crawl: int, series: int | None = None) -> None:
+    """Abandons the unfinished runs of the crawl, or of that series of it."""
+    unfinished = update(runs).where(
+        runs.c.crawl == crawl if series is None else runs.c.series == series, runs.c.state == UNFINISHED
+    )
     connection.execute(unfinished.values(state=ABANDONED, ended_at=time.time()))
 
 
@@ -117,55 +138,19 @@ def control_of(connection: Connection, crawl: int) -> str | None:
     return control
 
 
-def runs_to_prune(connection: Connection, crawl: int, keep: int) -> list[int]:
-    """The last two whole passes stay in any case: what is current, and what changed, are told by them."""
-    found = all_runs(connection, runs.c.crawl == crawl)
-    whole = [run.id for run in found if run.state == FINISHED][:2]
-    return [run.id for run in found[keep:] if run.id not in whole]
+def runs_to_prune(connection: Connection, series: int, keep: int) -> list[int]:
+    return list(
+        connection.scalars(select(runs.c.id).where(runs.c.series == series).order_by(runs.c.id.desc()))
+    )[keep:]
 
 
 def delete_run(connection: Connection, run: int) -> None:
     """Its records stay."""
     nodes.clear(connection, run)
-    own = (tables.pages, tables.sightings, tables.problems, tables.contenders, tables.cookies)
-    for table in (*own, cluster_tables.nodes):
+    own = (tables.pages, tables.problems, tables.contenders, tables.cookies)
+    for table in (*own, cluster_tables.nodes, host_locks):
         connection.execute(delete(table).where(table.c.run == run))
     connection.execute(delete(runs).where(runs.c.id == run))
-
-
-def save_visits(connection: Connection, run: Run, visits: Sequence[tuple[bytes, bytes]]) -> None:
-    statement = (
-        "INSERT INTO visits (crawl, run, key, visit) VALUES (?, ?, ?, ?)"
-        " ON CONFLICT (crawl, key) DO UPDATE SET run = excluded.run, visit = excluded.visit"
-    )
-    execute_many(connection, statement, [(run.crawl, run.id, *visit) for visit in sorted(visits)])
-
-
-def read_visits(connection: Connection, crawl: int, keys: Iterable[bytes]) -> dict[bytes, bytes]:
-    visits = tables.visits.c
-    query = select(visits.key, visits.visit).where(visits.crawl == crawl)
-    return {
-        row[0]: row[1]
-        for chunk in chunks(keys)
-        for row in connection.execute(query.where(visits.key.in_(chunk)))
-    }
-
-
-def fetched_after(connection: Connection, run: int, crawls: Iterable[int], keys: Iterable[bytes]) -> bool:
-    """Whether a later run has had the whole page, for one of those requests."""
-    visits = tables.visits.c
-    later = select(visits.run).where(visits.crawl.in_(crawls), visits.key.in_(keys), visits.run > run)
-    return bool(connection.scalar(select(later.exists())))
-
-
-def has_visits(connection: Connection, crawl: int) -> bool:
-    return bool(
-        connection.scalar(select(select(tables.visits.c.run).where(tables.visits.c.crawl == crawl).exists()))
-    )
-
-
-def forget_visits(connection: Connection, crawl: int) -> None:
-    connection.execute(delete(tables.visits).where(tables.visits.c.crawl == crawl))
 
 
 def save_cookies(

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text, column, table
 
-from webjig.store.tables import metadata
+from webjig.store.tables import Serial, metadata
 
 INDEX_SINK = 0  # the number of the embedded index, which the migration registers
 
@@ -15,6 +15,7 @@ sinks = Table(
     Column("templates", Text, nullable=False),  # JSON lists; with both empty, the sink takes every record
     Column("models", Text, nullable=False),
     Column("error", Text),  # why the last attempt failed
+    Column("gone", Text),  # what it gets of a gone record: "mark", "delete", or nothing
     sqlite_autoincrement=True,
 )
 
@@ -25,6 +26,15 @@ outbox = Table(
     Column("record", BigInteger, primary_key=True),
     Column("stamp", BigInteger, nullable=False),  # new each time that the record is queued
     sqlite_with_rowid=False,
+)
+
+# Records that are no longer in the database, and that a sink has yet to delete.
+deletions = Table(
+    "deletions",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("sink", Integer, nullable=False, index=True),
+    Column("record", Text, nullable=False),  # JSON: `_id` and its other own fields
 )
 
 refusals = Table(

@@ -69,6 +69,7 @@ runs = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("crawl", BigInteger, nullable=False, index=True),  # the same for every pass of one crawl
+    Column("series", BigInteger, nullable=False, server_default="0", index=True),
     Column("name", Text, nullable=False),
     Column("state", Text, nullable=False),  # "unfinished", "finished" (a whole pass), "failed" or "abandoned"
     Column("control", Text),  # "pause" or "stop", asked from another process
@@ -121,16 +122,6 @@ Index(
     postgresql_where=text("state = 'waiting'"),
 )
 
-# The last fetch of each page of a crawl: enough to go on from it without fetching it again.
-visits = Table(
-    "visits",
-    metadata,
-    Column("crawl", BigInteger, primary_key=True),
-    Column("key", LargeBinary, primary_key=True),
-    Column("run", Integer, nullable=False),
-    Column("visit", LargeBinary, nullable=False),
-)
-
 cookies = Table(
     "cookies",
     metadata,
@@ -179,6 +170,7 @@ records = Table(
     Column("digest", LargeBinary, nullable=False),  # of the fields that count as a change
     Column("fullness", Integer, nullable=False),
     Column("page", LargeBinary, nullable=False),  # the key of the request that yielded it
+    Column("gone_at", Text),  # written like fetched_at; null while the record is current
 )
 earlier_versions = Table(
     "earlier_versions",
@@ -186,16 +178,6 @@ earlier_versions = Table(
     Column("record", BigInteger, primary_key=True),
     Column("version", Integer, primary_key=True),
     *_version_columns(),
-)
-
-# Which records a run saw, at which version. A page skipped as unchanged counts as seen.
-sightings = Table(
-    "sightings",
-    metadata,
-    Column("run", Integer, primary_key=True),
-    Column("record", BigInteger, primary_key=True),
-    Column("version", Integer, nullable=False),
-    sqlite_with_rowid=False,
 )
 
 # Records that lost to another page's record with the same key. Judged again when the pass ends.

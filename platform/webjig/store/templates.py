@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, select
 from webjig.errors import ConflictError, UsageError, suggestion
 from webjig.language.parsing.files import decode_text, parse_json
 from webjig.store.database import insert
-from webjig.store.tables import revisions, templates
+from webjig.store.tables import lookups, models, revisions, templates
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,31 @@ def _revisions(connection: Connection, *conditions: Any) -> list[Revision]:
     return [Revision(str(row[0]), row[1], body_text(row[2]), row[3]) for row in connection.execute(query)]
 
 
-def present(connection: Connection) -> dict[str, Revision]:
-    """The latest revision of each template that has not been removed."""
+def latest_of_all(connection: Connection, *conditions: Any) -> list[Revision]:
+    """The latest revision of each template, removed ones too."""
     other = revisions.alias()
     latest = select(func.max(other.c.revision)).where(other.c.name == revisions.c.name).scalar_subquery()
-    found = _revisions(
-        connection, revisions.c.name.in_(select(templates.c.name)), revisions.c.revision == latest
+    return _revisions(connection, revisions.c.revision == latest, *conditions)
+
+
+def present(connection: Connection) -> dict[str, Revision]:
+    """The latest revision of each template that has not been removed."""
+    return {
+        each.name: each for each in latest_of_all(connection, revisions.c.name.in_(select(templates.c.name)))
+    }
+
+
+def names(connection: Connection) -> set[str]:
+    return set(map(str, connection.scalars(select(templates.c.name))))
+
+
+def catalog_version(connection: Connection) -> tuple[object, ...]:
+    """Differs once a template or a model has been stored or removed."""
+    counts = (
+        connection.scalar(select(func.count()).select_from(table))
+        for table in (revisions, templates, lookups)
     )
-    return {revision.name: revision for revision in found}
+    return (*counts, *map(tuple, connection.execute(select(models).order_by(models.c.name))))
 
 
 def history(connection: Connection, name: str) -> list[Revision]:

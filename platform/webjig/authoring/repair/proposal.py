@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import select
-
 from webjig.authoring.learn.reading import Scene
 from webjig.authoring.repair.relocate import KnownValues, relocated
 from webjig.authoring.trial.offline import NotRecorded, run_offline
@@ -21,13 +19,13 @@ from webjig.language.runtime.output import Output
 from webjig.language.runtime.recording import Recording
 from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
-from webjig.monitor.health.verdict import BROKEN, last_sound, verdicts
+from webjig.monitor.health.verdict import read_verdicts
 from webjig.page.text import text_of
 from webjig.page.trees import parse_html
-from webjig.store import reading, runs
-from webjig.store.authoring_tables import health
+from webjig.store import reading, record_pages
+from webjig.store.changes import versions_at
 from webjig.store.database import Connection
-from webjig.store.tables import records, sightings
+from webjig.store.records import as_found
 
 MOST_PAGES = 8
 Fields = dict[str, Any]
@@ -73,33 +71,32 @@ class Repair:
 
 
 def history_of(connection: Connection, name: str) -> History:
-    latest = next(iter(verdicts(connection, health.c.template == name, limit=1)), None)
-    sound = latest and last_sound(connection, latest.crawl, name, latest.run + 1)
-    if not latest or not sound:
+    verdict = read_verdicts(connection, [name]).get(name)
+    sites = (
+        [site for site in verdict.sites.values() if site.baseline or site.profile.records] if verdict else []
+    )
+    if not sites:
         raise WebjigError(f"no whole pass has run {name} yet, so there are no earlier values to look for")
-    alarms = latest.alarms if latest.state == BROKEN else []
-    seen = select(records.c.number).join(sightings, sightings.c.record == records.c.number)
-    seen = seen.where(sightings.c.run == sound.run, records.c.template == name)
+    site = max(sites, key=lambda site: (bool(site.alarms), site.run))
+    rows = sorted(record_pages.rows_of_template(connection, name), key=lambda row: row.id)
     # Pages on which the fault showed come first, so that a change of some pages only is seen.
-    urls = [url for alarm in alarms for url in alarm.urls]
-    urls += connection.scalars(
-        seen.with_only_columns(records.c.url).order_by(records.c.id).limit(50 * MOST_PAGES)
-    )
-    numbers = list(
-        connection.scalars(
-            seen.where(records.c.url.in_(list(dict.fromkeys(urls))[: 2 * MOST_PAGES])).limit(5000)
-        )
-    )
+    urls = [
+        *(url for alarm in site.alarms for url in alarm.urls),
+        *(row.url for row in rows[: 50 * MOST_PAGES]),
+    ]
+    wanted = set(list(dict.fromkeys(urls))[: 2 * MOST_PAGES])
+    numbers = sorted({row.record for row in rows if row.url in wanted})[:5000]
+    versions = {row[0]: row[2] for row in as_found(connection, numbers)}
+    earlier = versions | versions_at(connection, site.baseline_cursor, numbers) if site.baseline else versions
     by_url: dict[str, list[Fields]] = defaultdict(list)
-    for _, record in sorted(reading.seen_by(connection, sound.run, numbers).items()):
+    for _, record in sorted(
+        reading.records_at(connection, {(n, v) for n, v in earlier.items() if v}).items()
+    ):
         by_url[record["_url"]].append(
             {key: value for key, value in record.items() if key not in RESERVED_FIELDS}
         )
     ordered = {url: by_url[url] for url in urls if url in by_url}
-    params: dict[str, str] = next(
-        (run.plan.params for run in runs.all_runs(connection) if run.crawl == latest.crawl), {}
-    )
-    return History(ordered, {alarm.field for alarm in alarms if alarm.field}, params)
+    return History(ordered, {alarm.field for alarm in site.alarms if alarm.field}, site.params)
 
 
 async def repair(template: Template, catalog: Catalog, history: History, settings: Settings) -> Repair:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import delete, select
 
 from webjig import limits
 from webjig.authoring.process_pool import ProcessPool
 from webjig.authoring.replay.worker import ReplayConfig, ReplayResult, ReplayTask, replay_pages
+from webjig.crawl.changes.signatures import variant_of
 from webjig.crawl.ipc.processes import usable_cores
 from webjig.crawl.pipeline.chains import chain_order
 from webjig.crawl.run.selection import compile_stored, select_templates
@@ -26,17 +26,18 @@ from webjig.language.records.values import is_empty
 from webjig.language.runtime.output import Record, record_json
 from webjig.language.runtime.request import Request
 from webjig.sinks.delivery import Delivery, SinkReport
-from webjig.store import archive, runs, tables
+from webjig.store import archive, record_pages, runs, visits
 from webjig.store.bulk import chunks
 from webjig.store.catalog import read_catalog, save_model_types
+from webjig.store.change_log import TEMPLATE, Origin
 from webjig.store.changes import Change, changed_fields
 from webjig.store.database import Connection, Database
 from webjig.store.fetched import Archived
-from webjig.store.records import save_records, settle_clashes, stored_records
+from webjig.store.records import Saving, current_ids, save_records, settle_clashes, stored_records
+from webjig.store.series import all_series
 
 BATCH = 50
 _MOST_KEPT = 1000
-_NO_RUN = 0  # stands for the run of a page that the last whole pass did not have
 
 
 @dataclass
@@ -68,8 +69,8 @@ class ReplayReport:
             lines.append(f"  {counts['older']:,} are left out, since their pages have been fetched again")
         if counts["replaced"]:
             lines.append(
-                f"  {counts['replaced']:,} earlier records stay beside the new ones, and `export --current` leaves"
-                ' them out; with a "key" in the template they would have got new versions'
+                f"  {counts['replaced']:,} earlier records stay beside the new ones, marked as gone;"
+                ' with a "key" in the template they would have got new versions'
             )
         lines += [f"  {text}" for text in self.problems[:10]]
         more = counts["rejected"] + counts["errors"] + counts["skipped"] - 10
@@ -96,9 +97,8 @@ class Replay:
         self._database, self._on_change, catalog = database, on_change, read_catalog(database)
         with database.read() as connection:
             self._templates = [compile_stored(each, catalog) for each in select_templates(connection, names)]
-            earliest_first = runs.all_runs(connection)[::-1]
-        self._params = {run.crawl: run.plan.params for run in earliest_first}
-        self._last_pass = {run.crawl: run.id for run in earliest_first if run.state == runs.FINISHED}
+            self._series = all_series(connection)
+            self._params = {run.crawl: run.plan.params for run in reversed(runs.latest_runs(connection))}
         self._config = ReplayConfig(
             msgspec.json.encode(bundle_of(self._templates, catalog)),
             chain_order(),
@@ -110,8 +110,8 @@ class Replay:
         self._carried: deque[ReplayTask] = deque()
         self._carried_keys: set[bytes] = set()
         self._reached: set[bytes] = set()  # archived requests, less their carried records
-        self._yielded: set[str] = set()
-        self._renewed: set[tuple[bytes, str]] = set()  # pages and templates that gave records with new ids
+        self._by_name = {template.name: template for template in self._templates}
+        self._origins: set[Origin] = set()
         self._report = ReplayReport(dry_run)
 
     def run(self) -> ReplayReport:
@@ -120,8 +120,8 @@ class Replay:
             self._threads = cleanup.enter_context(ThreadPoolExecutor(self._size))
             cleanup.callback(self._process_pool.close)
             for is_carried in (False, True):  # the second are those that no replayed page has led to
-                for reruns in chunks(self._archived(is_carried), 4 * BATCH * self._size):
-                    self._work(reruns)
+                for tasks in chunks(self._archived(is_carried), 4 * BATCH * self._size):
+                    self._work(tasks)
                     while self._carried:
                         self._work(
                             [
@@ -153,47 +153,80 @@ class Replay:
     def _is_wanted(self, page: Archived) -> bool:
         return any(template.pattern.search(page.url) for template in self._templates)
 
-    def _work(self, reruns: list[ReplayTask]) -> None:
-        batches = list(chunks(reruns, BATCH))
-        for batch, outcomes in zip(batches, self._threads.map(self._rerun, batches), strict=True):
+    def _work(self, tasks: list[ReplayTask]) -> None:
+        batches = list(chunks(tasks, BATCH))
+        for batch, results in zip(batches, self._threads.map(self._replay, batches), strict=True):
             opened = self._database.read if self._report.is_dry_run else self._database.write
             with opened() as connection:
-                self._take(connection, list(zip(batch, outcomes, strict=True)))
+                self._take(connection, list(zip(batch, results, strict=True)))
 
-    def _rerun(self, batch: list[ReplayTask]) -> list[ReplayResult]:
+    def _replay(self, batch: list[ReplayTask]) -> list[ReplayResult]:
         try:
             return self._process_pool.call(limits.PAGE_SECONDS, replay_pages, self._config, batch)
         except WebjigError as error:
             if len(batch) == 1:
                 return [ReplayResult(failure=str(error))]
-        return [outcome for rerun in batch for outcome in self._rerun([rerun])]
+        return [result for task in batch for result in self._replay([task])]
 
     def _take(self, connection: Connection, done: list[tuple[ReplayTask, ReplayResult]]) -> None:
-        report, by_run = self._report, defaultdict[int, list[Record]](list)
-        stored = stored_records(connection, [record.id for _, outcome in done for record in outcome.records])
-        for rerun, outcome in done:
+        report, by_origin = self._report, defaultdict[Origin, list[tuple[ReplayTask, ReplayResult]]](list)
+        known = visits.visits_of_keys(connection, (task.page.key for task, _ in done))
+        stored = stored_records(connection, [record.id for _, result in done for record in result.records])
+        current = current_ids(connection, stored)
+        for task, result in done:
             report.pages += 1
-            if outcome.failure:
-                report.note("skipped", f"{rerun.page.url}: {outcome.failure}")
-            for problem in outcome.problems:
+            if result.failure:
+                report.note("skipped", f"{task.page.url}: {result.failure}")
+            for problem in result.problems:
                 text = ": ".join(filter(None, (problem.url, problem.template, problem.field, problem.reason)))
                 report.note("rejected" if problem.kind == "reject" else "errors", text)
-            for request in outcome.carried:
-                self._carry(connection, request, rerun.params)
-            keys = [rerun.page.key, rerun.request.key]
-            is_outdated = runs.fetched_after(connection, rerun.page.run, list(self._params), keys)
+            for request in result.carried:
+                self._carry(connection, request, task.params)
+            keys = [task.page.key, task.request.key]
+            is_outdated = visits.fetched_after(connection, task.page.run, keys)
+            # A page that no crawl reaches any more can't bring its records back.
+            series = max(known.get(task.page.key, ()), key=lambda row: row.run, default=None)
+            is_outdated |= series is None and any(record.id not in current for record in result.records)
             fresh = [
-                record
-                for record in outcome.records
-                if self._is_fresh(record, stored.get(record.id), is_outdated)
+                replace(record, page=task.page.key)  # whatever is carried to the page today
+                for record in result.records
+                if self._is_fresh(record, stored.get(record.id), is_outdated, record.id in current)
             ]
             if fresh and not report.is_dry_run:
-                by_run[self._run_of(connection, rerun.page)] += fresh
-                self._yielded.update(record.id for record in outcome.records)
-                if any(record.id not in stored for record in fresh):
-                    self._renewed.update((rerun.page.key, name) for name in outcome.ran_well)
-        for run, records in by_run.items():
-            save_records(connection, run, records, holds=False)
+                number = series.series if series else task.page.crawl
+                origin = Origin(self._series[number].last_run if number in self._series else 0, number)
+                ran_well = result.ran_well if len(fresh) == len(result.records) and not is_outdated else []
+                by_origin[origin].append((task, replace(result, records=fresh, ran_well=ran_well)))
+        for origin, own in by_origin.items():
+            self._store(connection, origin, own)
+
+    def _store(
+        self, connection: Connection, origin: Origin, done: list[tuple[ReplayTask, ReplayResult]]
+    ) -> None:
+        """A record that a page no longer gives has been replaced, as when a row with no key gets another field."""
+        self._origins.add(origin)
+        before = record_pages.on_pages(connection, (task.page.key for task, _ in done))
+        save_records(connection, [record for _, result in done for record in result.records], _saving(origin))
+        given, replaced = [], list[record_pages.RecordPage]()
+        for task, result in done:
+            variants = {
+                name: variant_of(self._by_name[name], task.params)
+                for name in {r.template for r in result.records} & self._by_name.keys()
+            }
+            given += [
+                (task.page.key, each.template, variants.get(each.template, ""), each.id)
+                for each in result.records
+            ]
+            ids = {record.id for record in result.records}
+            replaced += [
+                row
+                for row in before.get(task.page.key, ())
+                if row.template in result.ran_well
+                and row.variant == variants.get(row.template)
+                and row.id not in ids
+            ]
+        record_pages.note_given(connection, origin.run, given)
+        self._report.counts.update(["replaced"] * record_pages.remove(connection, origin, replaced, TEMPLATE))
 
     def _carry(self, connection: Connection, request: Request, params: dict[str, str]) -> None:
         address = replace(request, carried=None).key
@@ -207,53 +240,39 @@ class Replay:
             self._reached.add(replace(landed, carried=None).key)
             self._carried.append(ReplayTask(page, landed, params))
 
-    def _is_fresh(self, record: Record, stored: tuple[Record, int] | None, is_outdated: bool) -> bool:
+    def _is_fresh(
+        self, record: Record, stored: tuple[Record, int] | None, is_outdated: bool, is_current: bool
+    ) -> bool:
         """Counts it, and tells whether it is to be stored. A page that was fetched again may only add fields."""
         old, version = stored or (None, 0)
-        fate = "new" if old is None else "unchanged" if old.digest == record.digest else "changed"
+        change = "new" if old is None else "unchanged" if old.digest == record.digest else "changed"
         fields = json.loads(record.fields)
         differences = changed_fields(json.loads(old.fields), fields) if old else {}
         overwrites = old is None or any(not is_empty(change["old"]) for change in differences.values())
-        if fate != "unchanged" and (
+        if is_outdated and not is_current:
+            change = "older"
+        if change != "unchanged" and (
             (is_outdated and overwrites) or (old and old.fetched_at > record.fetched_at)
         ):
-            fate = "older"
-        self._report.counts[fate] += 1
-        if self._on_change and fate in ("new", "changed"):
-            self._on_change(Change(fate, "replay", differences, record_json(fields, record, version + 1)))
-        return fate != "older"
-
-    def _run_of(self, connection: Connection, page: Archived) -> int:
-        """The pass that is to count its records as seen, for `export --current`."""
-        run, pages = self._last_pass.get(page.crawl, _NO_RUN), tables.pages.c
-        return (
-            run
-            if connection.scalar(select(pages.id).where(pages.run == run, pages.key == page.key))
-            else _NO_RUN
-        )
+            change = "older"
+        self._report.counts[change] += 1
+        if self._on_change and change in ("new", "changed"):
+            self._on_change(
+                Change(
+                    change, "replay", differences, record_json(fields, record, version + 1), cause=TEMPLATE
+                )
+            )
+        return change != "older"
 
     def _finish(self) -> None:
         with self._database.write() as connection:
             save_model_types(
                 connection, [model for each in self._templates if (model := each.record_pipeline.model)]
             )
-            for run in self._last_pass.values():
-                settle_clashes(connection, run)
-                self._forget_replaced(connection, run)
-            for table in (tables.sightings, tables.contenders):
-                connection.execute(delete(table).where(table.c.run == _NO_RUN))
+            for origin in self._origins:
+                settle_clashes(connection, _saving(origin))
         self._report.sinks = Delivery(self._database).finish()
 
-    def _forget_replaced(self, connection: Connection, run: int) -> None:
-        """A row with no key gets another id with another field. Its earlier self stays, but is not current."""
-        records, seen = tables.records.c, tables.sightings.c
-        query = select(records.number, records.id, records.page, records.template).join(
-            tables.sightings, seen.record == records.number
-        )
-        rows = connection.execute(query.where(seen.run == run)) if self._renewed else ()
-        replaced = [
-            row[0] for row in rows if (row[2], row[3]) in self._renewed and row[1] not in self._yielded
-        ]
-        self._report.counts.update(["replaced"] * len(replaced))
-        for numbers in chunks(replaced):
-            connection.execute(delete(tables.sightings).where(seen.run == run, seen.record.in_(numbers)))
+
+def _saving(origin: Origin) -> Saving:
+    return Saving(origin, lambda old, new: TEMPLATE, holds=False)

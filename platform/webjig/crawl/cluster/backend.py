@@ -15,7 +15,9 @@ from webjig.store.database import Database
 
 class ClusterBackend(Backend):
     def is_shared(self, database: Database, run: runs.Run) -> bool:
-        return run.plan.frontier == "redis" or (run.plan.frontier == "sql" and not database.is_sqlite)
+        return run.plan.frontier == "redis" or (
+            run.plan.frontier == "sql" and run.plan.is_joinable and not database.is_sqlite
+        )
 
     def committer_class(self, database: Database, run: runs.Run) -> type[Committer]:
         if self.is_shared(database, run):

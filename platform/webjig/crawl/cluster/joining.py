@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from webjig.crawl.reports.summary import Summary, summarize
-from webjig.crawl.run.backend import Backend
-from webjig.crawl.run.prepare import PreparedCrawl, prepare
+from webjig.crawl.run.backend import WORKERS_LOCK, Backend
+from webjig.crawl.run.prepare import Pass, PreparedCrawl, prepare
 from webjig.crawl.run.runner import Runner
 from webjig.crawl.run.selection import is_selected, select_templates
 from webjig.crawl.run.spec import CrawlSpec
@@ -23,22 +23,26 @@ POLL_SECONDS = 0.2
 
 class JoiningRunner(Runner):
     def _prepare_first(self, cleanup: ExitStack) -> PreparedCrawl | Summary:
+        cleanup.enter_context(self._database.shared_lock(WORKERS_LOCK))
         return self._wait_for_run()
 
     async def _run_passes(self, prepared: PreparedCrawl) -> Summary:
-        summary = await self._run_pass(prepared)
+        summary = await self._join(prepared)
         while self._spec.watch and summary.stopped_by is None:
             log.info("%s", summary)
             following = await self._engine.in_thread(self._wait_for_run)
-            summary = following if isinstance(following, Summary) else await self._run_pass(following)
+            summary = following if isinstance(following, Summary) else await self._join(following)
         return summary
+
+    async def _join(self, prepared: PreparedCrawl) -> Summary:
+        return await self._run_pass(prepared, Pass())
 
     def _wait_for_run(self) -> PreparedCrawl | Summary:
         database, spec, began = self._database, self._spec, time.time()
         for attempt in itertools.count():
             found = _latest_runs(database, spec)
             if run := _joinable(database, self._backend, found):
-                return prepare(database, _spec_for(run, spec), run.crawl, self._backend)
+                return prepare(database, _spec_for(run, spec), run.crawl, self._backend, run)
             if stop := self._engine.reason_to_stop():
                 return Summary(None, spec.title, runs.UNFINISHED, stop)
             is_late = time.time() > began + JOIN_SECONDS
@@ -61,7 +65,7 @@ def _latest_runs(database: Database, spec: CrawlSpec) -> list[runs.Run]:
         chosen = (
             [revision.name for revision in select_templates(connection, spec.names)] if spec.names else []
         )
-        latest = {run.crawl: run for run in reversed(runs.all_runs(connection))}.values()
+        latest = runs.latest_runs(connection)
         found = [
             run
             for run in latest
@@ -75,7 +79,7 @@ def _latest_runs(database: Database, spec: CrawlSpec) -> list[runs.Run]:
 def _joinable(database: Database, backend: Backend, found: list[runs.Run]) -> runs.Run | None:
     unfinished = [run for run in found if run.state == runs.UNFINISHED]
     shared = next((run for run in unfinished if backend.is_shared(database, run)), None)
-    if unfinished and not shared:
+    if unfinished and not shared and database.is_sqlite:
         raise UsageError(
             f"run {unfinished[0].id} can't be joined: that needs a database in PostgreSQL,"
             " or a crawl with --frontier redis://HOST"

@@ -8,16 +8,18 @@ from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
+from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.cluster.envelopes import Envelope, LinkBatch, NodeStatus, Peer, is_over, owner_of
 from webjig.crawl.cluster.permit_messages import RemoteRequest
 from webjig.crawl.cluster.remote_permits import PermitExchange
 from webjig.crawl.cluster.transport import Transport
 from webjig.crawl.commit.batch import Batch, CommitResult
-from webjig.crawl.commit.committer import Committer, FrontierUpdate
+from webjig.crawl.commit.committer import Committer
+from webjig.crawl.commit.page_writer import FrontierUpdate
 from webjig.crawl.engine.host_ownership import HostOwnership
 from webjig.crawl.engine.permit_queue import PermitQueue, RemotePermits
 from webjig.crawl.settings import Settings
-from webjig.crawl.worker.config import Signatures, signature
+from webjig.crawl.worker.config import signature
 from webjig.errors import WebjigError
 from webjig.frontier.contract import Entry
 from webjig.frontier.scope import Scope

@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.cluster.leases import LeaseChange, Leases
 from webjig.crawl.cluster.membership import Membership
 from webjig.crawl.cluster.permit_messages import AnyPermitMessage, RemoteGrant, RemoteRequest
 from webjig.crawl.cluster.remote_permits import PermitExchange
 from webjig.crawl.commit.batch import Batch, CommitResult
-from webjig.crawl.commit.committer import Committer, FrontierUpdate, RunEnded
+from webjig.crawl.commit.committer import Committer, RunEnded
+from webjig.crawl.commit.page_writer import FrontierUpdate
 from webjig.crawl.engine.host_ownership import LeasedHostOwnership
 from webjig.crawl.engine.permit_queue import PermitQueue, RemotePermits
 from webjig.crawl.ipc.messages import NewSite
 from webjig.crawl.settings import Settings
-from webjig.crawl.worker.config import Signatures
 from webjig.frontier.contract import QUEUED, SEEDED, Entry, Frontier
 from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from webjig.crawl.changes.visits import Links
 from webjig.crawl.commit import hooks
-from webjig.crawl.commit.visits import Links
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, suggestion
 from webjig.frontier.contract import CUT, SKIPPED, Effects, Entry, Frontier, merged
@@ -17,10 +17,10 @@ from webjig.language.records.values import json_text, storable
 from webjig.language.runtime.output import NOT_REACHED, Problem
 from webjig.language.runtime.request import url_key
 from webjig.language.template.seeds import read_priority
-from webjig.page.urls import host_of
+from webjig.page.urls import host_of, site_of
 
 T = TypeVar("T")
-TOO_DEEP, CHAIN_TOO_LONG = "max_depth", "max_chain"
+TOO_DEEP, CHAIN_TOO_LONG, OTHER_SITE = "max_depth", "max_chain", "this site's pass"
 
 
 def chosen(registry: Registry[T], setting: str, name: str) -> T:
@@ -50,8 +50,36 @@ def hook_problem(entry: Entry, hook: Callable[..., object], error: Exception) ->
     return Problem("error", entry.url, "", storable(f"{name}: {type(error).__name__}: {error}"))
 
 
+def entries_from(parent: Entry, url: str, links: Links) -> Iterator[Entry]:
+    depth, left = parent.depth + 1, parent.depth_left - 1
+    for found in links.found:
+        yield Entry(url_key(found), found, None, depth, left, 0, url, refusal=trap_in(found))
+    for listed, lastmod in links.listed:
+        chain = parent.chain + 1
+        yield Entry(
+            url_key(listed),
+            listed,
+            None,
+            parent.depth,
+            left + 1,
+            chain,
+            url,
+            lastmod,
+            parent.priority,
+            refusal=trap_in(listed),
+        )
+    for follow in links.follows:
+        place = (parent.depth, left + 1, parent.chain + 1) if follow.same_depth else (depth, left, 0)
+        entry = Entry(follow.key, follow.url, follow.packed_request, *place, url, None, follow.priority or 0)
+        entry.refusal = follow.refusal or too_long(follow.url)  # a step's choice is no trap
+        yield entry
+
+
 class Admission:
-    """`forward` is offered each entry, and returns True if it belongs to another node."""
+    """`forward` is offered each entry, and returns True if it belongs to another node.
+
+    A run over `only_site` leaves plain links to the crawl's other sites to those sites' own runs.
+    """
 
     def __init__(
         self,
@@ -59,7 +87,9 @@ class Admission:
         scope: Scope,
         settings: Settings,
         forward: Callable[[Entry], bool] | None = None,
+        only_site: str | None = None,
     ) -> None:
+        self._other_sites = scope.sites.keys() - {only_site} if only_site else set()
         self._frontier, self._settings, self._forward = frontier, settings, forward
         self._queue_of = chosen(QUEUE_POLICIES, "queue", settings.queue)
         self._seen = chosen(SEEN_FILTERS, "dedupe", settings.dedupe)(settings.bloom_error_rate)
@@ -72,32 +102,6 @@ class Admission:
     def ranks(self) -> bool:
         """Whether any link may get a priority of its own."""
         return bool(self._rules or hooks.rank_url.functions)
-
-    def entries_from(self, parent: Entry, url: str, links: Links) -> Iterator[Entry]:
-        depth, left = parent.depth + 1, parent.depth_left - 1
-        for found in links.found:
-            yield Entry(url_key(found), found, None, depth, left, 0, url, refusal=trap_in(found))
-        for listed, lastmod in links.listed:
-            chain = parent.chain + 1
-            yield Entry(
-                url_key(listed),
-                listed,
-                None,
-                parent.depth,
-                left + 1,
-                chain,
-                url,
-                lastmod,
-                parent.priority,
-                refusal=trap_in(listed),
-            )
-        for follow in links.follows:
-            place = (parent.depth, left + 1, parent.chain + 1) if follow.same_depth else (depth, left, 0)
-            entry = Entry(
-                follow.key, follow.url, follow.packed_request, *place, url, None, follow.priority or 0
-            )
-            entry.refusal = follow.refusal or too_long(follow.url)  # a step's choice is no trap
-            yield entry
 
     def schedule(self, entries: Iterable[Entry]) -> tuple[Effects, list[Problem]]:
         """Schedules the entries that pass. The problems are failed hooks, and records that can't be carried."""
@@ -131,6 +135,12 @@ class Admission:
     def _limited(self, entry: Entry) -> Entry:
         if entry.refusal and is_guess(entry.refusal):
             entry.depth_left = -1  # cut and not skipped, so that a step can still follow it
+        elif (
+            self._other_sites
+            and not (entry.packed_request or entry.chain)
+            and site_of(entry.url) in self._other_sites
+        ):
+            entry.depth_left, entry.refusal = -1, OTHER_SITE
         elif entry.depth_left < 0 or entry.chain > self._settings.max_chain:
             entry.depth_left, entry.refusal = -1, TOO_DEEP if entry.depth_left < 0 else CHAIN_TOO_LONG
         return entry

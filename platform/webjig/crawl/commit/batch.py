@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from webjig.crawl.commit.revisit import Revisit
-from webjig.crawl.commit.visits import Visit
+from webjig.crawl.changes.revisit import Revisit
 from webjig.crawl.ipc.messages import NewSite, Result
 from webjig.fetch.cookies import Cookie
 from webjig.frontier.contract import Outcome
@@ -16,7 +15,7 @@ from webjig.language.runtime.output import Problem
 class FinishedPage(NamedTuple):
     outcome: Outcome
     result: Result | None = None
-    revisit: Visit | None = None  # stands for an unchanged page
+    revisit: Revisit | None = None  # if the page is unchanged
 
 
 class HostShare(NamedTuple):

@@ -7,32 +7,32 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from hashlib import blake2b
 
 import msgspec
 
-from webjig.crawl.commit.admission import Admission, uncarried
-from webjig.crawl.commit.batch import Batch, CommitResult, FinishedPage
-from webjig.crawl.commit.revisit import find_revisits, visits_of
-from webjig.crawl.commit.visits import Links, Visit
+from webjig.crawl.changes.causes import Edits
+from webjig.crawl.changes.revisit import find_revisits
+from webjig.crawl.changes.signatures import Signatures
+from webjig.crawl.changes.visits import decode_visit
+from webjig.crawl.commit.admission import Admission, entries_from
+from webjig.crawl.commit.batch import Batch, CommitResult
+from webjig.crawl.commit.host_locks import HostLockClient
+from webjig.crawl.commit.page_writer import FrontierUpdate, PageWriter, PassContext
 from webjig.crawl.engine.host_ownership import HostOwnership
 from webjig.crawl.engine.permit_queue import PermitQueue, RemotePermits
 from webjig.crawl.ipc.messages import NewSite
 from webjig.crawl.settings import Settings
-from webjig.crawl.worker.config import Signatures
 from webjig.fetch.cookies import Cookie
 from webjig.frontier.contract import (
     DONE,
     FAILED,
     QUEUED,
     SEEDED,
-    SKIPPED,
     UNCHANGED,
     WAITING,
     Entry,
     Frontier,
-    Outcome,
 )
 from webjig.frontier.memory import MemoryFrontier
 from webjig.frontier.prefetch import Prefetcher
@@ -40,28 +40,22 @@ from webjig.frontier.queues import policy_name
 from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier
 from webjig.language.runtime.output import Problem
+from webjig.monitor.health.verdict import LEGACY_SITE, read_verdicts
 from webjig.store import runs
 from webjig.store.archive import ArchiveWriter
 from webjig.store.bulk import chunks
+from webjig.store.change_log import Origin
 from webjig.store.database import Connection, Database
 from webjig.store.problems import save_problems
-from webjig.store.records import Saved, save_or_split, save_unchanged
+from webjig.store.records import Saved
+from webjig.store.series import SeriesInfo, read_series
+from webjig.store.visits import has_history, own_visits
 
 _encode = msgspec.msgpack.Encoder().encode
 
 
 class RunEnded(Exception):
     """Another node has closed the run, or begun a new one in its place."""
-
-
-@dataclass
-class FrontierUpdate:
-    """What a batch of pages means for the frontier."""
-
-    outcomes: list[Outcome]
-    problems: list[Problem]
-    entries: list[Entry] = field(default_factory=list)
-    landed: list[Outcome] = field(default_factory=list)  # pages that redirects led to
 
 
 class Committer:
@@ -74,18 +68,39 @@ class Committer:
         self, database: Database, run: runs.Run, scope: Scope, signatures: Signatures, settings: Settings
     ) -> None:
         self.database, self.run = database, run
-        self._scope, self._signatures, self._settings = scope, signatures, settings
+        self._settings = settings
         self.next_due: float | None = 0.0
         self._has_read_queues = False
         self.ownership = HostOwnership(settings.politeness)
         self.frontier = self._open_frontier()
+        self.host_locks = HostLockClient(database, run)
         self._archive = ArchiveWriter(database.folder(settings.archive_folder, "archive"), run.id, run.crawl)
         self._uncounted: dict[str, Counter[str]] = defaultdict(Counter)
         with database.read() as self._connection:
-            self.admission = Admission(self.frontier, scope, settings, self._forward)
+            self.admission = Admission(self.frontier, scope, settings, self._forward, run.plan.site)
             self._prefetcher = Prefetcher(self.frontier, self._least_buffer)
-            self._may_recall = runs.has_visits(self._connection, run.crawl)
+            self.context = self._pass_context(scope, signatures)
             self.cookies = self._read_cookies()
+
+    def _pass_context(self, scope: Scope, signatures: Signatures) -> PassContext:
+        connection, run = self._connection, self.run
+        earlier = read_series(connection, [run.series]).get(run.series) or SeriesInfo()
+        revisions, is_initial = earlier.revisions, False
+        if not earlier.last_run:  # a crawl by another name may have read these sites already
+            verdicts = read_verdicts(connection, run.templates)
+            known = [
+                (name, site)
+                for name, verdict in verdicts.items()
+                for (inputs, place), site in verdict.sites.items()
+                if inputs == run.plan.inputs
+                and site.succeeded_at
+                and (not run.plan.site or place in (run.plan.site, LEGACY_SITE))
+            ]
+            revisions, is_initial = {name: site.profile.revision for name, site in known}, not known
+        own = [scope.by_name[name] for name in {*run.templates, *revisions} if name in scope.by_name]
+        edits = Edits.since(connection, revisions, own)
+        origin = Origin(run.id, run.series, is_initial)
+        return PassContext(origin, scope, signatures, edits, has_history(connection))
 
     def _open_frontier(self) -> Frontier:
         if self.run.plan.frontier == "memory":
@@ -173,36 +188,13 @@ class Committer:
 
     def _save_pages(self, batch: Batch) -> FrontierUpdate:
         """Writes all that the pages gave, but nothing to the frontier."""
-        entries_from, pages_of = self.admission.entries_from, self._uncounted["pages_of"]
-        finished, problems, visits = batch.finished, list(batch.problems), dict[bytes, bytes]()
-        update = FrontierUpdate([done.outcome for done in finished], problems)
-        for outcome, result, revisit in finished:
-            entry = outcome.entry
-            if revisit:
-                update.entries += entries_from(entry, revisit.url, revisit.links)
-                pages_of.update(template.name for template in self._scope.matching(revisit.url))
-            if outcome.state in (FAILED, SKIPPED):
-                problems += uncarried(entry, str(outcome.reason))
-            if result is None:
-                continue
-            if result.redirected_to:
-                hop = Links(follows=[msgspec.structs.replace(result.redirected_to, priority=entry.priority)])
-                once = result.visit.once_signature if result.visit else b""
-                visits[entry.key] = _encode(Visit(result.redirected_to.url, hop.pack(), once_signature=once))
-                entry = next(entries_from(entry, entry.url, hop))
-                update.entries.append(entry)
-                if result.visit:
-                    update.landed.append(Outcome(entry, DONE, result.status))
-            if result.visit and result.fresh is not None:
-                visits[entry.key] = _encode(result.visit)
-                update.entries += entries_from(entry, result.visit.url, result.fresh)
-                problems += result.problems
-                pages_of.update(result.templates)
-        self._archive.save(self._connection, [r.archived for _, r, _ in finished if r and r.archived])
-        problems += self._save_records(finished)
-        runs.save_visits(self._connection, self.run, list(visits.items()))
-        save_problems(self._connection, self.run.id, problems)
-        return update
+        writer = PageWriter(self._connection, self.context, batch.finished)
+        self._archive.save(self._connection, [r.archived for _, r, _ in batch.finished if r and r.archived])
+        self.count(writer.write())
+        self._uncounted["pages_of"].update(writer.pages_of)
+        writer.update.problems += batch.problems
+        save_problems(self._connection, self.run.id, writer.update.problems)
+        return writer.update
 
     def _advance(self, update: FrontierUpdate, batch: Batch) -> tuple[dict[str, int], list[Problem]]:
         """Applies the update to the frontier. Gives the queues that have grown, and any problems."""
@@ -212,12 +204,13 @@ class Committer:
         effects.add(scheduled)
         effects.add(frontier.finished([outcome for outcome in update.landed if frontier.take(outcome.entry)]))
         while shortened := effects.shortened:
-            known = visits_of(self._connection, self.run.crawl, shortened)
+            known = own_visits(self._connection, self.run.series, (entry.key for entry in shortened))
             scheduled, more_problems = admission.schedule(
                 link
                 for entry in shortened
-                if (visit := known.get(entry.key))
-                for link in admission.entries_from(entry, visit.url, visit.links)
+                if entry.key in known
+                for visit in [decode_visit(known[entry.key].visit)]
+                for link in entries_from(entry, visit.url, visit.links)
             )
             effects.shortened = []
             effects.add(scheduled)
@@ -230,17 +223,9 @@ class Committer:
     def _refill(self, batch: Batch, grown: dict[str, int], problems: list[Problem]) -> CommitResult:
         connection = self._connection
         refills = self._prefetcher.refill(Counter(done.outcome.entry.queue for done in batch.finished), grown)
-        taken = [entry for refill in refills for entry in refill.entries] if self._may_recall else []
-        revisits = find_revisits(connection, self.run.crawl, taken, self._scope, self._signatures)
+        taken = [entry for refill in refills for entry in refill.entries] if self.context.has_history else []
+        revisits = find_revisits(connection, self.run, taken, self.context.scope, self.context.signatures)
         return CommitResult(runs.control_of(connection, self.run.crawl), refills, revisits, problems)
-
-    def _save_records(self, finished: Sequence[FinishedPage]) -> list[Problem]:
-        if unchanged := [record for done in finished if done.revisit for record in done.revisit.records]:
-            self.count(save_unchanged(self._connection, self.run.id, unchanged))
-        if records := [record for done in finished if done.result for record in done.result.records]:
-            self.count(saved := save_or_split(self._connection, self.run.id, records))
-            return saved.refused
-        return []
 
     def count(self, saved: Saved) -> None:
         self._uncounted["records"].update(saved.counts)

@@ -63,9 +63,11 @@ class Coordinator:
                 return await self._commit_until_the_end()
         finally:
             ticking.cancel()
+            rests = self._dispatcher.host_locks.rests()
             self._dispatcher.close()
             self._engine.on_progress(self._committer.run.id, None)
             await asyncio.gather(*self._background)
+            await self._engine.in_thread(self._committer.host_locks.close, rests)
 
     def fail(self, failure: Exception) -> None:
         self._failure = self._failure or failure
@@ -85,6 +87,11 @@ class Coordinator:
             dispatcher.apply_commit(result)
             self._obey(result.control)
             dispatcher.dispatch()
+            if request := dispatcher.host_locks.request():
+                dispatcher.host_locks.apply(
+                    await self._engine.in_thread(committer.host_locks.exchange, request)
+                )
+                dispatcher.dispatch()
             if self._failure:
                 raise self._failure
             if committer.run.state != UNFINISHED or (committer.is_done and not dispatcher.batch):
@@ -114,6 +121,7 @@ class Coordinator:
         while time.monotonic() < last_commit + COMMIT_SECONDS and not dispatcher.awaits_order:
             if (
                 dispatcher.batch.permit_messages
+                or dispatcher.host_locks.has_news
                 or dispatcher.scheduler.buffered <= self._settings.concurrency
             ):
                 break

@@ -8,12 +8,14 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from webjig import limits
+from webjig.crawl.changes.revisit import Revisit
 from webjig.crawl.commit import hooks
 from webjig.crawl.commit.admission import candidate, hook_problem
 from webjig.crawl.commit.batch import Batch, CommitResult, FinishedPage, HostShare
-from webjig.crawl.commit.revisit import Revisit
 from webjig.crawl.engine import retries
 from webjig.crawl.engine.clock import Clock, Timer
+from webjig.crawl.engine.dead_sites import DeadSites
+from webjig.crawl.engine.host_locks import HostLocks
 from webjig.crawl.engine.host_ownership import HostOwnership
 from webjig.crawl.engine.logins import Logins, LoginState
 from webjig.crawl.engine.permit_queue import PermitQueue
@@ -77,9 +79,11 @@ class Dispatcher:
         self._permits = Permits(self.scheduler, limit, clock.monotonic)
         self._robots = RobotsCache(settings, clock.monotonic)
         self._logins = Logins(scope, has_session)
+        self._dead_sites = DeadSites(settings.timeout, clock.monotonic)
+        self.host_locks = HostLocks(self.scheduler, clock.monotonic, on_output)
         self._revisits: dict[bytes, Revisit] = {}
         self.permit_queue = PermitQueue(
-            *(ownership, self.scheduler, self._permits, self._robots, clock, self.dispatch),
+            *(ownership, self.host_locks, self.scheduler, self._permits, self._robots, clock, self.dispatch),
             is_running=lambda task: task.number in self.tasks,
             send_to_node=self._send_to_node,
         )
@@ -184,7 +188,8 @@ class Dispatcher:
         )
 
     def _obstacle(self, entry: Entry) -> Hashable | None:
-        if awaited := self._robots.awaited(entry.url) or self._logins.awaited(entry.url):
+        lock = self.host_locks.awaited(host_of(entry.url))
+        if awaited := lock or self._robots.awaited(entry.url) or self._logins.awaited(entry.url):
             return awaited
         # A task that held its host while it waited for a tab could block the tasks that have the tabs.
         if not self._scope.needs_browser(entry.url):
@@ -193,7 +198,11 @@ class Dispatcher:
         return _A_FREE_TAB if is_full else None
 
     def _needs_permit(self, entry: Entry) -> bool:
-        self._objection = self._robots.objection(entry.url) or self._logins.objection(entry.url)
+        self._objection = (
+            self._robots.objection(entry.url)
+            or self._logins.objection(entry.url)
+            or self._dead_sites.objection(entry.url)
+        )
         revisit = self._revisits.get(entry.key)
         return self._objection is None and not (revisit and revisit.skip)
 
@@ -213,15 +222,15 @@ class Dispatcher:
         if self._objection:
             self._finish(retries.of_failure(entry, self._objection, None, 0, 0.0))
         elif revisit and not takes_permit:
-            self._finish(FinishedPage(Outcome(entry, UNCHANGED, reason=revisit.skip), revisit=revisit.visit))
+            self._finish(FinishedPage(Outcome(entry, UNCHANGED, reason=revisit.skip), revisit=revisit))
         else:
             task = self._new_task(entry, self._scope.needs_browser(entry.url))
             task.logins = self._logins.of(entry.url)
             for login in task.logins:
                 login.pages_in_flight += 1
             paced = self._permits.begin(task, self.scheduler.slots(entry))
-            conditions = revisit.conditions if revisit else None
-            task.worker.send(PageTask(task.number, entry, paced, conditions, self._ownership.until))
+            conditions, earlier = (revisit.conditions, revisit.earlier_revisions) if revisit else (None, None)
+            task.worker.send(PageTask(task.number, entry, paced, conditions, self._ownership.until, earlier))
             self.pages_begun += not entry.attempts
             for hook in hooks.url_taken.functions:
                 try:
@@ -287,6 +296,7 @@ class Dispatcher:
         elif isinstance(subject, str):
             self._robots_fetched(subject, result)
         else:
+            self._dead_sites.note(subject.url, failure)
             if failure and failure.blocked:
                 self._permits.slow_down(task)
             elif failure and failure.signed_out_of and self._logins.forgives(failure):

@@ -26,6 +26,7 @@ class Engine:
     page_log: PageLog
     on_commit: Callable[[], None]
     on_progress: Callable[[int, Progress | None], None]  # by run; None once it has ended
+    _stopped_by: str | None = None
     _threads: ThreadPoolExecutor = field(
         default_factory=lambda: ThreadPoolExecutor(DATABASE_THREADS, "webjig database")
     )
@@ -43,13 +44,19 @@ class Engine:
         """For work that blocks, such as a transaction."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
+    def stop_all(self, reason: str) -> None:
+        """Has every run stop, as when one has reached a limit."""
+        self._stopped_by = reason
+
     def reason_to_stop(self, command: str | None = None) -> str | None:
         """`command` is what another process has asked of the crawl."""
         if self.control.stopping.is_set():
             return INTERRUPTED
         if command == "stop":
             return STOPPED
-        return MAX_TIME if self.deadline is not None and time.monotonic() >= self.deadline else None
+        return (
+            MAX_TIME if self.deadline is not None and time.monotonic() >= self.deadline else self._stopped_by
+        )
 
     async def sleep(self, seconds: float) -> None:
         """Returns early once the user stops the crawl."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from webjig.crawl.engine.clock import Clock
+from webjig.crawl.engine.host_locks import HostLocks
 from webjig.crawl.engine.host_ownership import HostOwnership
 from webjig.crawl.engine.permits import PermitHolder, Permits, Task
 from webjig.crawl.engine.robots import RobotsCache
@@ -35,6 +36,7 @@ class RemotePermits(Protocol):
 @dataclass
 class PermitQueue:
     ownership: HostOwnership
+    host_locks: HostLocks
     scheduler: Scheduler
     permits: Permits
     robots: RobotsCache
@@ -72,6 +74,8 @@ class PermitQueue:
             number = holder.number if isinstance(holder, Task) else 0
             if not self.ownership.holds(host := host_of(url)):
                 self._answer(holder, None)
+                continue
+            if self.host_locks.awaited(host):
                 continue
             if holder.obeys_robots:
                 if self.robots.awaited(url):

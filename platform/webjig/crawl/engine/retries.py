@@ -1,7 +1,7 @@
 """What becomes of a page after its worker's result: done, retried later, failed or skipped."""
 
+from webjig.crawl.changes.revisit import Revisit
 from webjig.crawl.commit.batch import FinishedPage
-from webjig.crawl.commit.revisit import Revisit
 from webjig.crawl.ipc.messages import Failure, Result
 from webjig.fetch.retries import back_off
 from webjig.frontier.contract import DONE, FAILED, REDIRECTED, SKIPPED, UNCHANGED, WAITING, Entry, Outcome
@@ -25,7 +25,7 @@ def of_result(
     if result.redirected_to:
         return FinishedPage(Outcome(entry, REDIRECTED, detail=result.redirected_to.url), result)
     if result.visit is None and revisit:
-        return FinishedPage(Outcome(entry, UNCHANGED, result.status, "not modified"), revisit=revisit.visit)
+        return FinishedPage(Outcome(entry, UNCHANGED, result.status, "not modified"), revisit=revisit)
     return FinishedPage(
         Outcome(entry, DONE, result.status, detail=", ".join(result.templates) or None), result
     )

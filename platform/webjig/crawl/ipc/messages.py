@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import msgspec
 
-from webjig.crawl.commit.visits import FollowedLink, Links, Visit
+from webjig.crawl.changes.visits import FollowedLink, Links, Visit
 from webjig.fetch.cookies import Cookie
 from webjig.frontier.contract import Entry
 from webjig.language.runtime.output import Problem, Record
@@ -36,6 +36,7 @@ class PageTask(Message):
     paced: bool
     conditions: dict[str, str] | None = None  # headers that let the server say "unchanged"
     until: float = math.inf  # when the permit expires unused, by the machine's clock
+    earlier_revisions: dict[str, int] | None = None  # to run too, since the templates have been edited
 
 
 class RobotsTask(Message):
@@ -115,6 +116,7 @@ class Result(Message):
     problems: list[Problem] = []
     content: bytes = b""  # of a robots.txt
     archived: Fetched | None = None
+    by_earlier: dict[str, list[Record]] = {}  # what the earlier revisions gave, by template
 
 
 ToWorker = Start | End | PageTask | RobotsTask | LoginTask | PermitReply | Cookies | NewSite

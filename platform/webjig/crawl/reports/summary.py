@@ -4,15 +4,17 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
+import msgspec
+
 from webjig.crawl.commit.admission import CHAIN_TOO_LONG, TOO_DEEP
 from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, REDIRECTED, SKIPPED, UNCHANGED, WAITING
 from webjig.frontier.scope import is_guess
+from webjig.monitor.health.advice import advice_on
 from webjig.monitor.health.alarms import Alarm
-from webjig.monitor.health.verdict import BROKEN, verdicts
 from webjig.sinks.delivery import SinkReport
 from webjig.store import nodes, runs
-from webjig.store.authoring_tables import health
 from webjig.store.database import Connection
+from webjig.store.health import history_in_run
 from webjig.store.problems import ProblemGroup, problem_groups
 
 _MOST_SHOWN = 8
@@ -65,6 +67,10 @@ class Summary:
     added_sites: dict[str, str] = field(
         default_factory=dict
     )  # each with the site whose seed redirected to it
+    warnings: list[str] = field(default_factory=list)  # what health has noticed, short of an alarm
+    gone: int = 0  # records
+    back: int = 0
+    missing: int = 0  # records that were not found, and are not called gone yet
 
     @property
     def ok(self) -> bool:
@@ -83,7 +89,9 @@ class Summary:
         )
         lines = [f"Run {self.run} of {self.name} {how} after {_duration(self.seconds)}."]
         lines.append(f"  pages    {_counts(self.pages, 'fetched')}")
-        lines.append(f"  records  {self.records['total']:,}: {_counts(self.records, 'new', 'total')}")
+        lines.append(
+            f"  records  {self.records['total']:,}: {_counts(self.records | self._presence(), 'new', 'total')}"
+        )
         for title, reasons in (("failed ", self.failures), ("skipped", self.skipped)):
             lines += [
                 f"  {title}  {count:,} x {reason}" for reason, count in list(reasons.items())[:_MOST_SHOWN]
@@ -91,10 +99,13 @@ class Summary:
         for group in self.problems[:_MOST_SHOWN]:
             cause = ": ".join(filter(None, (group.template, group.field, group.reason.partition("\n")[0])))
             lines.append(f"  {group.kind:7}  {group.count:,} x {cause} (as on {group.url})")
-        lines += [f"  warning  {alarm}" for alarm in self.alarms[:_MOST_SHOWN]]
+        lines += [f"  warning  {text}" for text in (*self.alarms[:_MOST_SHOWN], *self.warnings[:_MOST_SHOWN])]
         if len(self.nodes) > 1 or self.state in ("running", "paused"):
             lines += [f"  node     {node}" for node in self.nodes]
         return "\n".join([*lines, *self._sink_lines(), *self._advice()])
+
+    def _presence(self) -> dict[str, int]:
+        return {"back": self.back, "gone": self.gone, "missing but not called gone": self.missing}
 
     def _sink_lines(self) -> list[str]:
         lines = []
@@ -131,7 +142,7 @@ class Summary:
         elif self.state == runs.FINISHED:
             advice += [f"Template {name} matched no page: check its url_pattern." for name in self.unmatched]
         if self.alarms:
-            advice.append("A site may have changed: see `webjig health`, and `webjig template repair NAME`.")
+            advice += advice_on(self.alarms)
         elif self.records["held"] and self.state == runs.UNFINISHED:
             advice.append("Changes that empty a field are held until the run has finished.")
         if self.records["rejected"]:
@@ -159,7 +170,8 @@ def _reasons(tally: Counter[str], state: str) -> dict[str, int]:
 
 def summarize(connection: Connection, run: runs.Run) -> Summary:
     tally, saved = run.counts["pages"], run.counts["records"]
-    groups = problem_groups(connection, run.id)
+    groups, verdicts = problem_groups(connection, run.id), history_in_run(connection, run.id)
+    judged = {row.template for row in verdicts if row.alarms == "[]"}
 
     def problem_count(kind: str, template: str | None = None) -> int:
         return sum(
@@ -197,17 +209,19 @@ def summarize(connection: Connection, run: runs.Run) -> Summary:
             for name in run.templates
         },
         problems=groups[:100],
-        alarms=[
-            alarm
-            for verdict in verdicts(connection, health.c.run == run.id, health.c.state == BROKEN)
-            for alarm in verdict.alarms
+        alarms=[alarm for row in verdicts for alarm in msgspec.json.decode(row.alarms, type=list[Alarm])],
+        warnings=[
+            f"{row.template}: {text}" for row in verdicts for text in msgspec.json.decode(row.warnings)
         ],
+        gone=saved["gone"],
+        back=saved["back"],
+        missing=saved["missing"],
         nodes=_node_reports(connection, run),
         added_sites=run.plan.redirected,
         unmatched=[
             name
             for name in run.templates
-            if not run.counts["pages_of"][name] and name not in run.plan.matched_elsewhere
+            if name in judged and not run.counts["pages_of"][name] and name not in run.plan.matched_elsewhere
         ],
     )
 

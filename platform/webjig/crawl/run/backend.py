@@ -6,6 +6,8 @@ from webjig.errors import UsageError
 from webjig.store import runs
 from webjig.store.database import Database
 
+WORKERS_LOCK = "workers"  # each `webjig worker` shares it, so that a watching crawl knows of them
+
 
 class Backend:
     def is_shared(self, database: Database, run: runs.Run) -> bool:

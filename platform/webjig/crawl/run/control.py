@@ -1,7 +1,9 @@
 """Stopping a crawl from another thread, and watching it."""
 
 import threading
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from typing import Any
 
 INTERRUPTED, STOPPED, MAX_PAGES, MAX_TIME = "interrupted", "stopped", "max_pages", "max_time"
 
@@ -19,6 +21,12 @@ class Progress:
     in_flight: int
     pages_per_second: float
     is_paused: bool
+
+    @classmethod
+    def total(cls, name: str, parts: Iterable["Progress"]) -> "Progress":
+        _, *counts, paused = zip(*map(astuple, parts), strict=True)
+        sums: list[Any] = [*map(sum, counts), any(paused)]
+        return cls(name, *sums)
 
 
 class Control:

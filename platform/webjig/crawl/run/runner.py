@@ -2,11 +2,13 @@
 
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 
 import uvloop
 
+from webjig.crawl.changes.gone import retire_removed_templates
+from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.commit.committer import Committer, RunEnded
 from webjig.crawl.engine.coordinator import Coordinator
 from webjig.crawl.engine.engine import Engine
@@ -17,14 +19,15 @@ from webjig.crawl.reports.page_log import PageLog
 from webjig.crawl.reports.summary import Summary, summarize
 from webjig.crawl.run.backend import Backend
 from webjig.crawl.run.control import Control, Progress
+from webjig.crawl.run.crawl_lock import CrawlLock
 from webjig.crawl.run.finalize import finalize_run
-from webjig.crawl.run.prepare import PreparedCrawl, begin_run, prepare
-from webjig.crawl.run.selection import crawl_number, inputs_of, select_templates
+from webjig.crawl.run.prepare import Pass, PreparedCrawl, begin_run, prepare
+from webjig.crawl.run.selection import NoneRunnable, crawl_number, inputs_of, select_templates
 from webjig.crawl.run.spec import CrawlSpec
-from webjig.crawl.worker.config import Signatures
-from webjig.errors import BusyError, UsageError
+from webjig.errors import UsageError
 from webjig.frontier.contract import QUEUED, WAITING, Entry
 from webjig.frontier.scope import Scope
+from webjig.monitor.health.verdict import note_setup_errors
 from webjig.sinks.delivery import Delivery, register
 from webjig.store import nodes, runs
 from webjig.store.catalog import save_model_types
@@ -32,6 +35,7 @@ from webjig.store.database import Database, DatabaseError
 
 log = logging.getLogger("webjig")
 OUTAGE_SECONDS = 120  # for which a shared run tries to join again
+PROGRESS_SECONDS = 0.25
 _RECOVERED_SECONDS = 15  # a failure after so long is another outage
 
 
@@ -49,6 +53,8 @@ class Runner:
     ) -> None:
         self._database, self._spec, self._backend, settings = database, spec, backend, spec.settings
         self._observers = [progress] if progress else []
+        self._progress: dict[int, Progress] = {}
+        self._reported_at = 0.0
         self._delivery = Delivery(database)
         self._engine = Engine(
             WorkerPool(workers, settings),
@@ -91,29 +97,37 @@ class Runner:
         with self._database.read() as connection:
             chosen = [revision.name for revision in select_templates(connection, spec.names)]
             crawl = crawl_number(connection, spec.names, chosen, inputs_of(spec))
-        cleanup.enter_context(self._crawl_lock(crawl))
+        self._lock = cleanup.enter_context(closing(CrawlLock(self._database, crawl, spec.title)))
+        self._lock.ensure()
         with self._database.write() as connection:  # a pause or a stop was meant for an earlier process
             runs.ask(connection, crawl, None)
-        return prepare(self._database, spec, crawl, self._backend)
+        return self._prepare(spec, crawl)
+
+    def _prepare(self, spec: CrawlSpec, crawl: int) -> PreparedCrawl:
+        try:
+            prepared = prepare(self._database, spec, crawl, self._backend)
+        except NoneRunnable as error:
+            with self._database.write() as connection:
+                note_setup_errors(connection, error.broken, error.broken)
+            raise
+        with self._database.write() as connection:
+            note_setup_errors(
+                connection, [*prepared.broken, *(each.name for each in prepared.templates)], prepared.broken
+            )
+            for name, count in retire_removed_templates(connection).items():
+                log.info("the template %s has been removed, so its %s records are gone", name, f"{count:,}")
+        return prepared
 
     async def _run_passes(self, prepared: PreparedCrawl) -> Summary:
-        return await self._run_pass(prepared)
-
-    @contextmanager
-    def _crawl_lock(self, crawl: int) -> Iterator[None]:
-        with ExitStack() as held:
-            for attempts_left in reversed(range(5)):  # `status` takes the lock for a moment, to see if it can
-                try:
-                    held.enter_context(self._database.lock(runs.crawl_lock(crawl)))
-                    break
-                except BusyError:
-                    if not attempts_left:
-                        hint = ", or join it with `webjig worker`" * (not self._database.is_sqlite)
-                        raise BusyError(
-                            f"the crawl of {self._spec.title} is already running; see `webjig status`{hint}"
-                        ) from None
-                    time.sleep(0.05)
-            yield
+        is_fresh = self._spec.fresh
+        with self._database.read() as connection:
+            due_at = prepared.seeds.due_times(
+                connection, prepared.crawl, untimed=lambda _: 0.0, waits_to_retry=False
+            )
+        not_due = frozenset(name for name, at in due_at.items() if at > time.time() and not is_fresh)
+        if not_due == due_at.keys() and not prepared.unfinished:
+            return Summary(None, self._spec.title, runs.FINISHED)
+        return await self._run_pass(prepared, Pass(None, not_due, is_fresh))
 
     def _prepare_sinks(self, prepared: PreparedCrawl) -> None:
         models = [model for template in prepared.templates if (model := template.record_pipeline.model)]
@@ -127,16 +141,21 @@ class Runner:
             log.warning("%s", warning)
 
     def _report_progress(self, run: int, progress: Progress | None) -> None:
-        for observer in self._observers:
-            if progress:
-                observer(progress)
+        """The observers get the sum over the runs in progress, a few times a second."""
+        self._progress.pop(run, None)
+        if progress and self._observers:
+            self._progress[run] = progress
+            if time.monotonic() >= self._reported_at + PROGRESS_SECONDS:
+                self._reported_at = time.monotonic()
+                for observer in self._observers:
+                    observer(Progress.total(self._spec.title, self._progress.values()))
 
-    async def _run_pass(self, prepared: PreparedCrawl) -> Summary:
-        if not prepared.is_due:
-            return Summary(None, self._spec.title, runs.FINISHED)
+    async def _run_pass(self, prepared: PreparedCrawl, wanted: Pass) -> Summary:
         began = time.monotonic()
-        run = await self._engine.in_thread(begin_run, self._database, prepared, self._backend)
-        if prepared.unfinished:
+        run, is_resumed = await self._engine.in_thread(
+            begin_run, self._database, prepared, wanted, self._backend
+        )
+        if is_resumed:
             verb, pages = "joining" if prepared.spec.joins else "resuming", run.counts["pages"]
             log.info(
                 "%s run %d of %s: %s pages left",
@@ -211,12 +230,12 @@ class Runner:
                 raise UsageError(
                     f"run {committer.run.id} lacks some of its seeds: give this node the crawl's --seeds too"
                 )
-            return prepared.seeds.entries(scope, set(plan.not_due), plan.has_given_seeds)
+            return prepared.seeds.entries(scope, plan)
 
         if prepared.unfinished and settings.node:  # its last requests before a kill may be a moment ago
             await engine.sleep(max(settings.politeness(host).delay for host in ("", *settings.by_host)))
         await engine.in_thread(committer.seed, seeds)
         stopped_by = await Coordinator(engine, committer, scope, settings).run(prepared.encoded_config)
         if stopped_by is None:
-            await engine.in_thread(finalize_run, committer, scope.templates, settings)
+            await engine.in_thread(finalize_run, committer, prepared)
         return stopped_by

@@ -1,25 +1,74 @@
-"""A run's seeds: which sites they make, which of them are due, and their entries."""
+"""A crawl's seeds: which sites they make, which of them are due, and their entries."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from webjig.crawl.run.seed_files import read_seeds
 from webjig.crawl.run.spec import GivenSeeds
-from webjig.errors import UsageError
+from webjig.crawl.worker.config import signature
+from webjig.errors import UsageError, without_passwords
 from webjig.fetch.credentials import Grants
 from webjig.frontier.contract import Entry
 from webjig.frontier.scope import Scope
 from webjig.language.runtime.request import url_key
 from webjig.language.template.compiled import Template
+from webjig.language.template.fields import page_definition
 from webjig.language.template.seeds import Seed
 from webjig.page.urls import crawlable, endpoint_of, site_of
+from webjig.store.database import Connection
+from webjig.store.run_plan import RunPlan
+from webjig.store.runs import FAILED, Run
+from webjig.store.series import SeedPass, SeriesInfo, read_seed_passes, save_seed_passes
 
 NOT_DUE = "seed not due"
 
 
+GIVEN = ""  # stands for the site of the seeds that the user gives
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 5, 3600
+
+
+@dataclass
+class SeedGroup:
+    """The URLs that one of a template's seeds stands for on one site, or the given seeds."""
+
+    name: str
+    site: str
+    every: float | None = None
+    only_url: str | None = None  # if there is just one
+    template: Template | None = None
+    seed: Seed | None = None
+
+
 def seed_name(template: Template, seed: Seed) -> str:
-    return f"{template.name} {seed.url}"
+    return f"{template.name} {without_passwords(seed.url)}"
+
+
+def keys_of_removed_seeds(other: SeriesInfo, scope: Scope, templates: Collection[str]) -> set[bytes]:
+    """Of the seeds that another series had of these templates, and that they no longer have. Drops their names."""
+    keys: set[bytes] = set()
+    for name in other.variants.keys() & set(templates):
+        template = scope.by_name[name]
+        present = {seed_name(template, seed) for seed in template.seeds}
+        removed = [seed for seed in other.seeds if seed.rpartition(" ")[0] == name and seed not in present]
+        if removed:
+            other.seeds = [seed for seed in other.seeds if seed not in removed]
+            with suppress(ValueError):
+                keys |= _keys([seed.rpartition(" ")[2] for seed in removed], other, scope)
+                keys -= _keys([seed.url for seed in template.seeds], other, scope)
+    return keys - _keys([seed.rpartition(" ")[2] for seed in other.seeds], other, scope) if keys else keys
+
+
+def _keys(seeds: Iterable[str], series: SeriesInfo, scope: Scope) -> set[bytes]:
+    urls = (url for seed in seeds for url in Seed(seed).urls(series.params))
+    return {
+        url_key(scope.cleaned(crawlable(url, in_browser, is_explicit=True) or url))
+        for url in urls
+        for in_browser in (False, True)
+    }
 
 
 class Seeds:
@@ -27,6 +76,7 @@ class Seeds:
 
     def __init__(self, templates: Sequence[Template], params: Mapping[str, str], given: GivenSeeds) -> None:
         self._templates, self._params, self._given = templates, params, given
+        self._definitions: dict[str, str] = {}
 
     def _urls(self, place: str, seed: Seed) -> Iterator[str]:
         try:
@@ -85,22 +135,106 @@ class Seeds:
         matching = [template for template in self._templates if template.pattern.search(url)]
         return [template for template in matching if template in seedless] or seedless
 
-    def resting(self, seeded_at: Mapping[str, float], now: float, only_timed: bool) -> dict[str, float]:
-        """The seeds that are not due, each with the time when it will be."""
-        waiting = {}
-        for template, seed, _ in self._own():
-            last = seeded_at.get(name := seed_name(template, seed))
-            if last is not None and (seed.every or only_timed):
-                due_at = last + seed.every if seed.every else float("inf")
-                if due_at > now:
-                    waiting[name] = due_at
-        return waiting
+    @cached_property
+    def groups(self) -> dict[str, list[SeedGroup]]:
+        """By site."""
+        groups: dict[str, list[SeedGroup]] = (
+            {GIVEN: [SeedGroup("given seeds", GIVEN)]} if self._given is not None else {}
+        )
+        for template, seed, urls in self._own():
+            own: dict[str, SeedGroup] = {}
+            for url in urls:
+                group = own.setdefault(
+                    site_of(url), SeedGroup("", site_of(url), seed.every, url, template, seed)
+                )
+                group.only_url = url if url == group.only_url else None
+            for site, group in own.items():
+                group.name = seed_name(template, seed) + f" at {site}" * (len(own) > 1)
+                groups.setdefault(site, []).append(group)
+        return groups
 
-    def names(self) -> set[str]:
-        return {seed_name(template, seed) for template, seed, _ in self._own()}
+    @cached_property
+    def own_sites(self) -> set[str]:
+        return self.groups.keys() - {GIVEN}
 
-    def entries(self, scope: Scope, resting: set[str], with_given: bool) -> Iterator[Entry]:
-        """Seeds that rest come last, as skipped, so that a link to one does not fetch it before its time."""
+    def groups_of(self, site: str | None) -> list[SeedGroup]:
+        return (
+            [group for own in self.groups.values() for group in own]
+            if site is None
+            else self.groups.get(site, [])
+        )
+
+    def templates_of(self, site: str | None) -> list[Template]:
+        """Those that a pass over the site is for. Any other still runs on the pages that its pattern matches."""
+        if not site:
+            return list(self._templates)
+        return [
+            *dict.fromkeys(group.template for group in self.groups[site] if group.template),
+            *self._seedless,
+        ]
+
+    @cached_property
+    def _seedless(self) -> list[Template]:
+        return [template for template in self._templates if not template.seeds]
+
+    def _definition(self, site: str) -> str:
+        """A seed is due at once when this changes."""
+        if site not in self._definitions:
+            shapes = [(page_definition(t.body), t.keys.max_depth) for t in self.templates_of(site)]
+            self._definitions[site] = signature(shapes).hex()
+        return self._definitions[site]
+
+    def due_times(
+        self, connection: Connection, crawl: int, untimed: Callable[[float], float], waits_to_retry: bool
+    ) -> dict[str, float]:
+        """When each seed is next due, by name. `untimed` gives that from its last start, for one with no `every`."""
+        groups, times = self.groups_of(None), {}
+        passes = read_seed_passes(connection, crawl, (group.name for group in groups))
+        for group in groups:
+            last, revision = passes.get(group.name), group.template and group.template.revision
+            if last is None or last.definition not in (self._definition(group.site), f"revision {revision}"):
+                times[group.name] = 0.0
+                continue
+            times[group.name] = last.started_at + group.every if group.every else untimed(last.started_at)
+            if last.failures:
+                wait = min(FIRST_RETRY_SECONDS * 4 ** min(last.failures - 1, 9), LONGEST_RETRY_SECONDS)
+                times[group.name] = min(times[group.name], last.ended_at + wait * waits_to_retry)
+        return times
+
+    def _due_groups(self, plan: RunPlan) -> list[SeedGroup]:
+        not_due = set(plan.not_due)
+        return [
+            group
+            for group in self.groups_of(plan.site)
+            if group.name not in not_due and (group.site != GIVEN or plan.has_given_seeds)
+        ]
+
+    def due_sites(self, plan: RunPlan) -> set[str]:
+        return {group.site for group in self._due_groups(plan)}
+
+    def not_due_by_site(self, plan: RunPlan) -> dict[str, list[str]]:
+        not_due, by_site = set(plan.not_due), dict[str, list[str]]()
+        for group in self.groups_of(plan.site):
+            if group.name in not_due:
+                by_site.setdefault(group.site, []).append(group.name)
+        return by_site
+
+    def note_pass(
+        self, connection: Connection, run: Run, failed_sites: Collection[str], failed_urls: Collection[str]
+    ) -> None:
+        groups, passes = self._due_groups(run.plan), {}
+        earlier = read_seed_passes(connection, run.crawl, (group.name for group in groups))
+        for group in groups:
+            has_failed = group.site in failed_sites or group.only_url in failed_urls or run.state == FAILED
+            has_failed |= group.site == GIVEN and bool(failed_sites)
+            failures = (earlier[group.name].failures if group.name in earlier else 0) + 1 if has_failed else 0
+            passes[group.name] = SeedPass(
+                self._definition(group.site), run.started_at, run.ended_at or 0, failures
+            )
+        save_seed_passes(connection, run.crawl, passes)
+
+    def entries(self, scope: Scope, plan: RunPlan) -> Iterator[Entry]:
+        """Seeds that are not due come last, as skipped, so that a link to one does not fetch it before its time."""
 
         def entry(
             url: str, priority: int, templates: Sequence[Template], refusal: str | None = None
@@ -113,11 +247,17 @@ class Seeds:
                 url_key(url), url, depth_left=depth, priority=priority, refusal=refusal or scope.denial(url)
             )
 
-        for template, seed, urls in self._own():
-            if seed_name(template, seed) not in resting:
-                yield from (entry(url, seed.priority, [template]) for url in urls)
-        for url, priority in self._of_user() if with_given else ():
+        def of_groups(are_due: bool) -> Iterator[Entry]:
+            wanted: dict[tuple[Template, Seed], set[str]] = {}
+            for group in self.groups_of(plan.site):
+                if group.template and group.seed and are_due != (group.name in not_due):
+                    wanted.setdefault((group.template, group.seed), set()).add(group.site)
+            for (template, seed), sites in wanted.items():
+                for url in (url for url in seed.urls(self._params) if site_of(url) in sites):
+                    yield entry(url, seed.priority, [template], None if are_due else NOT_DUE)
+
+        not_due = set(plan.not_due)
+        yield from of_groups(are_due=True)
+        for url, priority in self._of_user() if plan.has_given_seeds else ():
             yield entry(url, priority, scope.owners(url) or self._templates)
-        for template, seed, urls in self._own():
-            if seed_name(template, seed) in resting:
-                yield from (entry(url, seed.priority, [template], NOT_DUE) for url in urls)
+        yield from of_groups(are_due=False)

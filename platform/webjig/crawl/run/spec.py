@@ -1,7 +1,7 @@
 """What the user asked a crawl to do."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from webjig.crawl.settings import Settings
@@ -18,6 +18,9 @@ class CrawlSpec:
     fresh: bool = False
     watch: bool = False
     joins: bool = False  # a run that another node has begun
+    # For a watching crawl: when a seed with no `every` is next due, given when its last pass began.
+    timetable: Callable[[float], float] | None = None
+    until_idle: bool = False  # a watching crawl ends once no site is due or being crawled
 
     @property
     def title(self) -> str:

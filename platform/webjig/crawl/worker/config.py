@@ -31,9 +31,13 @@ class TemplateBundle(msgspec.Struct):
     lookups: dict[str, dict[str, str]]
 
     def compile(self) -> list[Template]:
-        models = {model["name"]: ModelType.from_json(model) for model in self.models}
-        catalog = Catalog(models, lookups=self.lookups)
+        catalog = self.catalog()
         return [compile_template(body, catalog, revision) for body, revision in self.templates]
+
+    def catalog(self) -> Catalog:
+        return Catalog(
+            {model["name"]: ModelType.from_json(model) for model in self.models}, lookups=self.lookups
+        )
 
 
 def bundle_of(templates: Sequence[Template], catalog: Catalog) -> TemplateBundle:
@@ -55,8 +59,8 @@ class WorkerConfig(msgspec.Struct):
     plugins: list[str]
     chains: dict[str, list[str]]  # the names of each chain's processors
     plugin_digest: str  # of their source
-    seed_sites: str  # a digest of the sites, before any redirect added one
     grants: Grants = msgspec.field(default_factory=Grants)
+    earlier_revisions: dict[str, dict[int, str]] = {}  # bodies, by template, of those that earlier passes ran
 
 
 def signature(*parts: Any) -> bytes:
@@ -130,19 +134,3 @@ def apply_site_settings(session: Session, settings: Settings, site: str) -> None
             session.site_proxies[site] = own.proxy
         if not own.verify_tls:
             session.unverified_sites.add(site)
-
-
-class Signatures:
-    """They tell whether what an earlier pass made of a page is what this one would make of it."""
-
-    def __init__(self, plan: WorkerConfig, scope: Scope, settings: Settings) -> None:
-        self._shared = signature(plan.bundle.models, plan.bundle.lookups, plan.params, settings.archive).hex()
-        self._bodies = {template.name: signature(template.body).hex() for template in scope.templates}
-        link_rules = (settings.nofollow, settings.dropped_parameters)
-        self.of_crawl = signature(self._shared, self._bodies, link_rules, plan.seed_sites, plan.plugin_digest)
-
-    def of_once(self, matching: list[Template]) -> bytes:
-        """Empty unless all the templates that match a page want it fetched only once."""
-        if not matching or not all(template.keys.once for template in matching):
-            return b""
-        return signature(self._shared, [self._bodies[template.name] for template in matching])

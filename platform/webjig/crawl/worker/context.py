@@ -2,15 +2,19 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 
-from webjig.crawl.commit.visits import Links
+from webjig.crawl.changes.signatures import Signatures
+from webjig.crawl.changes.visits import Links
 from webjig.crawl.ipc.messages import Cookies, Message, NewSite
 from webjig.crawl.pipeline.links import LinkFinder
 from webjig.crawl.settings import Settings
-from webjig.crawl.worker.config import Signatures, WorkerConfig, apply_site_settings, new_session
+from webjig.crawl.worker.config import WorkerConfig, apply_site_settings, new_session
+from webjig.errors import WebjigError
 from webjig.fetch.clients import Clients
 from webjig.frontier.scope import Scope
 from webjig.language.runtime.request import Request
+from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
 
 _MOST_REPORTED = 100_000
@@ -32,8 +36,18 @@ class WorkerContext:
         self.clients = Clients(self.session)
         self.link_finder = LinkFinder(self.scope, settings.nofollow)
         self.signatures = Signatures(config, self.scope, settings)
+        self._earlier: dict[tuple[str, int], Template | None] = {}
         self._reported: dict[str, int] = {}  # the most depth left that each URL was reported with
         self._results: dict[tuple[str, str], bytes | None] = {}  # by session and URL: the form that led there
+
+    def earlier_revision(self, name: str, revision: int) -> Template | None:
+        """None if it is not known, or does not compile with today's models."""
+        if (name, revision) not in self._earlier:
+            self._earlier[name, revision] = None
+            with suppress(KeyError, WebjigError):
+                body = self.config.earlier_revisions[name][revision]
+                self._earlier[name, revision] = compile_template(body, self.config.bundle.catalog(), revision)
+        return self._earlier[name, revision]
 
     async def close(self) -> None:
         await self.clients.close()

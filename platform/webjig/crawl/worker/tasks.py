@@ -5,17 +5,17 @@ from contextlib import AsyncExitStack
 from msgspec.structs import replace
 
 from webjig import limits
-from webjig.crawl.commit.visits import FollowedLink, Links, Visit
+from webjig.crawl.changes.visits import FollowedLink, Links
 from webjig.crawl.ipc.messages import Failure, LoginTask, PageTask, Result, RobotsTask
 from webjig.crawl.pipeline import run as pipeline
 from webjig.crawl.pipeline.checks import InvalidResponse
 from webjig.crawl.pipeline.context import LiveTabs, PageContext
 from webjig.crawl.worker.context import WorkerContext
 from webjig.crawl.worker.throttle import RedirectToFrontier, WorkerThrottle
+from webjig.crawl.worker.visits import by_earlier_revisions, visit_of
 from webjig.errors import StepError
 from webjig.fetch.contract import FetchError, Refused
 from webjig.fetch.http.decompression import too_large
-from webjig.fetch.retries import http_time
 from webjig.fetch.tabs import sign_in
 from webjig.frontier.contract import pack_request
 from webjig.frontier.traps import trap_in
@@ -83,21 +83,23 @@ async def fetch_page(task: PageTask, worker: WorkerContext, throttle: WorkerThro
         if page.kind != "other" and page.status not in (204, 205):
             matching = worker.scope.matching(page.url)
             context.templates = [t for t in matching if page.status < 400 or page.status in t.keys.statuses]
-            if worker.settings.archive:
-                context.is_archived, tabs.recording = True, Recording([page])
+            if worker.settings.archive or task.earlier_revisions:
+                context.is_archived, tabs.recording = worker.settings.archive, Recording([page])
         output = await pipeline.process(context, page)
+    by_earlier = await by_earlier_revisions(context, worker, page, task.earlier_revisions or {})
     links = _links(output, page.session, worker)
     problems = [_cleaned(problem, worker) for problem in output.problems]
     return Result(
         task.task,
         page.status,
-        visit=_visit(context, worker, page, output, links, entry.lastmod),
+        visit=visit_of(context, worker, page, output, links, entry.lastmod),
         redirected_to=_redirect_link(context.request, asked) if context.request.key != entry.key else None,
         fresh=worker.unreported(links, entry.depth_left),
         templates=[template.name for template in context.templates],
         records=output.records,
         problems=problems,
         archived=_fetched_for_archive(context, asked, page) if context.warc else None,
+        by_earlier=by_earlier,
     )
 
 
@@ -184,21 +186,3 @@ def _cleaned(problem: Problem, worker: WorkerContext) -> Problem:
     problem.reason = storable(conceal(problem.reason, worker.session.secret_names))[:2000]
     problem.field = problem.field and storable(problem.field)
     return problem
-
-
-def _visit(
-    context: PageContext, worker: WorkerContext, page: Page, output: Output, links: Links, lastmod: str | None
-) -> Visit:
-    visit = Visit(page.url, links.pack(), [record.id for record in output.records])
-    if output.problems:  # so that the next pass fetches it, and tells of them again
-        return visit
-    visit.once_signature = worker.signatures.of_once(list(context.templates))
-    if context.live.is_self_contained and context.request.method == "GET":
-        visit.crawl_signature, visit.lastmod = worker.signatures.of_crawl, lastmod
-        etag, modified = page.headers.get("etag", ""), page.headers.get("last-modified", "")
-        visit.etag = etag if etag.isascii() and etag.isprintable() else None
-        if not visit.etag and modified.isascii() and (moment := http_time(modified)):
-            # It counts whole seconds, so it can't tell of a second change within the present one.
-            is_settled = (http_time(page.headers.get("date", "")) or page.fetched_at) - moment >= 1
-            visit.last_modified = modified if is_settled else None
-    return visit

@@ -2,9 +2,12 @@
 
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
+
+from msgspec.structs import replace
 
 from webjig import limits
 from webjig.errors import RecordError, StepError
@@ -19,6 +22,10 @@ from webjig.language.template.step_compiler import located
 
 def _hash(value: Any) -> bytes:
     return blake2b(json_bytes(value, sort=True), digest_size=16).digest()
+
+
+def _fullness(fields: dict[str, Any]) -> int:
+    return sum(not is_empty(value) for value in fields.values())
 
 
 def check_required(fields: dict[str, Any], missing: list[str]) -> None:
@@ -48,19 +55,16 @@ class RecordPipeline:
             emitted.url = url
             try:
                 fields = await self._fitted(emitted, context)
-                counted = (
-                    {k: v for k, v in fields.items() if k not in self.volatile} if self.volatile else fields
-                )
-                digest = _hash(counted)
-                if self.key:
-                    identity = self._keyed_identity(fields)
-                else:
-                    values = digest if emitted.in_loop else b""
-                    identity = _hash([self.template, page_key, values, equals[values]])
-                    equals[values] += 1
+                digest = self._digest(fields)
+                record_id = self.identity(fields, page_key, digest if emitted.in_loop else b"", equals)
             except StepError as error:
                 field = error.field if isinstance(error, RecordError) else None
-                context.reject(emitted.fields, field, str(error) if field else error.in_full())
+                context.reject(
+                    emitted.fields,
+                    field,
+                    str(error) if field else error.in_full(),
+                    self._id_if_rejected(emitted, page_key),
+                )
                 continue
             text = json_bytes(fields).decode()
             if (room := room - len(text)) < 0:
@@ -68,13 +72,12 @@ class RecordPipeline:
                     StepError(f"the records pass the limit of {limits.RECORD_BYTES_PER_PAGE:,} bytes")
                 )
                 return
-            fullness = sum(not is_empty(value) for value in fields.values())
             context.output.records.append(
                 Record(
-                    identity.hex(),
+                    record_id,
                     text,
                     digest,
-                    fullness,
+                    _fullness(fields),
                     model,
                     self.template,
                     self.revision,
@@ -83,6 +86,31 @@ class RecordPipeline:
                     page_key,
                 )
             )
+
+    def with_fields(self, record: Record, fields: dict[str, Any]) -> Record:
+        text = json_bytes(fields).decode()
+        return replace(record, fields=text, digest=self._digest(fields), fullness=_fullness(fields))
+
+    def identity(
+        self, fields: dict[str, Any], page_key: bytes, row_digest: bytes, equals: Counter[bytes]
+    ) -> str:
+        """A record's id. With no key, a row of a loop is known by its values, and any other record by its page.
+
+        `equals` counts the page's earlier records that would have had the same id.
+        """
+        if self.key:
+            return self._keyed_identity(fields).hex()
+        equals[row_digest] += 1
+        return _hash([self.template, page_key, row_digest, equals[row_digest] - 1]).hex()
+
+    def _id_if_rejected(self, emitted: Emitted, page_key: bytes) -> str | None:
+        with suppress(StepError):
+            if self.key or not emitted.in_loop:
+                return self.identity(emitted.fields, page_key, b"", Counter())
+        return None
+
+    def _digest(self, fields: dict[str, Any]) -> bytes:
+        return _hash({k: v for k, v in fields.items() if k not in self.volatile} if self.volatile else fields)
 
     async def _fitted(self, emitted: Emitted, context: Context) -> dict[str, Any]:
         for path, process in self.processors:

@@ -12,7 +12,7 @@ import msgspec
 from webjig import limits
 from webjig.errors import StepError
 
-RESERVED_FIELDS = ("_id", "_version", "_url", "_model", "_template", "_revision", "_fetched_at")
+RESERVED_FIELDS = ("_id", "_version", "_url", "_model", "_template", "_revision", "_fetched_at", "_gone_at")
 _SCALARS = frozenset({str, bool, type(None)})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _encode = msgspec.json.Encoder().encode

@@ -136,11 +136,13 @@ class Context:
 
     def report(self, error: StepError) -> None:
         """Notes a failure after which the script goes on, or ends with what it has."""
-        self.output.problems.append(Problem("error", self.page.url, self.template, error.in_full()))
+        problem = Problem("error", self.page.url, self.template, error.in_full(), is_outage=error.is_outage)
+        self.output.problems.append(problem)
 
-    def reject(self, fields: dict[str, Any], field: str | None, reason: str) -> None:
-        """Keeps a record aside."""
-        problem = Problem("reject", self.page.url, self.template, reason, field, json_text(fields))
+    def reject(
+        self, fields: dict[str, Any], field: str | None, reason: str, record_id: str | None = None
+    ) -> None:
+        problem = Problem("reject", self.page.url, self.template, reason, field, json_text(fields), record_id)
         self.output.problems.append(problem)
 
     def lookup(self, name: str) -> Any:

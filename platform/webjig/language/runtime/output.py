@@ -33,7 +33,7 @@ class Link(msgspec.Struct, array_like=True, frozen=True):
 
 
 class Problem(msgspec.Struct, array_like=True):
-    """A step that failed, or a record that is kept aside."""
+    """A step that failed, or a record that is rejected."""
 
     kind: Literal["error", "reject"]
     url: str
@@ -41,6 +41,8 @@ class Problem(msgspec.Struct, array_like=True):
     reason: str
     field: str | None = None
     record: str | None = None  # a JSON object
+    record_id: str | None = None  # that a rejected record would have had, if that can be told
+    is_outage: bool = False  # a request failed, so the page was not read in full
 
 
 class Output(msgspec.Struct):
@@ -53,7 +55,7 @@ class Output(msgspec.Struct):
     passed_over: dict[str, str] = {}  # by URL: the built-in rule that keeps a link from being followed
 
 
-def record_json(fields: dict[str, Any], row: Any, version: int) -> dict[str, Any]:
+def record_json(fields: dict[str, Any], row: Any, version: int, gone_at: str | None = None) -> dict[str, Any]:
     """A record as users see it, from its fields and a Record or a row of the records table."""
     return {
         **fields,
@@ -64,4 +66,5 @@ def record_json(fields: dict[str, Any], row: Any, version: int) -> dict[str, Any
         "_template": row.template,
         "_revision": row.revision,
         "_fetched_at": row.fetched_at,
+        **({"_gone_at": gone_at} if gone_at else {}),
     }

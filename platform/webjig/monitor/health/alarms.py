@@ -7,14 +7,14 @@ from math import exp, lgamma
 from webjig.monitor.health.profile import Examples, FieldProfile, Profile
 
 SMALLEST_SAMPLE = 8
-CHANCE = 0.001  # a difference that luck gives more often raises no alarm
+CHANCE = 0.001  # a difference that chance gives more often raises no alarm
 
 
 @dataclass(frozen=True)
 class Alarm:
     template: str
     field: str | None  # None if it is about the pages or the records as a whole
-    kind: str  # "pages", "records", "empty", "kind", "length", "same" or "replaced"
+    kind: str  # docs/health.md lists them
     message: str
     urls: list[str]
 
@@ -23,20 +23,12 @@ class Alarm:
         return f"{self.template}: {f'{self.field}: ' * bool(self.field)}{self.message}{where}"
 
 
-def alarms_between(
-    name: str, before: Profile, now: Profile, examples: Examples, is_partial: bool
-) -> list[Alarm]:
-    """A run `is_partial` if some of its seeds were not due."""
+def is_mass_disappearance(remaining: int, before: int) -> bool:
+    return before >= SMALLEST_SAMPLE and remaining <= 0.3 * before
+
+
+def field_alarms(name: str, before: Profile, now: Profile, examples: Examples) -> list[Alarm]:
     anywhere, alarms = examples.get(("", "any"), []), []
-    if before.records >= SMALLEST_SAMPLE and now.records <= 0.3 * before.records:
-        if now.pages <= 0.3 * before.pages and not is_partial:
-            alarms.append(
-                Alarm(name, None, "pages", f"it matched {now.pages:,} pages, and {before.pages:,} before", [])
-            )
-        else:
-            rejects = f" and {now.rejects:,} rejects" * bool(now.rejects)
-            message = f"it gave {now.records:,} records{rejects}, and {before.records:,} records before"
-            alarms.append(Alarm(name, None, "records", message, anywhere))
     for field, old in before.fields.items():
         if field in before.declared and field not in now.declared:
             continue
@@ -52,7 +44,7 @@ def alarms_between(
 def _faults(
     old: FieldProfile, old_total: int, new: FieldProfile, new_total: int, is_same_revision: bool
 ) -> Iterator[tuple[str, str, str]]:
-    """Each with its kind, its message and the case that shows it, the gravest first."""
+    """Each with its kind, its message and the case that shows it, the most serious first."""
     if _has_fallen(old.filled, old_total, new.filled, new_total):
         yield (
             "empty",
@@ -105,7 +97,7 @@ def _has_fallen(old: int, old_total: int, new: int, new_total: int) -> bool:
 
 
 def _chance_of(old: int, old_total: int, new: int, new_total: int) -> float:
-    """That of so few, or fewer, if nothing had changed: Fisher's exact test."""
+    """The probability of so few or fewer, if nothing had changed: Fisher's exact test."""
 
     def log_choose(n: int, k: int) -> float:
         return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)

@@ -1,22 +1,15 @@
-"""What a run's records of one template are like."""
+"""Profiles: what a sample of a template's records is like."""
 
+import heapq
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from statistics import median
 from typing import Any
 
 import msgspec
-from sqlalchemy import func, select
 
 from webjig.language.records.values import is_empty
-from webjig.language.runtime.output import NOT_REACHED, Record
-from webjig.language.template.compiled import Template
-from webjig.store import reading, runs
-from webjig.store.authoring_tables import held
-from webjig.store.bulk import chunks
-from webjig.store.database import Connection
-from webjig.store.tables import problems, records, sightings
 
 MOST_SAMPLED = 2000
 EXAMPLES = 3
@@ -60,53 +53,46 @@ def kind_of(value: Any) -> str:
     return {bool: "boolean", list: "list", dict: "object"}.get(type(value), "number")
 
 
-def profile_of(
-    connection: Connection, run: runs.Run, template: Template, healthy_run: int | None
-) -> tuple[Profile, Examples]:
-    name = template.name
-    is_reject = (
-        problems.c.run == run.id,
-        problems.c.template == name,
-        problems.c.kind == "reject",
-        ~problems.c.reason.startswith(NOT_REACHED),
-    )
-    seen = select(sightings.c.record).join(records, records.c.number == sightings.c.record)
-    seen = seen.where(sightings.c.run == run.id, records.c.template == name)
-    rejected = select(problems.c.id).where(*is_reject)
-    counts = [
-        connection.scalar(select(func.count()).select_from(each.subquery())) or 0 for each in (seen, rejected)
-    ]
-    profile = Profile(
-        template.revision, sorted(template.info.fields), run.counts["pages_of"][name], counts[0], counts[1]
-    )
-    share = min(1.0, MOST_SAMPLED / max(1, sum(counts)))
-    tally = _Tally(profile, template.record_pipeline.volatile)
-    for numbers in chunks(connection.scalars(seen.where(_sampled(sightings.c.record, share))).all(), 500):
-        before = reading.seen_by(connection, healthy_run, numbers) if healthy_run else {}
-        for number, url, fields in _as_found(connection, numbers):
-            tally.add(url, fields, before.get(number, {}))
-    query = select(problems.c.url, problems.c.record).where(*is_reject, _sampled(problems.c.id, share))
-    for url, record in connection.execute(query):
-        tally.add(url, msgspec.json.decode(record or "{}"), None)
-    tally.finish()
-    return profile, tally.examples
+class Sample:
+    """Counts numbers, and keeps a scattered choice of them, since every nth record of a list may be of one sort."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._heap: list[tuple[int, int]] = []
+
+    def add(self, number: int) -> None:
+        self.count += 1
+        entry = (number * 0x9E3779B97F4A7C15 % 2**64, number)
+        if len(self._heap) < MOST_SAMPLED:
+            heapq.heappush(self._heap, entry)
+        elif entry > self._heap[0]:
+            heapq.heapreplace(self._heap, entry)
+
+    def merge(self, other: "Sample") -> None:
+        for number in other.numbers():
+            self.add(number)
+        self.count += other.count - len(other.numbers())
+
+    def numbers(self, share: float = 1.0) -> list[int]:
+        """About that share of all that were added, or as many as are kept."""
+        return sorted({number for _, number in heapq.nlargest(max(1, round(share * self.count)), self._heap)})
 
 
-def _sampled(number: Any, share: float) -> Any:
-    """Scattered, since every nth record of a list may be of one sort."""
-    return number % 10_007 * 6_180 % 10_007 < int(share * 10_007)
-
-
-def _as_found(connection: Connection, numbers: list[int]) -> Iterator[tuple[int, str, dict[str, Any]]]:
-    """What the pages gave, be it stored or held."""
-    query = select(records.c.number, records.c.url, records.c.fields, held.c.record)
-    query = query.outerjoin(held, held.c.id == records.c.id).where(records.c.number.in_(numbers))
-    for number, url, fields, waiting in connection.execute(query):
-        yield (
-            number,
-            url,
-            msgspec.json.decode(msgspec.msgpack.decode(waiting, type=Record).fields if waiting else fields),
-        )
+def combined(profiles: Iterable[Profile]) -> Profile:
+    """The profiles of a template's sites, as one."""
+    whole = Profile(0, [], 0, 0, 0)
+    for profile in profiles:
+        if profile.revision >= whole.revision:
+            whole.revision, whole.declared = profile.revision, profile.declared
+        for count in ("pages", "records", "rejects", "sampled"):
+            setattr(whole, count, getattr(whole, count) + getattr(profile, count))
+        for name, field in profile.fields.items():
+            own = whole.fields.setdefault(name, FieldProfile())
+            own.filled += field.filled
+            own.kinds = {
+                kind: own.kinds.get(kind, 0) + field.kinds.get(kind, 0) for kind in own.kinds | field.kinds
+            }
+    return whole
 
 
 def _have_little_in_common(one: str, other: str) -> bool:
@@ -114,11 +100,13 @@ def _have_little_in_common(one: str, other: str) -> bool:
     return len(own & theirs) < 0.45 * len(own | theirs)
 
 
-class _Tally:
+class ProfileBuilder:
+    """Fills in the fields of a profile, a record at a time."""
+
     def __init__(self, profile: Profile, volatile: frozenset[str]) -> None:
         self._profile, self._volatile = profile, volatile
         self.examples: Examples = defaultdict(list)
-        self._values: dict[str, list[Any]] = defaultdict(list)
+        self._values: dict[str, list[tuple[int, int | None]]] = defaultdict(list)  # a hash and a length
         self._filled_on: list[tuple[str, set[str]]] = []
 
     def add(self, url: str, fields: dict[str, Any], before: dict[str, Any] | None) -> None:
@@ -133,7 +121,7 @@ class _Tally:
             filled.add(name)
             if before is None:
                 continue
-            self._values[name].append(value)
+            self._values[name].append((hash(str(value)), len(value) if isinstance(value, str) else None))
             kind = kind_of(value)
             field.kinds[kind] = field.kinds.get(kind, 0) + 1
             self._note(name, kind, url)
@@ -155,8 +143,8 @@ class _Tally:
     def finish(self) -> None:
         for name, values in self._values.items():
             field = self._profile.fields[name]
-            field.distinct = len(set(map(str, values)))
-            field.length = median([len(value) for value in values if isinstance(value, str)] or [0])
+            field.distinct = len({digest for digest, _ in values})
+            field.length = median([length for _, length in values if length is not None] or [0])
         for url, filled in self._filled_on:
             self._note("", "any", url)
             for name in self._profile.fields.keys() - filled:

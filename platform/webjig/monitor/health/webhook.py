@@ -15,7 +15,7 @@ def call_webhook(url: str, alarms: Sequence[Alarm]) -> None:
     """`text` is what chat services show. A failure is only a warning, and hides the URL's path."""
     import requests
 
-    text = "\n".join(["webjig: a site may have changed.", *map(str, alarms)])
+    text = "\n".join(["webjig has raised an alarm.", *map(str, alarms)])
     body = msgspec.json.encode({"text": text.replace("<", "‹").replace(">", "›"), "alarms": alarms})
     try:
         reply = requests.post(

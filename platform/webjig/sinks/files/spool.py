@@ -17,7 +17,10 @@ class Spool:
         for record in records:
             names.update(record)
             file.write(msgspec.json.encode(record) + b"\n")
-        self.columns = [*(name for name in names if name not in OWN_FIELDS), *OWN_FIELDS]
+        self.columns = [
+            *(name for name in names if name not in OWN_FIELDS),
+            *(name for name in OWN_FIELDS if name != "_gone_at" or name in names),
+        ]
 
     def __iter__(self) -> Iterator[RecordJson]:
         self._file.seek(0)

@@ -26,7 +26,7 @@ from webjig.store.tables import records
 
 OWN_COLUMNS = {
     f"_{name}": records.c[name]
-    for name in ("id", "version", "url", "model", "template", "revision", "fetched_at")
+    for name in ("id", "version", "url", "model", "template", "revision", "fetched_at", "gone_at")
 }
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from webjig.errors import UsageError, suggestion
-from webjig.sinks.columns import OWN_KINDS
+from webjig.sinks.columns import SEARCHED_OWN_KINDS
 from webjig.sinks.search import keys
 from webjig.sinks.search.plan import (
     NEVER,
@@ -57,7 +57,7 @@ class Planner:
                 return AnyOf(tuple(map(self._condition, parts)))
             case Not(part):
                 return NoneOf(self._condition(part))
-        if query.field in OWN_KINDS:
+        if query.field in SEARCHED_OWN_KINDS:
             return _own_condition(query)
         if query.field is not None and not self._examples(query.field):
             return self._without_field(query)
@@ -124,11 +124,13 @@ class Planner:
         return examples
 
     def _check_known(self, name: str) -> None:
-        if name not in OWN_KINDS and (names := self._index.field_names()) and name not in names:
-            raise UsageError(f"no record has a field {name!r}{suggestion(name, [*names, *OWN_KINDS])}")
+        if name not in SEARCHED_OWN_KINDS and (names := self._index.field_names()) and name not in names:
+            raise UsageError(
+                f"no record has a field {name!r}{suggestion(name, [*names, *SEARCHED_OWN_KINDS])}"
+            )
 
     def _check_sortable(self, name: str) -> None:
-        examples = {} if name in OWN_KINDS else self._examples(name)
+        examples = {} if name in SEARCHED_OWN_KINDS else self._examples(name)
         texts = examples.get(keys.TEXT, [])
         amounts = [text for text in texts if _AMOUNT.fullmatch(text) and _NOT_A_PLAIN_COUNT.search(text)]
         dates = [text for text in texts if _DATE_AS_TEXT.fullmatch(text)]
@@ -184,7 +186,7 @@ def _term(term: Term) -> Condition:
 
 def _own_condition(query: Term | Exact | Range) -> Condition:
     name = str(query.field)
-    kind = OWN_KINDS[name]
+    kind = SEARCHED_OWN_KINDS[name]
     if isinstance(query, Term) and query.is_prefix and kind == "text":
         return OwnPrefix(name, query.text)
     span = query if isinstance(query, Range) else Range(name, query.text, query.text)

@@ -42,7 +42,12 @@ _KIND_OF_CLASS = {
     "Date": "datetime",
 }
 _KIND_OF_TYPE = {"url": "string", "image": "string", "json": "text"}
-_OWN_KINDS = {"_version": "integer", "_revision": "integer", "_fetched_at": "datetime"}
+_OWN_KINDS = {
+    "_version": "integer",
+    "_revision": "integer",
+    "_fetched_at": "datetime",
+    "_gone_at": "datetime",
+}
 _SOLR_TIME = re.compile(r"[0-9-]{10}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?Z")
 
 

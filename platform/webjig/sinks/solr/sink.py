@@ -64,6 +64,10 @@ class SolrSink(Sink):
                     ]
                 return refused | send_in_halves(self._add, documents)
 
+    def delete(self, records: Sequence[RecordJson]) -> None:
+        body = {"delete": [record["_id"] for record in records]}
+        self._client.call(f"{self._client.url}/update?commitWithin={COMMIT_WITHIN_MS}", body=body)
+
     def _warn_of_full_core(self) -> None:
         if not self._has_warned:
             self._has_warned = True

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import Column, Connection, MetaData, Table, Text, delete, inspect, select
@@ -18,7 +19,7 @@ from webjig.sinks.columns import (
     kind_of_type,
     kind_of_value,
 )
-from webjig.sinks.contract import RecordJson
+from webjig.sinks.contract import RecordJson, is_deletion
 from webjig.sinks.words import time_text
 from webjig.store.bulk import execute_many
 
@@ -61,7 +62,15 @@ class TypedTable:
             self._create(owner[1].lower() + "_history" * history)
 
     def save(self, records: Sequence[RecordJson], declared: Mapping[str, str]) -> None:
-        """Adds the records, or replaces older versions of them."""
+        """Adds the records, or replaces older versions of them. A deletion removes its record."""
+        for are_deletions, own in groupby(records, is_deletion):
+            if are_deletions:
+                statement = f'DELETE FROM "{self.name}" WHERE _id = ?'
+                execute_many(self._connection, statement, [(record["_id"],) for record in own])
+            else:
+                self._save(list(own), declared)
+
+    def _save(self, records: Sequence[RecordJson], declared: Mapping[str, str]) -> None:
         kinds = defaultdict(set, {name: {kind_of_type(written)} for name, written in declared.items()})
         for record in records:
             for name, value in record.items():
@@ -81,7 +90,8 @@ class TypedTable:
             f'INSERT INTO "{self.name}" AS held ({", ".join(names)})'
             f" VALUES ({', '.join('?' * len(names))})"
             f" ON CONFLICT ({self._key}) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in names)}"
-            " WHERE (excluded._version, excluded._fetched_at) > (held._version, held._fetched_at)"
+            # A record that goes or comes back keeps its version.
+            " WHERE (excluded._version, excluded._fetched_at) >= (held._version, held._fetched_at)"
         )
 
     def _stored(self, value: Any, kind: str) -> Any:

@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,7 +15,10 @@ from starlette.background import BackgroundTask
 
 from webjig.authoring.repair.proposal import Repair
 from webjig.errors import UsageError
+from webjig.manager.carry_over import CarriedOver
 from webjig.manager.health import TemplateHealth
+from webjig.manager.purge import Purged
+from webjig.store.changes import Change
 from webjig.studio.context import Done, Here, Name, Number, Text
 from webjig.studio.views import View
 
@@ -65,6 +69,7 @@ def search(
     limit: Annotated[int, Query(ge=0, le=1000)] = 25,
     offset: Number = 0,
     stem: Text | None = None,
+    current: bool = False,
 ) -> SearchPage:
     solr = None
     if sink:
@@ -78,6 +83,7 @@ def search(
         "limit": limit,
         "offset": offset,
         "stem": stem,
+        "current": current,
     }
     hits = studio.manager.records.search(q.strip() or "*:*", solr=solr, highlight=True, **options)
     pieces = {
@@ -97,6 +103,41 @@ def search(
         pieces,
         hits.warnings,
     )
+
+
+@router.get("/changes")
+def list_changes(
+    studio: Here,
+    since: Text | None = None,
+    after: Annotated[int | None, Query(ge=0, lt=2**53, description="A change's cursor, or 0.")] = None,
+    field: Text | None = None,
+    template: Text | None = None,
+    model: Text | None = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+) -> list[Change]:
+    """Those of the latest pass over each site; with `since`, `after` or `field`, the change log, oldest first."""
+    found = studio.manager.records.changes(
+        model=model, template=template, since=since, after=after, field=field
+    )
+    return list(islice(found, limit))
+
+
+@router.post("/purge")
+def purge(
+    studio: Here,
+    template: Text | None = None,
+    gone: bool = False,
+    query: Text | None = None,
+    dry_run: bool = False,
+) -> Purged:
+    """Deletes the records that meet all the conditions, here and in the sinks."""
+    return studio.manager.records.purge(template=template, gone=gone, query=query, dry_run=dry_run)
+
+
+@router.post("/carry-over/{name:path}")
+def carry_over(studio: Here, name: Name, source: Text | None = None) -> CarriedOver:
+    """Keeps a template's records after its key or model has changed, or those of `source`, its earlier name."""
+    return studio.manager.templates.carry_over(name, source)
 
 
 @router.get("/records/{record}")
@@ -148,7 +189,7 @@ def export(
 
 @router.get("/health")
 def list_health(studio: Here) -> list[TemplateHealth]:
-    """As of each crawl's last whole pass."""
+    """As of the latest pass over each site."""
     return studio.manager.health.list()
 
 

@@ -1,0 +1,83 @@
+"""Storing verdicts on templates. `monitor.health` says what is in them."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select, update
+
+from webjig.store.bulk import chunks, execute_many
+from webjig.store.monitor_tables import health, site_health
+
+HISTORY = 100  # passes for each template
+SiteKey = tuple[str, str, str]  # template, inputs and site
+
+
+class HistoryRow(NamedTuple):
+    run: int
+    template: str
+    crawl: int
+    ended_at: float
+    state: str
+    profile: str
+    alarms: str
+    warnings: str
+
+
+_HISTORY = select(*(health.c[name] for name in HistoryRow._fields))
+
+
+def read_site_health(connection: Connection, templates: Iterable[str]) -> dict[SiteKey, str]:
+    return {
+        (row[0], row[1], row[2]): row[3]
+        for chunk in chunks(templates)
+        for row in connection.execute(select(site_health).where(site_health.c.template.in_(chunk)))
+    }
+
+
+def judged_templates(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(site_health.c.template).distinct()))
+
+
+def write_site_health(
+    connection: Connection, states: dict[SiteKey, str], deleted: Iterable[SiteKey] = ()
+) -> None:
+    execute_many(
+        connection, "DELETE FROM site_health WHERE template = ? AND inputs = ? AND site = ?", sorted(deleted)
+    )
+    statement = (
+        "INSERT INTO site_health (template, inputs, site, state) VALUES (?, ?, ?, ?)"
+        " ON CONFLICT (template, inputs, site) DO UPDATE SET state = excluded.state"
+    )
+    execute_many(connection, statement, sorted((*key, state) for key, state in states.items()))
+
+
+def add_history(connection: Connection, rows: Sequence[HistoryRow]) -> None:
+    """Also drops each template's oldest passes."""
+    names = HistoryRow._fields
+    statement = (
+        f"INSERT INTO health ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+        f" ON CONFLICT (run, template) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in names[2:])}"
+    )
+    execute_many(connection, statement, sorted(rows))
+    first_dropped = f"SELECT run FROM health WHERE template = ? ORDER BY run DESC LIMIT 1 OFFSET {HISTORY}"
+    statement = f"DELETE FROM health WHERE template = ? AND run <= ({first_dropped})"
+    execute_many(connection, statement, sorted((row.template, row.template) for row in rows))
+
+
+def history_of(connection: Connection, template: str, limit: int) -> list[HistoryRow]:
+    """The latest first."""
+    query = _HISTORY.where(health.c.template == template).order_by(health.c.run.desc()).limit(limit)
+    return [HistoryRow(*row) for row in connection.execute(query)]
+
+
+def history_in_run(connection: Connection, run: int) -> list[HistoryRow]:
+    return [
+        HistoryRow(*row)
+        for row in connection.execute(_HISTORY.where(health.c.run == run).order_by(health.c.template))
+    ]
+
+
+def set_state(connection: Connection, template: str, run: int, state: str) -> None:
+    connection.execute(
+        update(health).where(health.c.template == template, health.c.run == run).values(state=state)
+    )
