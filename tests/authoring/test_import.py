@@ -113,3 +113,64 @@ def test_another_file_is_refused():
     ):
         Path("theirs.json").write_text(text)
         assert cause in webjig("template", "import", "theirs.json", status=2).stderr
+
+
+ROWS = """<main><div class=item><div>one</div><h2><a class=y href=/y title='a, b'>Y</a></h2>
+<a class=x href=/x>X</a></div>
+<div class=item><div>two</div><h2><a class=x href=/z>Z</a></h2></div></main>"""
+
+
+def tried(jig, serve, data, page):
+    trial = jig.try_template(jig.import_template(data).template, serve({"/": page}).origin)
+    assert trial.errors == []
+    return [
+        {name: value for name, value in r.items() if name[0] != "_"} for r in trial.records
+    ], trial.follows
+
+
+def test_a_crawl4ai_field_matches_only_inside_its_row(jig, serve):
+    def link(name, css):
+        return {"name": name, "selector": css, "type": "attribute", "attribute": "href"}
+
+    fields = [{"name": "text", "selector": "div", "type": "text"}, link("any", "a.x, a[title='a, b']")]
+    fields += [
+        link("path", "main div.item > h2 a"),
+        {"name": "next", "selector": "div + div", "type": "text"},
+    ]
+    assert tried(jig, serve, {"baseSelector": "div.item", "fields": fields}, ROWS)[0] == [
+        {"text": "one", "any": "/y", "path": "/y", "next": None},
+        {"text": "two", "any": "/z", "path": "/z", "next": None},
+    ]
+    by_xpath = {
+        "baseSelector": "//div[@class]",
+        "fields": [link("any", ".//a[@class='y'] | .//h2/a[@class='x']")],
+    }
+    assert tried(jig, serve, by_xpath, ROWS)[0] == [{"any": "/y"}, {"any": "/z"}]
+
+
+def test_web_scraper_rows_groups_and_a_pager_inside_one_element(jig, serve):
+    selectors = [
+        selector("list", "Element", "aside, main", "_root", multiple=False),
+        selector("pages", "Pagination", "a.next", "list", "pages"),
+        selector("row", "Element", "div.item", "pages", multiple=True),
+        selector("text", "Text", "div", "row"),
+        selector("link", "ElementAttribute", "a.x, a[title='a, b']", "row", extractAttribute="href"),
+        selector("all", "Group", "h2 a", "row", extractAttribute="href"),
+    ]
+    page = ROWS.replace("</main>", "<a class=next href=/2></a></main><main><div class=item></div></main>")
+    records, follows = tried(jig, serve, {"selectors": selectors}, page + "<a class=next href=/outside>")
+    assert records == [
+        {"text": "one", "link": "/y", "all": [{"all": "Y", "all-href": "/y"}]},
+        {"text": "two", "link": "/z", "all": [{"all": "Z", "all-href": "/z"}]},
+    ]
+    assert [url[-2:] for url in follows] == ["/2"]
+
+
+def test_a_web_scraper_table_has_its_own_header_and_data_rows(jig, serve):
+    table = "<table><tr><td>Title<tr><td>Size<td>In  stock<tr class=d><td>{}<td>1<tr><td>Total<td>1</table>"
+    keys = {"tableHeaderRowSelector": "tr:nth-of-type(2)", "tableDataRowSelector": "tr.d"}
+    keys["columns"] = [{"header": name, "name": name[0]} for name in ("Size", "In  stock", "Missing")]
+    for multiple, sizes in ((False, "S"), (True, "SL")):
+        sitemap = {"selectors": [selector("sizes", "Table", "table", "_root", multiple=multiple, **keys)]}
+        records, _ = tried(jig, serve, sitemap, table.format("S") + table.format("L"))
+        assert records == [{"S": size, "I": "1", "M": None} for size in sizes]

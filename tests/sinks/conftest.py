@@ -157,3 +157,8 @@ def awkward() -> dict[str, dict[str, Any]]:
         "suffixes": {"count_i": "many", "ignored_x": "kept", "list-price": 3, 'q"\0': 1, "_root_": "r"},
         "control": {"text": "a\0b\x01c\x1b\n\u2028 😀 \\u0000 \uffff", "empty": "", "none": None, "no": []},
     }
+
+
+@pytest.fixture
+def core(solr):
+    return solr.new_core()

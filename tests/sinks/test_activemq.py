@@ -1,5 +1,6 @@
 import json
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ def test_messages_are_whole_persistent_and_sent_once(store, activemq, awkward):
     messages = activemq.drain("whole")
     assert [json.loads(body) for _, body in messages] == list(store.records.iterate())
     expected = {"persistent": "true", "_id": "whole", "_version": "1", "_model": "Odd", "_template": "a:b\\c"}
+    expected["destination-type"] = "ANYCAST"  # for Artemis
     assert messages[0][0].items() >= expected.items()
 
     store.save(awkward | {"whole": {"price": 11}}, model="Odd", template="a:b\\c")
@@ -113,3 +115,12 @@ def test_tls_and_a_login(store, certificate, impatient, monkeypatch):
         sink.check({})
         with broker.frozen(), pytest.raises(SinkError, match=r"lost|heartbeat"):
             sink.send(list(store.records.iterate()), {})
+
+        before = set(threading.enumerate())
+        closed, orphaned = (connections.Broker(url(PASSWORD) + "&heartbeat=0").connect() for _ in range(2))
+        closed.close()
+        broker.kill()
+        with pytest.raises(SinkError, match="lost"):
+            orphaned.take(1, 30)
+        wait_until(lambda: set(threading.enumerate()) <= before)
+        orphaned.close()

@@ -2,17 +2,13 @@ import pytest
 import requests
 
 from support.services import PASSWORD, USER, Solr, solr_installations, wait_until
+from webjig import ScraperManager
 from webjig.errors import UsageError, WebjigError
 from webjig.manager.catalog import Models
 from webjig.sinks.delivery import Delivery, register
 from webjig.sinks.solr import schema
 from webjig.sinks.solr.client import SolrReplyError
 from webjig.sinks.solr.sink import SolrSink
-
-
-@pytest.fixture
-def core(solr):
-    return solr.new_core()
 
 
 def declare(core, **types):
@@ -173,7 +169,8 @@ def test_the_oldest_solr_with_tls_and_a_login(store, awkward, certificate, impat
 
         with pytest.raises(WebjigError, match="certificate verify failed"):
             store.sinks.init_solr(url(PASSWORD, ""))
-        store.sinks.init_solr(url(PASSWORD))
+        with ScraperManager("other.db", ca_file=certificate.pem) as trusting:
+            trusting.sinks.init_solr(url(PASSWORD, ""))
         report = store.deliver(url("mistyped"))
         assert "HTTP 401" in report.error
         assert (report.refused, "mistyped" in repr(report)) == (0, False)

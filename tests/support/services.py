@@ -359,11 +359,11 @@ class Postgres(Service):
             return False
         return True
 
-    def new_database(self) -> str:
+    def new_database(self, options: str = "") -> str:
         """The SQLAlchemy URL of an empty database."""
         name = f"test{next(self._numbers)}"
         with self._connect() as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return f"postgresql+psycopg://postgres@127.0.0.1:{self.port}/{name}"
 
 

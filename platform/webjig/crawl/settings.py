@@ -19,6 +19,7 @@ from webjig.language.parsing.files import read_text
 from webjig.language.parsing.validation import Schema
 from webjig.language.template.seeds import read_duration, read_priority
 from webjig.page.urls import absolute, fetchable, host_of
+from webjig.sinks.network import Network
 
 FILE = "webjig.toml"
 _PATHS = ("db", "ca_file", "downloads", "archive_folder", "log")
@@ -206,6 +207,16 @@ class Settings(_Common):
         """This node's number, and how many nodes there are."""
         number, _, count = (self.node or "1/1").partition("/")
         return int(number), int(count)
+
+    @property
+    def network(self) -> Network:
+        """How sinks connect."""
+
+        def of_host(host: str) -> tuple[str | list[str] | None, bool]:
+            own = self.for_host(host)
+            return (own.proxy, own.verify_tls) if own else (None, True)
+
+        return Network(self.ca_file, self.proxy, of_host)
 
     def for_other_nodes(self) -> dict[str, Any]:
         """What shapes the crawl, and not the machine. A proxy's URL may hold a password."""

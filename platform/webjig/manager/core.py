@@ -15,6 +15,7 @@ from webjig.language.records.models import Catalog
 from webjig.language.template.compiled import Template
 from webjig.language.template.lint import warnings_of
 from webjig.manager.sources import Source, compile_all, is_json, objects_in
+from webjig.sinks.network import use_network
 
 if TYPE_CHECKING:
     from webjig.authoring.learn.from_pages import Learned
@@ -50,6 +51,7 @@ class ScraperManager:
         self._opened: Database | None = None
         self._opening = threading.Lock()
         load_plugins(self._settings.plugins)
+        use_network(self._settings.network)
         if connect:
             self._database()
 
@@ -149,6 +151,7 @@ class ScraperManager:
             self._given | {name: value for name, value in settings.items() if value is not None}
         )
         load_plugins(own.plugins)
+        use_network(own.network)
         seeds = [seeds] if isinstance(seeds, str) and seeds.startswith(("http://", "https://")) else seeds
         if join and fresh:
             raise UsageError("a worker begins no run, so it takes no --fresh")

@@ -1,6 +1,7 @@
 """Registering sinks, delivering records to them, and consuming a queue."""
 
 import builtins
+import logging
 import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING
 from webjig.errors import UsageError, suggestion, without_passwords
 from webjig.language.records.models import ModelType
 from webjig.sinks.address import check_printable, normalized
-from webjig.sinks.contract import FieldTypes, SinkError
+from webjig.sinks.contract import FieldTypes, SinkError, open_sink
 from webjig.sinks.delivery import Delivery, SinkReport, register
 from webjig.store import outbox
 from webjig.store.catalog import read_catalog
@@ -45,6 +46,16 @@ class Refusal:
     reason: str
 
 
+def _check_solr(url: str) -> None:
+    """A Solr that is down, or lacks the core so far, only gets a warning: its records wait in the outbox."""
+    if url.lower().startswith(("http://", "https://")):
+        from webjig.sinks.solr.sink import SolrSink
+
+        with closing(open_sink(url)) as sink:
+            if isinstance(sink, SolrSink) and (failure := sink.probe()):
+                logging.getLogger("webjig").warning("%s: %s", without_passwords(url), failure)
+
+
 class Sinks:
     """The sinks of a database. Where a method takes one, it is its URL, its name or its number."""
 
@@ -60,6 +71,7 @@ class Sinks:
         Adding it again changes only that, its password and its filter.
         """
         templates, models = ([names] if isinstance(names, str) else names for names in (templates, models))
+        _check_solr(url)
         return self._status(register(self._database, url, templates=templates, models=models, gone=gone))
 
     def list(self) -> builtins.list[SinkStatus]:

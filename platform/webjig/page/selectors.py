@@ -17,6 +17,7 @@ _EMPTY = turbohtml.parse("")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`""")
 _CURLY_QUOTE = re.compile(r"[=(,]\s*([“”„‘’])")
 _FROM_THE_ITEM = "descendant-or-self::*[position() = 1]/"  # :scope, translated
+_WITH_ATTRIBUTE = re.compile(r"(.+)::attr\(([\w:-]+)\)", re.DOTALL)
 _CSS_PART = re.compile(r"""(?:"[^"]*"|'[^']*'|\[[^\]]*\]|\([^)]*\)|\\.|[^\s>+~,.#:\[(])+|[.#]|:+|[\s>+~,]+""")
 
 
@@ -134,6 +135,14 @@ class XPath(Selector):
         return xpath_syntax.prefixes(self.query)
 
 
+def _is_standard_css(query: str) -> bool:
+    try:
+        _EMPTY.select(query)
+    except ValueError:
+        return False
+    return "::" not in query
+
+
 class Css(Selector):
     """parsel's CSS. Where a browser's would give the same, the parser's own faster engine runs it."""
 
@@ -143,13 +152,16 @@ class Css(Selector):
         if query.lstrip().startswith((">", "+", "~")):
             query = f":scope {query.lstrip()}"  # as jQuery and nested CSS have it
         super().__init__(query)
-        try:
-            _EMPTY.select(query)
-            self._is_standard = "::" not in query
-        except ValueError:
-            self._is_standard = False
+        self._is_standard = _is_standard_css(query)
+        self._attribute_of: tuple[str, str] | None = None
         if not self._is_standard:
-            self._translate(xml=False)
+            try:
+                self._translate(xml=False)
+            except ValueError:  # parsel lacks some standard forms, such as :is(a b)
+                parts = _WITH_ATTRIBUTE.fullmatch(query)
+                if not (parts and _is_standard_css(parts[1])):
+                    raise
+                self._attribute_of = parts[1], parts[2].lower()
 
     def _translate(self, xml: bool) -> str:
         from cssselect import SelectorError
@@ -185,6 +197,9 @@ class Css(Selector):
 
     def _matches(self, page: Page, item: Any, only_first: bool = False) -> list[Any]:
         node = item if isinstance(item, Node) else page.tree
+        if self._attribute_of:
+            values = (element.attr(self._attribute_of[1]) for element in node.select(self._attribute_of[0]))
+            return [value for value in values if value is not None]
         if (
             isinstance(item, Element)
             and (found := _at_nearest_sibling(self._siblings, page, item, only_first)) is not None

@@ -25,6 +25,7 @@ CONNECT_SECONDS = 5
 RECEIPT_SECONDS = 20
 SLOWEST_BYTES_A_SECOND = 500_000
 GATHER_SECONDS = 0.05
+_READ_BYTES = 65_536  # more than a TLS record, so that none is left half read
 _HEADER_ESCAPES = str.maketrans({"\\": r"\\", "\n": r"\n", "\r": r"\r", ":": r"\c", "\0": None})
 
 # stomp.py logs a traceback for each failure that this module reports in a line.
@@ -34,6 +35,11 @@ logging.getLogger("stomp.py").propagate = False
 
 def header(name: str, value: object) -> str:
     return f"{name}:{str(value).translate(_HEADER_ESCAPES)}\n"
+
+
+def _routing_type(destination: str) -> str:
+    """Unless told, Artemis takes /queue/NAME for a topic, and drops what nobody is listening for."""
+    return "ANYCAST" if unquote(destination).startswith("/queue/") else "MULTICAST"
 
 
 class Broker:
@@ -93,6 +99,7 @@ class BrokerLink:
         if address.scheme == "stomp+ssl":
             authorities = address.certificates()
             self._connection.set_ssl([self._host], ca_certs=authorities, ssl_version=ssl.PROTOCOL_TLS_CLIENT)
+            transport.receive = self._receive_over_tls
         try:
             self._connection.connect(*login)
         except (StompException, OSError):
@@ -106,6 +113,19 @@ class BrokerLink:
             transport.disconnect_socket = self._hang_up
         with self._deadline(CONNECT_SECONDS):
             self._await("connected")
+
+    def _receive_over_tls(self) -> bytes:
+        """stomp.py takes the end of a TLS connection for a pause, and would read again for ever."""
+        try:
+            received: bytes = self._connection.transport.socket.recv(_READ_BYTES)
+        except (ssl.SSLWantReadError, ssl.SSLWantWriteError):
+            raise
+        except OSError:
+            received = b""
+        if not received:
+            self._connection.transport.running = False
+            self.on_disconnected()
+        return received
 
     def is_open(self) -> bool:
         return self._failure is None and bool(self._connection.is_connected())
@@ -121,8 +141,9 @@ class BrokerLink:
     def send(self, messages: Sequence[tuple[str, bytes]]) -> None:
         """Sends persistent JSON messages, each as headers and body, in one transaction."""
         transaction = header("transaction", uuid.uuid4().hex)
+        routing = header("destination-type", _routing_type(self._address.path))
         # With a content-length, JMS consumers would get a BytesMessage. JSON holds no raw NUL, so none is needed.
-        common = f"SEND\n{transaction}persistent:true\ncontent-type:application/json;charset=utf-8\n"
+        common = f"SEND\n{transaction}{routing}persistent:true\ncontent-type:application/json;charset=utf-8\n"
         frames = [f"BEGIN\n{transaction}\n\0".encode()]
         for number, (headers, body) in enumerate(messages, 1):
             receipt = "receipt:sent\n" * (number == len(messages))
@@ -133,6 +154,7 @@ class BrokerLink:
 
     def subscribe(self, destination: str, prefetch: int) -> None:
         options = f"id:1\nack:client\nactivemq.prefetchSize:{prefetch}\n"
+        options += header("subscription-type", _routing_type(destination))
         self._request(f"SUBSCRIBE\n{header('destination', destination)}{options}")
 
     def take(self, most: int, seconds: float, gather: bool = True) -> list[Frame]:

@@ -33,6 +33,8 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 SQLITE_WAIT_SECONDS = 60
 # Without the last two, a cut network would go unnoticed for hours.
 _TIMEOUTS: dict[str, Any] = {"connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
+# With no client encoding, a database in SQL_ASCII gives bytes in place of text.
+_DEFAULTS = _TIMEOUTS | {"client_encoding": "utf8"}
 
 
 class DatabaseError(WebjigError):
@@ -65,7 +67,7 @@ def make_engine(url: URL, session: str = "webjig") -> Engine:
         event.listen(engine, "connect", _tune_sqlite)
         return engine
     try:
-        options = {name: value for name, value in _TIMEOUTS.items() if name not in url.query}
+        options = {name: value for name, value in _DEFAULTS.items() if name not in url.query}
         return create_engine(
             url, pool_pre_ping=True, connect_args=options | {"application_name": session}, max_overflow=-1
         )

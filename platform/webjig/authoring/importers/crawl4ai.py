@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from webjig.authoring.importers.css import descendants_matching, under, with_attribute
 from webjig.page.selectors import selector
 
 _TRANSFORMS = {"lowercase": "value.lower()", "uppercase": "value.upper()", "strip": "value.strip()"}
@@ -43,6 +44,13 @@ def _fields(fields: list[dict[str, Any]], language: str, notes: list[str]) -> di
     return converted
 
 
+def _inside_item(css: str) -> str:
+    try:
+        return selector("css", descendants_matching(css)).query
+    except ValueError:  # such as :contains(), which can't be inside :is()
+        return under(":scope", css)
+
+
 def _field(field: dict[str, Any], language: str, notes: list[str]) -> dict[str, Any]:
     kinds = field.get("type", "text")
     kinds, query = [kinds] if isinstance(kinds, str) else kinds, field.get("selector")
@@ -54,8 +62,13 @@ def _field(field: dict[str, Any], language: str, notes: list[str]) -> dict[str, 
         query = f".{query}"  # crawl4ai starts every path at the item
     elif language == "xpath" and not query.startswith((".", "(")):
         language = "css"
-    if "attribute" in kinds:
-        query += f"::attr({field['attribute']})" if language == "css" else f"/@{field['attribute']}"
+    selector(language, query)
+    if language == "css":
+        query = _inside_item(query)
+    if "attribute" in kinds and language == "css":
+        query = with_attribute(query, field["attribute"])
+    elif "attribute" in kinds:
+        query = f"{f'({query})' if '|' in query else query}/@{field['attribute']}"
     selector(language, query)
     spec: dict[str, Any] = {language: query}
     if {"list", "nested_list"} & set(kinds):

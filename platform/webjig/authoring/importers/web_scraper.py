@@ -4,19 +4,20 @@ A sitemap tells pages apart by the link that led to them, and not by their URLs.
 template, and each `follow` carries the name of its link for the next page to go by.
 """
 
-import re
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
+from webjig.authoring.importers.css import under, with_attribute
 from webjig.page.selectors import selector
 
 Selector = dict[str, Any]
 Step = dict[str, Any]
-ROOT, LED_BY = "_root", "_led_by"
+ROOT, LED_BY, PARENT = "_root", "_led_by", "_parent_"
 EMIT = {"do": "emit"}
 _VALUES = ("Text", "HTML", "Image", "ElementAttribute", "Group")
 _ELEMENTS = ("Element", "ElementScroll", "ElementClick")
 _LINKS = ("Link", "PopupLink")
-_MOST_CLICKS = 200
 
 
 def from_web_scraper(sitemap: dict[str, Any], notes: list[str]) -> dict[str, Any]:
@@ -53,13 +54,42 @@ def _is_multiple(own: Selector) -> bool:
 
 
 def _source(css: str, attribute: str | None = None) -> dict[str, str]:
-    if css == "_parent_":
+    if css == PARENT:
         return {"xpath": f"./@{attribute}" if attribute else "."}
-    return {
-        "css": ", ".join(f"{part}::attr({attribute})" for part in re.split(r",\s*(?![^(]*\))", css))
-        if attribute
-        else css
-    }
+    return {"css": with_attribute(css, attribute) if attribute else css}
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a selector stands in the sitemap."""
+
+    stage: str  # the link that led to the page
+    path: tuple[str, ...]  # the selectors above it on this page
+    in_loop: bool = False
+    within: tuple[str, ...] = ()  # the CSS of the single Elements between it and the page or the loop's item
+
+    def css(self, own: str) -> str:
+        """From the page, or the loop's item."""
+        parts = [part for part in (*self.within, own) if part != PARENT]
+        return reduce(under, [":scope"] * self.in_loop + parts) if parts else PARENT
+
+    def loop(self, own: str, steps: list[Step], is_multiple: bool = True) -> Step:
+        """Over that selector's matches inside the first match of each single Element above it."""
+        css = replace(self, in_loop=self.in_loop or bool(self.within), within=()).css(own)
+        loop = {"do": "loop", **_source(css), **({} if is_multiple else {"max": 1}), "steps": steps}
+        if self.within:
+            return replace(self, within=self.within[:-1]).loop(self.within[-1], [loop], is_multiple=False)
+        return loop
+
+
+@dataclass
+class _Parts:
+    """The steps for one page or item, in the order in which they run."""
+
+    actions: list[Step] = field(default_factory=list)
+    paging: list[Step] = field(default_factory=list)
+    fields: dict[str, Any] = field(default_factory=dict)
+    branches: list[Step] = field(default_factory=list)
 
 
 class _Conversion:
@@ -100,7 +130,7 @@ class _Conversion:
     def script(self) -> list[Step]:
         by_stage = {}
         for stage in self._stages:  # it grows as links are met
-            by_stage[stage] = self._steps(stage, stage, (stage,))
+            by_stage[stage] = self._steps(_Place(stage, (stage,)))
         if len(by_stage) == 1:
             return by_stage[ROOT]
         script: list[Step] = [{"do": "run-script", "code": f"led_by = record.pop('{LED_BY}', '{ROOT}')"}]
@@ -108,63 +138,44 @@ class _Conversion:
             {"do": "if", "test": f"led_by == {stage!r}", "steps": steps} for stage, steps in by_stage.items()
         ]
 
-    def _steps(self, parent: str, stage: str, path: tuple[str, ...]) -> list[Step]:
-        """For what is under that selector. `stage` is the link that led to the page."""
+    def _steps(self, place: _Place) -> list[Step]:
+        """For what is under the last selector of the place's path."""
+        self._add_children(place, parts := _Parts())
+        extract = [{"do": "extract", "fields": parts.fields}] * bool(parts.fields)
+        return [*parts.actions, *parts.paging, *extract, *(parts.branches or [EMIT])]
+
+    def _add_children(self, place: _Place, parts: _Parts) -> None:
+        parent = place.path[-1]
         pagers = [own for own in self._under(parent) if self._is_pager(own, parent)]
         children = [*self._under(parent), *(own for pager in pagers for own in self._under(pager["id"]))]
-        children = list({own["id"]: own for own in children if own not in pagers}.values())
-        fields: dict[str, Any] = {}
-        before: list[Step] = []
-        branches: list[Step] = []
-        for own in children:
-            self._add(own, "", stage, path, fields, before, branches)
-        paging = [step for pager in pagers for step in self._paging(pager, stage, before)]
-        extract = [{"do": "extract", "fields": fields}] * bool(fields)
-        return [*before, *paging, *extract, *(branches or [EMIT])]
+        for own in {own["id"]: own for own in children if own not in pagers}.values():
+            self._add(own, place, parts)
+        for pager in pagers:
+            self._add_paging(pager, place, parts)
 
-    def _add(
-        self,
-        own: Selector,
-        within: str,
-        stage: str,
-        path: tuple[str, ...],
-        fields: dict[str, Any],
-        before: list[Step],
-        branches: list[Step],
-    ) -> None:
-        kind, name = _kind(own), own["id"]
-        css = (
-            (within or own["selector"])
-            if own["selector"] == "_parent_"
-            else f"{within} {own['selector']}".strip()
-        )
+    def _add(self, own: Selector, place: _Place, parts: _Parts) -> None:
+        kind, name, css = _kind(own), own["id"], own["selector"]
         if kind in _ELEMENTS:
-            before += self._actions(own)
-            if name in path:
+            parts.actions += self._actions(own, place)
+            path = (*place.path, name)
+            if name in place.path:
                 self._notes.append(
                     f"{name}: an element that is its own parent has no equivalent, so one level is read"
                 )
             elif _is_multiple(own):
-                branches.append(
-                    {"do": "loop", **_source(css), "steps": self._steps(name, stage, (*path, name))}
-                )
+                parts.branches.append(place.loop(css, self._steps(_Place(place.stage, path, in_loop=True))))
             else:
-                for inner in self._under(name):
-                    self._add(inner, css, stage, (*path, name), fields, before, branches)
+                self._add_children(replace(place, path=path, within=(*place.within, css)), parts)
         elif kind == "Table":
-            branches.append(self._table(own, css))
+            parts.branches.append(place.loop(css, self._table(own), own.get("multiple") is not False))
         elif kind in _LINKS and self._under(name):
-            branches.append(self._link(own, css, stage))
+            parts.branches.append(place.loop(css, self._link(own, place.stage), _is_multiple(own)))
         elif _is_multiple(own) and kind != "Group":
-            branches.append(
-                {
-                    "do": "loop",
-                    **_source(css),
-                    "steps": [{"do": "extract", "fields": self._fields(own, "_parent_")}, EMIT],
-                }
+            parts.branches.append(
+                place.loop(css, [{"do": "extract", "fields": self._fields(own, PARENT)}, EMIT])
             )
         else:
-            fields |= self._fields(own, css)
+            parts.fields |= self._fields(own, place.css(css))
 
     def _fields(self, own: Selector, css: str) -> dict[str, Any]:
         kind, name, absolute = _kind(own), own["id"], {"then": "abs_url(value)"}
@@ -172,7 +183,11 @@ class _Conversion:
             return {name: _source(css), f"{name}-href": _source(css, "href") | absolute}
         if kind == "Image":
             return {f"{name}-src": _source(css, "src") | absolute}
-        spec: dict[str, Any] = {**_source(css, own.get("extractAttribute") or None)}
+        attribute = own.get("extractAttribute") or None
+        if kind == "Group" and attribute:
+            both = {name: _source(PARENT), f"{name}-{attribute}": _source(PARENT, attribute)}
+            return {name: {**_source(css), "all": True, "fields": both}}
+        spec: dict[str, Any] = {**_source(css, attribute)}
         if kind == "Group" or own.get("multipleType") in ("multipleColumns", "singleColumnWithSeparator"):
             spec["all"] = True
         if kind == "HTML":
@@ -182,7 +197,7 @@ class _Conversion:
             spec["regex"] = f"({regex})" if "(" in regex else regex
         return {name: spec}
 
-    def _link(self, own: Selector, css: str, stage: str) -> Step:
+    def _link(self, own: Selector, stage: str) -> list[Step]:
         name = own["id"]
         self._stages += [name] * (name not in self._stages)
         if _kind(own) == "PopupLink" or own.get("linkType") not in (None, "linkFromHref"):
@@ -190,52 +205,54 @@ class _Conversion:
                 f"{name}: a link that a script opens has no equivalent, so its href is followed"
             )
         # A link that leads on to itself would carry ever other values, and never be seen as a repeat.
-        fields = ({} if name == stage else self._fields(own, "_parent_")) | {LED_BY: {"expr": repr(name)}}
-        steps = [{"do": "extract", "fields": fields}, {"do": "follow", "xpath": ".", "carry": True}]
-        return {"do": "loop", **_source(css), **({} if _is_multiple(own) else {"max": 1}), "steps": steps}
+        fields = ({} if name == stage else self._fields(own, PARENT)) | {LED_BY: {"expr": repr(name)}}
+        return [{"do": "extract", "fields": fields}, {"do": "follow", "xpath": ".", "carry": True}]
 
-    def _table(self, own: Selector, css: str) -> Step:
+    def _table(self, own: Selector) -> list[Step]:
+        """The steps for one table. Web Scraper pairs a row's cells with the header's by position."""
         columns = {
-            column["name"]: {"expr": f"row.get({column['header']!r})"}
+            column["name"]: {"expr": f"row.get({' '.join(column['header'].split())!r})"}
             for column in own["columns"]
             if column.get("extract", True)
         }
-        return {
-            "do": "loop",
-            "over": f"table({css!r})",
-            "as": "row",
-            "steps": [{"do": "extract", "fields": columns}, EMIT],
-        }
+        steps = [{"do": "extract", "fields": columns}, EMIT]
+        header, rows = own.get("tableHeaderRowSelector"), own.get("tableDataRowSelector")
+        if not (header or rows):
+            return [{"do": "loop", "over": "table(':scope')", "as": "row", "steps": steps}]
+        cells = under(under(":scope", header or "thead tr"), "td, th")
+        row = {"do": "set-var", "name": "row", "value": "dict(zip(headers, css_all(':scope > *')))"}
+        return [
+            {"do": "set-var", "name": "headers", "value": f"css_all({cells!r})"},
+            {"do": "loop", "css": under(":scope", rows or "tbody tr"), "steps": [row, *steps]},
+        ]
 
-    def _actions(self, own: Selector) -> list[Step]:
+    def _actions(self, own: Selector, place: _Place) -> list[Step]:
         if _kind(own) == "ElementScroll" or own.get("scroll"):
             self.needs_browser = True
             return [{"do": "scroll", "until": "end"}]
-        return (
-            self._clicks(own, own["clickElementSelector"], own.get("clickType"))
-            if _kind(own) == "ElementClick"
-            else []
-        )
+        if _kind(own) == "ElementClick":
+            return self._clicks(own, place.css(own["clickElementSelector"]), own.get("clickType"))
+        return []
 
     def _clicks(self, own: Selector, css: str, how: str | None) -> list[Step]:
         self.needs_browser = True
         self._notes.append(
             f"{own['id']}: the page is read after all the clicks, so what a click replaces is not"
         )
-        if how != "clickMore":
-            return [{"do": "loop", "css": css, "steps": [{"do": "click", "xpath": ".", "optional": True}]}]
-        click = {"do": "click", "css": css, "optional": True}
-        return [{"do": "loop", "while": f"css({css!r}) != null", "max": _MOST_CLICKS, "steps": [click]}]
+        if how == "clickMore":
+            return [{"do": "click", **_source(css), "until": "end"}]
+        return [{"do": "loop", **_source(css), "steps": [{"do": "click", "xpath": ".", "optional": True}]}]
 
-    def _paging(self, pager: Selector, stage: str, before: list[Step]) -> list[Step]:
-        how = pager.get("paginationType", "auto")
+    def _add_paging(self, pager: Selector, place: _Place, parts: _Parts) -> None:
+        how, css = pager.get("paginationType", "auto"), place.css(pager["selector"])
         if how.startswith("click"):
-            before += self._clicks(pager, pager["selector"], how)
-            return []
+            parts.actions += self._clicks(pager, css, how)
+            return
         if how not in ("auto", "linkFromHref"):
             self._notes.append(f"{pager['id']}: {how} has no equivalent, so its href is followed")
-        follow = {"do": "follow", "css": pager["selector"], "same_depth": True}
-        if stage == ROOT:
-            return [follow]
-        mark = {"do": "extract", "fields": {LED_BY: {"expr": repr(stage)}}}
-        return [{"do": "loop", "over": "[1]", "steps": [mark, follow | {"carry": True}]}]
+        follow = {"do": "follow", **_source(css), "same_depth": True}
+        if place.stage == ROOT:
+            parts.paging.append(follow)
+        else:
+            mark = {"do": "extract", "fields": {LED_BY: {"expr": repr(place.stage)}}}
+            parts.paging.append({"do": "loop", "over": "[1]", "steps": [mark, follow | {"carry": True}]})

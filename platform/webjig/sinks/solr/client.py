@@ -1,14 +1,17 @@
 """Talking to one Solr core or collection, with failures that say what happened."""
 
 import re
+import uuid
 from typing import Any
 
 import msgspec
 import pysolr
 import requests
 
+from webjig.errors import UsageError
 from webjig.sinks.address import Address, malformed
 from webjig.sinks.contract import SinkError
+from webjig.sinks.solr.transport import connect_as_crawler
 
 EXAMPLE = "http://HOST:8983/solr/CORE"
 CONNECT_SECONDS = 4
@@ -22,6 +25,10 @@ class SolrReplyError(SinkError):
         super().__init__(f"Solr answered HTTP {status}: {reason}")
         self.status = status
         self.reason = reason
+
+
+class NotSolrError(SinkError):
+    """Another kind of server has answered."""
 
 
 class SolrClient:
@@ -49,6 +56,34 @@ class SolrClient:
             reply = self._session.get(url, params=form, timeout=timeout)
         return msgspec.json.decode(reply.content)
 
+    def check_writable(self) -> None:
+        """Raises SinkError if the core takes no document at all, as when it has too many fields.
+
+        The test document must replace one that does not exist, so a sound core answers 409 and stores nothing.
+        """
+        try:
+            self.call(f"{self.url}/update", body=[{"id": f"webjig-probe-{uuid.uuid4()}", "_version_": 1}])
+        except SolrReplyError as error:
+            if error.status != 409:
+                raise
+
+    def probe(self) -> str | None:
+        """Why the core can't be used now, if it can't. Raises UsageError if the server is not Solr at all."""
+        failure = None
+        for path in (f"{self.core}/schema/uniquekey", "admin/info/system"):
+            try:
+                if "responseHeader" in self.call(
+                    f"{self.root}/{path}", seconds=CONNECT_SECONDS, omitHeader="false"
+                ):
+                    return failure
+            except (NotSolrError, msgspec.DecodeError):
+                continue
+            except SinkError as error:
+                if not (isinstance(error, SolrReplyError) and error.status in (400, 404, 405, 410, 501)):
+                    return str(error)
+                failure = str(error)
+        raise UsageError(f"the server at {self.root} is not Solr, which an http sink must be: {EXAMPLE}")
+
     def close(self) -> None:
         self._session.close()
 
@@ -62,14 +97,20 @@ class _Session(requests.Session):
     def __init__(self, address: Address) -> None:
         super().__init__()
         self._address = address
+        self._is_set_up = False
 
     def request(self, method: Any, url: Any, *arguments: Any, **options: Any) -> requests.Response:
         address = self._address
         if address.user is not None:
             options["auth"] = (address.user.encode(), address.password().encode())
-        # Given with each request, since REQUESTS_CA_BUNDLE would win over the session's setting.
-        options |= {"verify": address.certificates(), "allow_redirects": False}
+        options |= {
+            "verify": None,
+            "allow_redirects": False,
+        }  # pysolr's `verify` would overrule the session's
         try:
+            if not self._is_set_up:
+                connect_as_crawler(self, url, address.certificates())
+                self._is_set_up = True
             reply = super().request(method, url, *arguments, **options)
         except requests.Timeout:
             raise SinkError("Solr did not answer in time") from None
@@ -78,7 +119,7 @@ class _Session(requests.Session):
         if reply.status_code != 200:
             raise SolrReplyError(reply.status_code, _reason(reply))
         if not re.match(rb"\s*\{", reply.content):
-            raise SinkError("the answer is not Solr's: check the URL")
+            raise NotSolrError("the answer is not Solr's: check the URL")
         return reply
 
 

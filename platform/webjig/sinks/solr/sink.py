@@ -78,6 +78,9 @@ class SolrSink(Sink):
                 MOST_FIELDS,
             )
 
+    def probe(self) -> str | None:
+        return self._client.probe()
+
     def flush(self) -> None:
         self._client.call(f"{self._client.url}/update", body={"commit": {}})
 
@@ -101,7 +104,7 @@ class SolrSink(Sink):
         except SolrReplyError as error:
             if error.status not in (400, 413):
                 raise
-            client.call(f"{client.url}/update", body=[])  # if this fails too, no record is at fault
+            client.check_writable()  # if this fails too, no record is at fault
             raise RefusedError(error.reason) from None
 
 
