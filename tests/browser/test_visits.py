@@ -1,4 +1,4 @@
-"""Fetching a page: replies, redirects, the gate, and what the snapshot holds."""
+"""Fetching a page: replies, redirects, the throttle, and what the snapshot holds."""
 
 import gzip
 import time
@@ -95,7 +95,7 @@ def test_a_visit_waits_for_what_the_page_does(rig, serve, script):
     assert site.hits.get("/poll", 0) < 50, "polling was waited for until the deadline"
 
 
-def test_every_hop_has_its_own_turn(rig, serve):
+def test_every_hop_has_its_own_permit(rig, serve):
     site = serve({"/": redirect("/b"), "/b": "<script>location = '/c'</script>", "/c": "<h1>C</h1>"})
     a, b, c = (site.origin + path for path in ("/", "/b", "/c"))
     assert rig.page(a).url == c
@@ -104,7 +104,7 @@ def test_every_hop_has_its_own_turn(rig, serve):
     assert [request.path for request in site.log] == ["/", "/b", "/c"]
 
 
-def test_the_gates_refusal_comes_through(rig, serve):
+def test_the_throttles_refusal_comes_through(rig, serve):
     site = serve({"/": redirect("/private"), "/page": "<a href=/private>in</a>"})
     refusal = rig.throttle.refusals[site.origin + "/private"] = Refused("robots.txt")
     with pytest.raises(Refused) as on_visit:

@@ -78,7 +78,7 @@ def test_a_table_of_100_000_rows_is_within_the_limits(context_on):
 
 def test_loading_the_functions_leaves_slow_libraries_alone():
     code = (
-        "import sys; from webjig.language.registry import load_plugins;"
+        "import sys; from webjig.language.plugins.registry import load_plugins;"
         "load_plugins(['webjig_processors.functions']); print({'dateparser', 'jmespath'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

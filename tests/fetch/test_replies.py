@@ -14,8 +14,8 @@ import pytest
 from support.loopback import Reply
 from webjig import limits
 from webjig.fetch.contract import FetchError
-from webjig.fetch.http.decompression import unpack
-from webjig.fetch.http.lenient_parser import mended
+from webjig.fetch.http.decompression import decompress
+from webjig.fetch.http.lenient_parser import normalized
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -60,7 +60,7 @@ def test_an_odd_reply_is_read(client, name):
 
 def test_a_tidy_head_is_left_alone():
     head = OK + LENGTH + b"\r\n"
-    assert mended(head) is head
+    assert normalized(head) is head
 
 
 BROKEN = {
@@ -155,10 +155,10 @@ def test_codings_as_servers_send_them(client, coding):
 
 
 def test_codings_stacked_mislabelled_and_in_members():
-    assert unpack(brotli.compress(gzip.compress(BODY)), "gzip, BR", 100) == BODY
-    assert unpack(zlib.compress(BODY), "gzip", 100) == unpack(BODY, "UTF-8", 100) == BODY
+    assert decompress(brotli.compress(gzip.compress(BODY)), "gzip, BR", 100) == BODY
+    assert decompress(zlib.compress(BODY), "gzip", 100) == decompress(BODY, "UTF-8", 100) == BODY
     for coding in ("gzip", "zstd"):
-        assert unpack(PACKERS[coding](BODY) * 3, coding, 100) == BODY * 3
+        assert decompress(PACKERS[coding](BODY) * 3, coding, 100) == BODY * 3
 
 
 @pytest.mark.parametrize("coding", PACKERS)
@@ -167,7 +167,7 @@ def test_a_bomb_is_refused_before_it_is_unpacked(coding):
     tracemalloc.start()
     try:
         with pytest.raises(FetchError, match="body too large"):
-            unpack(bomb, coding, 1_000_000)
+            decompress(bomb, coding, 1_000_000)
         assert tracemalloc.get_traced_memory()[1] < 15_000_000
     finally:
         tracemalloc.stop()

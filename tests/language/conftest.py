@@ -31,7 +31,7 @@ class Runner:
         loop.run(self._start())
 
     async def _start(self) -> None:
-        self._http, self._gate = HttpClient(self._session), DelayThrottle(0)
+        self._http, self._throttle = HttpClient(self._session), DelayThrottle(0)
         self._browser = Browser(self._session, self._http)
 
     def close(self) -> None:
@@ -44,10 +44,10 @@ class Runner:
 
     async def _run(self, template: Template, request: Request) -> Output:
         if template.in_browser:
-            async with self._browser.visit(request, self._gate, **browser_options([template])) as tab:
+            async with self._browser.visit(request, self._throttle, **browser_options([template])) as tab:
                 return await template.run(tab, request)
-        page = await self._http.fetch(request, self._gate)
-        return await template.run(StaticTab(page, self._http, self._gate), request)
+        page = await self._http.fetch(request, self._throttle)
+        return await template.run(StaticTab(page, self._http, self._throttle), request)
 
 
 @pytest.fixture(scope="module")

@@ -50,7 +50,7 @@ class ProxyRotation:
     """The proxies of a list are used in turn, and one that fails is passed over for a while."""
 
     def __init__(self) -> None:
-        self._turns: dict[tuple[str, ...], int] = {}
+        self._last_used: dict[tuple[str, ...], int] = {}
         self._failed_at: dict[str, float] = {}
 
     def candidates(self, setting: ProxySetting, url: str) -> list[str]:
@@ -65,7 +65,7 @@ class ProxyRotation:
         ]
         if len(proxies) < 2:
             return proxies
-        first = self._turns[tuple(proxies)] = (self._turns.get(tuple(proxies), -1) + 1) % len(proxies)
+        first = self._last_used[tuple(proxies)] = (self._last_used.get(tuple(proxies), -1) + 1) % len(proxies)
         return sorted(proxies[first:] + proxies[:first], key=self._is_resting)
 
     def note_failure(self, proxy: str) -> None:

@@ -1,4 +1,4 @@
-"""Which failures pass, and how long to wait for that."""
+"""Which failures are retried, and after how long."""
 
 import asyncio
 import time

@@ -1,4 +1,4 @@
-"""A gate for fetching outside a crawl."""
+"""A throttle for fetching outside a crawl."""
 
 import asyncio
 import time

@@ -104,7 +104,7 @@ def decode(content: bytes, encoding: str) -> str:
 
 
 def is_readable_type(content_type: str) -> bool:
-    """Whether a reply of this type may be a page, and so is worth reading."""
+    """Whether a response of this type may be a page, and so is worth reading."""
     return _declared_kind(content_type) != "other"
 
 

@@ -15,12 +15,12 @@ from turbohtml import Document, Element, HTMLParseError
 from webjig.errors import StepError
 from webjig.page import encoding as encodings
 from webjig.page.documents.formats import Format, document_format
-from webjig.page.form_owners import form_owners
-from webjig.page.json_wrappers import decode_wrapped, without_guard
+from webjig.page.parsing.form_owners import form_owners
+from webjig.page.parsing.json_wrappers import decode_wrapped, without_guard
+from webjig.page.parsing.xml_base import resolve_inner_bases, root_base
 from webjig.page.text import lines_of
 from webjig.page.trees import parse_html, parse_xhtml, parse_xml
 from webjig.page.urls import absolute
-from webjig.page.xml_base import resolve_inner_bases, root_base
 
 
 def _finite(digits: str) -> float | None:
@@ -32,7 +32,7 @@ DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _name: None, pars
 
 @dataclass(eq=False)
 class Page:
-    """A reply, read on demand as text, as a tree or as JSON."""
+    """A response, read on demand as text, as a tree or as JSON."""
 
     url: str  # after redirects
     content: bytes
@@ -40,7 +40,7 @@ class Page:
     status: int = 200
     fetched_at: float = field(default_factory=time.time)
     forced_encoding: str | None = None
-    # A browser's page: its present tree, and the replies to its scripts' own requests, oldest first.
+    # A browser's page: its present tree, and the responses to its scripts' own requests, oldest first.
     snapshot: Document | None = None
     snapshot_source: tuple[str, str] | None = None  # what `snapshot_tree` builds it from
     responses: "list[Page]" = field(default_factory=list)
@@ -48,13 +48,13 @@ class Page:
     cookies: str = field(default="", repr=False)  # the Cookie header that its URL would now be sent
 
     def in_encoding(self, encoding: str | None) -> "Page":
-        """The same reply, read in an encoding that overrules what it declares."""
+        """The same response, read in an encoding that overrules what it declares."""
         return (
             replace(self, forced_encoding=encoding) if encoding not in (None, self.forced_encoding) else self
         )
 
     def unrendered(self) -> "Page":
-        """The reply as static mode sees it."""
+        """The response as static mode sees it."""
         if self.snapshot is None:
             return self
         return Page(
@@ -107,7 +107,7 @@ class Page:
 
     @cached_property
     def text(self) -> str:
-        """The reply's text, before any script ran."""
+        """The response's text, before any script ran."""
         if self.kind == "document":
             return lines_of(self.tree.select("body")[0])
         return encodings.decode(self.content, self.encoding)
@@ -150,7 +150,7 @@ class Page:
 
     @cached_property
     def data(self) -> Any:
-        """The reply as JSON, whatever type it was sent as. JSON Lines give a list."""
+        """The response as JSON, whatever type it was sent as. JSON Lines give a list."""
         text = without_guard(self.text)
         try:
             if re.search("ndjson|jsonl", self.headers.get("content-type", "")):

@@ -7,7 +7,7 @@ from webjig.errors import StepError
 
 
 def snapshot_tree(markup: str, tags: str) -> tuple[Document, list[Element]]:
-    """The tree and its elements. The markup has one neutral tag; `tags` has the true ones, parted by spaces."""
+    """The tree and its elements. The markup has one neutral tag; `tags` has the true ones, separated by spaces."""
     tree = turbohtml.parse(markup, positions=False, scripting=True)
     html, head, body, *elements = tree.iter_elements()
     names = tags.split(" ") if elements else []

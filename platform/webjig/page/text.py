@@ -46,7 +46,7 @@ def _is_source(node: Node) -> bool:
 
 
 def text_of(node: Node) -> str:
-    """One line: scripts left out, blocks parted by a space, white space collapsed."""
+    """One line: scripts left out, blocks separated by a space, white space collapsed."""
     if _is_source(node):
         return node.text.strip()
     if len(node) == 1 and type(node[0]) is Text:

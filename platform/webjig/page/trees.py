@@ -59,12 +59,12 @@ def _settle_template(template: Element) -> None:
 
 
 def parse_xml(text: str) -> Document:
-    """The tree of an XML document, mended if need be. No DTD and no external entity is ever read."""
+    """The tree of an XML document, repaired if need be. No DTD and no external entity is ever read."""
     text = text.lstrip()
     try:
         tree = turbohtml.parse_xml(text)
     except turbohtml.HTMLParseError:
-        tree = turbohtml.parse_xml(_mended(text))
+        tree = turbohtml.parse_xml(_repaired(text))
     if "<![CDATA[" in text:
         # The XPath engine sees no text in a CDATA section.
         for section in [node for node in tree.descendants if isinstance(node, CData)]:
@@ -75,13 +75,13 @@ def parse_xml(text: str) -> Document:
     return tree
 
 
-def _mended(text: str) -> str:
+def _repaired(text: str) -> str:
     from lxml import etree
 
     text = text[max(text.find("<?xml ", 0, 2048), 0) :]  # a server's warnings may come first
     declared = set(re.findall(r"<!ENTITY\s+(\w+)\s+[\"']", text))
 
-    def mend_ampersand(match: re.Match[str]) -> str:
+    def repair_ampersand(match: re.Match[str]) -> str:
         name = match[1] or ""
         if match[0][0] == "<" or name in _XML_ENTITIES or name.startswith("#") or name[:-1] in declared:
             return match[0]
@@ -89,7 +89,7 @@ def _mended(text: str) -> str:
 
     parser = etree.XMLParser(recover=True, resolve_entities="internal", no_network=True, encoding="utf-8")
     try:
-        root = etree.fromstring(_CDATA_OR_AMPERSAND.sub(mend_ampersand, text).encode(), parser)
+        root = etree.fromstring(_CDATA_OR_AMPERSAND.sub(repair_ampersand, text).encode(), parser)
     except etree.XMLSyntaxError:
         root = None
     if any(

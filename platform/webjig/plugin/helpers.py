@@ -45,9 +45,9 @@ from webjig.language.template.step_compiler import located
 from webjig.page.documents.reading import workbook_rows
 from webjig.page.documents.rows import cell_text, csv_rows, title_rows
 from webjig.page.encoding import known_encoding
-from webjig.page.form_owners import CONTROLS
 from webjig.page.markdown import image_source, markdown_of
 from webjig.page.page import DECODER
+from webjig.page.parsing.form_owners import CONTROLS
 from webjig.page.pruning import hidden_descendants, without
 from webjig.page.selectors import JmesPath, Selector, selector
 from webjig.page.text import lines_of, markup_of, srcset_candidates, text_of

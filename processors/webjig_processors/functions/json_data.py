@@ -61,12 +61,12 @@ def _json_of(reply: Page) -> Any:
 
 @function(needs_browser=True)
 def xhr(context: Context, url_pattern: Regex) -> Any:
-    """The JSON of the last reply to the page's scripts whose URL matches, as in `xhr('/api/')`; else null."""
+    """The JSON of the last response to the page's scripts whose URL matches, as in `xhr('/api/')`; else null."""
     replies = _replies(context, url_pattern)
     return _json_of(replies[-1]) if replies else None
 
 
 @function(needs_browser=True)
 def xhr_all(context: Context, url_pattern: Regex) -> list[Any]:
-    """The JSON of every such reply, oldest first."""
+    """The JSON of every such response, oldest first."""
     return [_json_of(reply) for reply in _replies(context, url_pattern)]

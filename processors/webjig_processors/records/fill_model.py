@@ -21,7 +21,7 @@ class Lookup(Schema):
 class FillModel(RecordProcessor):
     """Fills in what the page does not say: constants, the page's URL, and IDs from a lookup table.
 
-    Unasked, it gives a model's `url` field the page's URL, unless the script set it or emitted in a loop.
+    By default it gives a model's `url` field the page's URL, unless the script set it or emitted in a loop.
     """
 
     do = "fill-model"

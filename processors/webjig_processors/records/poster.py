@@ -34,7 +34,7 @@ class Poster(RecordProcessor):
     The field may select the `<img>`, an element around it, or its `src`. A lazy-load attribute goes before
     `src`, and the widest of `srcset` stands in where `src` is a placeholder. With no image at all, a single
     field gets the page's `og:image`, unless the record comes from a loop. A list gets every image
-    inside its matches, once each. Unasked, it runs on a model's `image` fields.
+    inside its matches, once each. By default it runs on a model's `image` fields.
     """
 
     do = "poster"

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from webjig.plugin import Action, Compiler, Context, ElementStep, Example, StepError
 
-_LOOK_EVERY = 0.5  # seconds; a reply to a script's request need not change the tree
+_LOOK_EVERY = 0.5  # seconds; a response to a script's request need not change the tree
 
 
 class Wait(ElementStep):

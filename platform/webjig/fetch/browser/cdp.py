@@ -14,7 +14,7 @@ from webjig.fetch.contract import FetchError
 Json = dict[str, Any]
 T = TypeVar("T")
 
-CHORE_SECONDS = 5.0
+BEST_EFFORT_SECONDS = 5.0
 
 
 class CdpError(StepError):
@@ -29,10 +29,10 @@ def timed_out(detail: str) -> FetchError:
     return FetchError("timed out", detail, retry=True)
 
 
-async def chore(work: Awaitable[object]) -> bool:
+async def best_effort(work: Awaitable[object]) -> bool:
     """Does housekeeping whose failure is no page's fault. Tells whether it was done."""
     with suppress(Exception):  # a driver that has died raises plain Exceptions
-        await asyncio.wait_for(work, CHORE_SECONDS)
+        await asyncio.wait_for(work, BEST_EFFORT_SECONDS)
         return True
     return False
 
@@ -43,13 +43,13 @@ class CdpSession:
         self.timeout = timeout
         self.broken: FetchError | None = None  # why the page is of no more use
         self._failure: Exception | None = None
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._stopped_for = 0.0
         self._stopped_at: float | None = None
 
     def now(self) -> float:
-        """The time by the clock that deadlines use. It stands still while a turn is waited for."""
+        """The time by the clock that deadlines use. It stands still while a permit is waited for."""
         return (self._stopped_at or time.monotonic()) - self._stopped_for
 
     @contextmanager
@@ -70,7 +70,7 @@ class CdpSession:
         self._session.on(event, handle)
 
     def wake(self, *_cause: object) -> None:
-        self._news.set()
+        self._changed.set()
 
     def fail(self, failure: Exception | None) -> None:
         """Makes the present wait, or else the next, raise this. None withdraws it."""
@@ -133,7 +133,7 @@ class CdpSession:
                 return True
             if self.now() >= deadline:
                 return False
-            self._news.clear()
+            self._changed.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(None if self._stopped_at else deadline - self.now()):
-                    await self._news.wait()
+                    await self._changed.wait()

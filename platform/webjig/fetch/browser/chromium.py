@@ -15,7 +15,7 @@ from playwright.async_api import BrowserContext, BrowserType, Error, async_playw
 from playwright.async_api import Page as PlaywrightPage
 
 from webjig.errors import MissingPartError
-from webjig.fetch.browser.cdp import CHORE_SECONDS, chore, crashed
+from webjig.fetch.browser.cdp import BEST_EFFORT_SECONDS, best_effort, crashed
 from webjig.fetch.browser.network.certificates import trust_authorities
 from webjig.fetch.browser.network.cookie_sync import CookieSync
 from webjig.fetch.browser.network.socks_proxy import SocksProxy
@@ -32,7 +32,7 @@ _DISABLED_FEATURES = (
     "WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument,ProactivelySwapBrowsingInstance,"
     # A page's frames stay in its process, where its one protocol session sees all their requests.
     "IsolateSandboxedIframes,OriginKeyedProcessesByDefault,"
-    # Prerendering would fetch pages past the gate. The tunnel, not Chromium, judges local addresses.
+    # Prerendering would fetch pages past the throttle. The SOCKS proxy, not Chromium, checks local addresses.
     "Prerender2,LocalNetworkAccessChecks"
 )
 _FLAGS = (
@@ -40,7 +40,7 @@ _FLAGS = (
     "--disable-site-isolation-trials",
     "--disable-gpu",
     "--disable-smooth-scrolling",
-    # Nothing may go round the tunnel: not loopback, and nothing over UDP.
+    # Nothing may bypass the SOCKS proxy: not loopback, and nothing over UDP.
     "--proxy-bypass-list=<-loopback>",
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -137,20 +137,20 @@ class Chromium:
             async with self._setting_up():
                 assert self._context.browser
                 context = await self._context.browser.new_context(**self._settings)
-                cleanup.push_async_callback(lambda: chore(context.close()))
+                cleanup.push_async_callback(lambda: best_effort(context.close()))
                 context.on("page", _close_pop_up)
                 cookies = CookieSync(self._session.cookies, context, cookie_session)
                 await cookies.push()
                 window = await Window.create(await context.new_page(), self._session, self._socks_proxy)
             cleanup.callback(window.cdp.end)
-            cleanup.push_async_callback(lambda: chore(cookies.pull()))
+            cleanup.push_async_callback(lambda: best_effort(cookies.pull()))
             cleanup.push_async_callback(window.navigator.cancel)
             yield window, cookies
 
     @asynccontextmanager
     async def _setting_up(self) -> AsyncIterator[None]:
         try:
-            async with asyncio.timeout(max(self._session.timeout, 6 * CHORE_SECONDS)):
+            async with asyncio.timeout(max(self._session.timeout, 6 * BEST_EFFORT_SECONDS)):
                 yield
         except Exception as error:  # a driver that has died raises plain Exceptions
             self.alive = False
@@ -172,7 +172,7 @@ class Chromium:
             gc.collect()  # Playwright's records of requests are cycles, and old by the time their page closes
         kept, answers = False, True
         try:
-            kept, answers = await asyncio.gather(window.retire(), chore(self._cookies.pull()))
+            kept, answers = await asyncio.gather(window.retire(), best_effort(self._cookies.pull()))
         finally:
             if kept:
                 self._idle.append(window)
@@ -191,4 +191,4 @@ class Chromium:
 
 async def _close_pop_up(page: PlaywrightPage) -> None:
     if await page.opener():
-        await chore(page.close())
+        await best_effort(page.close())

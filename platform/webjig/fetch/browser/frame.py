@@ -21,7 +21,7 @@ class FrameView:
         self._cdp, self._navigator, self._traffic = window.cdp, window.navigator, window.traffic
         self._window = window
         self._owner = owner  # the <iframe>'s node; None for the main frame
-        self._patience = min(SETTLE_SECONDS, self._cdp.timeout / 2)
+        self._settle_seconds = min(SETTLE_SECONDS, self._cdp.timeout / 2)
 
     async def evaluate(self, expression: str, seconds: float = 0, **options: Any) -> Json:
         """The protocol's answer. `seconds` is how long the expression itself may wait."""
@@ -58,10 +58,10 @@ class FrameView:
                     raise CdpError("the frame is no longer on the page")
                 commits, soon, last = (
                     navigator.commits,
-                    cdp.now() + self._patience,
+                    cdp.now() + self._settle_seconds,
                     cdp.now() + cdp.timeout,
                 )
-            if navigator.reply.kind != "html":
+            if navigator.response.kind != "html":
                 return
             if not await cdp.until(self._is_worth_a_look, soon):
                 self._traffic.give_up()
@@ -89,7 +89,7 @@ class FrameView:
     def _is_worth_a_look(self) -> bool:
         return self._navigator.is_busy or (self._navigator.is_parsed and self._traffic.is_quiet())
 
-    async def glance(self) -> None:
+    async def snapshot_now(self) -> None:
         """Takes a snapshot at once, unless the document is on its way out or in."""
         commits = self._navigator.commits
         try:
@@ -102,14 +102,14 @@ class FrameView:
         else:
             await self.look()
 
-    async def locate(self, place: Place, patient: bool = False) -> int:
+    async def locate(self, place: Place, waits: bool = False) -> int:
         """The agent's number for the element. If it has been rendered anew, that of the one in its place."""
-        deadline = self._cdp.now() + (self._patience if patient else 0)
+        deadline = self._cdp.now() + (self._settle_seconds if waits else 0)
         index = self.snapshot.index_at(place)
         if index is not None and await self.ask("isPresent", index):
             return index
         while True:
-            await self.glance()
+            await self.snapshot_now()
             if (index := self.snapshot.index_at(place)) is not None:
                 return index
             if (left := deadline - self._cdp.now()) <= 0:

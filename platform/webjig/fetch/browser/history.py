@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from webjig.errors import StepError
 from webjig.fetch.browser.actions import Action, perform
-from webjig.fetch.browser.cdp import CdpError, chore
+from webjig.fetch.browser.cdp import CdpError, best_effort
 from webjig.fetch.browser.frame import FrameView
 from webjig.fetch.browser.network.cookie_sync import CookieSync
 from webjig.fetch.browser.snapshot import RenderedPage
@@ -38,10 +38,10 @@ class _Level:
 
 @dataclass(frozen=True)
 class _Bookmark:
-    """A page as it was: the reply, and what had been done to it."""
+    """A page as it was: the response, and what had been done to it."""
 
     url: str
-    reply: Page
+    response: Page
     actions: tuple[Action, ...]
     frames: tuple[Place, ...]
     documents: tuple[object, ...]
@@ -94,7 +94,7 @@ class TrackedTab:
         with suppress(CdpError):  # the document is being replaced, which is a change too
             await self._view.ask("change", 1000 * seconds, seconds=seconds)
         if self._commits == self._navigator.commits and not self._navigator.is_busy:
-            await self._view.glance()
+            await self._view.snapshot_now()
             await self._read_cookies()
             self._publish()
         else:
@@ -114,13 +114,13 @@ class TrackedTab:
         main = self._levels[0]
         return _Bookmark(
             self._first_url,
-            self._reply,
+            self._response,
             tuple(self._actions),
             self._entered,
             tuple(level.document for level in self._levels),
             self._commits,
             main.entry,
-            main.view.snapshot.markup_hash if self._reply.kind == "html" else 0,
+            main.view.snapshot.markup_hash if self._response.kind == "html" else 0,
             self._routed,
         )
 
@@ -131,10 +131,10 @@ class TrackedTab:
         if not await self._traverse(bookmark):
             # As from a browser's cache: the site is not asked for the page again, nor a form posted twice.
             self._routed = bookmark.routed
-            await self.load(Request(bookmark.url), bookmark.reply)
+            await self.load(Request(bookmark.url), bookmark.response)
             for action in bookmark.actions:
                 await self._move_to(action.frames)
-                await self._do(action, patient=True)
+                await self._do(action, waits=True)
             await self._move_to(bookmark.frames)
         for level, document in zip(self._levels, bookmark.documents, strict=False):
             level.document = document
@@ -173,7 +173,7 @@ class TrackedTab:
             with suppress(CdpError):
                 await self._cdp.call("Page.resetNavigationHistory")
 
-    async def _do(self, action: Action, patient: bool = False, repeatable: bool = True) -> Any:
+    async def _do(self, action: Action, waits: bool = False, repeatable: bool = True) -> Any:
         self._need_html()
         await self._note_acted()
         if self._commits != self._navigator.commits:
@@ -181,7 +181,7 @@ class TrackedTab:
             if action.place:
                 raise StepError("the page went elsewhere by itself, before the action")
         view = self._view
-        index = await view.locate(action.place, patient) if action.place else None
+        index = await view.locate(action.place, waits) if action.place else None
         before = (view.snapshot.markup_hash, list(view.snapshot.controls.values()))
         await view.ask("beginAction")
         self._navigator.begin_action()
@@ -199,9 +199,9 @@ class TrackedTab:
             self._actions.append(action)
         return result
 
-    async def _enter(self, place: Place, patient: bool = False) -> None:
+    async def _enter(self, place: Place, waits: bool = False) -> None:
         self._need_html()
-        view = await self._view.enter(await self._view.locate(place, patient))
+        view = await self._view.enter(await self._view.locate(place, waits))
         self._levels.append(_Level(view, place))
         self._publish()
 
@@ -210,7 +210,7 @@ class TrackedTab:
             del self._levels[1:]
             await self._look()
             for place in frames:
-                await self._enter(place, patient=True)
+                await self._enter(place, waits=True)
 
     async def _look(self) -> None:
         """Settles the innermost frame that is still there, and makes it the page."""
@@ -229,7 +229,7 @@ class TrackedTab:
 
     async def _read_cookies(self) -> None:
         if self._visit.reads_cookies:
-            await chore(self._cookies.pull())
+            await best_effort(self._cookies.pull())
 
     def _cookies_at(self, url: str) -> str:
         visit = self._visit
@@ -238,13 +238,13 @@ class TrackedTab:
     def _publish(self) -> None:
         navigator, level = self._navigator, self._levels[-1]
         if self._commits != navigator.commits:
-            self._commits, self._reply, self._actions = navigator.commits, navigator.reply, []
+            self._commits, self._response, self._actions = navigator.commits, navigator.response, []
             self._first_url = navigator.first_url
             level.document = object()
-        reply, names = self._reply, self._session.secret_names
-        if reply.kind != "html":
-            self.page = reply
-            reply.session, reply.cookies = self._visit.session, self._cookies_at(reply.url)
+        response, names = self._response, self._session.secret_names
+        if response.kind != "html":
+            self.page = response
+            response.session, response.cookies = self._visit.session, self._cookies_at(response.url)
             return
         snapshot = level.view.snapshot
         is_main = len(self._levels) == 1
@@ -253,14 +253,14 @@ class TrackedTab:
             level.document = object()
         level.born, level.entry, level.route = snapshot.born, snapshot.entry, url
         if not is_main:
-            reply = Page(url, snapshot.tree.encode(), {"content-type": "text/html; charset=utf-8"})
+            response = Page(url, snapshot.tree.encode(), {"content-type": "text/html; charset=utf-8"})
         self.page = RenderedPage(
             secrets.conceal(url, names),
-            reply.content,
-            reply.headers,
-            reply.status,
-            reply.fetched_at,
-            reply.forced_encoding,
+            response.content,
+            response.headers,
+            response.status,
+            response.fetched_at,
+            response.forced_encoding,
             snapshot=snapshot.tree,
             snapshot_source=snapshot.source,
             responses=list(self._window.traffic.responses),

@@ -38,7 +38,7 @@ class Browser:
         encoding: str | None = None,
         reads_cookies: bool = False,
     ) -> AsyncIterator["LiveTab"]:
-        """A tab on the requested page, once that has settled. `content` stands in for the server's reply."""
+        """A tab on the requested page, once that has settled. `content` stands in for the server's response."""
         async with self._places:
             chromium = await self._running()
             from webjig.fetch.browser.tab import LiveTab

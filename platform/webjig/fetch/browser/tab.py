@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from webjig.errors import StepError
 from webjig.fetch.browser.actions import Action, Kind, screenshot
-from webjig.fetch.browser.cdp import CdpError, chore
+from webjig.fetch.browser.cdp import CdpError, best_effort
 from webjig.fetch.browser.history import TrackedTab
 from webjig.fetch.browser.network.downloads import ExpectedDownload
 from webjig.fetch.http.downloads import save_bytes
@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.1
 class LiveTab(TrackedTab):
     async def open(self, request: Request) -> None:
         await self._note_acted()
-        await chore(self._cookies.push())
+        await best_effort(self._cookies.push())
         request = replace(request, session=self._visit.session)
         self._navigator.opener = request.template
         try:
@@ -33,9 +33,9 @@ class LiveTab(TrackedTab):
             self._navigator.opener = None
 
     async def download(self, url: str) -> dict[str, str]:
-        await chore(self._cookies.pull())
+        await best_effort(self._cookies.pull())
         saved = await self._http.download(url, self._visit.throttle, self.page.url, self._visit.session)
-        await chore(self._cookies.push())
+        await best_effort(self._cookies.push())
         return saved
 
     def _action(self, kind: Kind, element: Element | None, text: str = "") -> Action:

@@ -8,7 +8,7 @@ from playwright.async_api import Dialog, Error
 from playwright.async_api import Page as PlaywrightPage
 
 from webjig.errors import StepError
-from webjig.fetch.browser.cdp import CdpSession, Json, chore
+from webjig.fetch.browser.cdp import CdpSession, Json, best_effort
 from webjig.fetch.browser.network.navigator import Navigator
 from webjig.fetch.browser.network.responses import (
     header_entries,
@@ -35,7 +35,7 @@ _RESPONSE_BUFFER_BYTES = 20_000_000
 @cache
 def _agent_source() -> str:
     parts = (
-        files(__package__).joinpath(f"{name}.js").read_text()
+        files(__package__).joinpath(f"agent/{name}.js").read_text()
         for name in ("activity", "snapshot", "windows", "scrolling", "actions")
     )
     return '(() => {"use strict";\n' + "\n".join(parts) + "})()"
@@ -114,7 +114,7 @@ class Window:
         self.navigator.visit = None
         await self.navigator.cancel()
         self.traffic.begin_document()
-        if not self.reusable or not await chore(
+        if not self.reusable or not await best_effort(
             self.cdp.send("Runtime.evaluate", expression=f"{AGENT}?.retire()")
         ):
             return False
@@ -126,7 +126,7 @@ class Window:
         await asyncio.sleep(_IDLE_SECONDS)
         self._is_blanking = True
         try:
-            if not await chore(self._page.goto("about:blank")):
+            if not await best_effort(self._page.goto("about:blank")):
                 self.cdp.end()
         finally:
             self._is_blanking = False
@@ -139,7 +139,7 @@ class Window:
 
     async def close(self) -> None:
         self.cdp.end()
-        await chore(self._page.close())
+        await best_effort(self._page.close())
 
     def _committed(self, event: Json) -> None:
         if event["frame"]["id"] == self._frame:
@@ -158,7 +158,7 @@ class Window:
             else:
                 self.cdp.post("Fetch.continueRequest", requestId=event["requestId"])
         else:
-            # The browser drops these at a redirect, whose next hop is paused in its turn.
+            # The browser drops these at a redirect, whose next hop is paused again.
             added = sendable(self._site_headers(request["url"]), self._session, request["url"], visit.session)
             changes = {"headers": header_entries(own_headers(request), added)} if added else {}
             self.cdp.post("Fetch.continueRequest", requestId=event["requestId"], **changes)
@@ -186,4 +186,4 @@ class Window:
 
 
 async def _accept(dialog: Dialog) -> None:
-    await chore(dialog.accept(dialog.default_value))
+    await best_effort(dialog.accept(dialog.default_value))

@@ -14,7 +14,7 @@ from webjig.fetch.cookies import as_shown, parse_cookie
 from webjig.fetch.credentials import is_downgrade
 from webjig.fetch.http.authentication import Authenticator
 from webjig.fetch.http.connections import Connections, fetch_error, on_sent
-from webjig.fetch.http.decompression import GZIP_START, gunzip, too_large, unpack
+from webjig.fetch.http.decompression import GZIP_START, decompress, gunzip, too_large
 from webjig.fetch.http.downloads import Download
 from webjig.fetch.outgoing import account_for, outgoing
 from webjig.fetch.proxies import SocksError
@@ -217,10 +217,14 @@ async def _read_page(
     if is_document and not wants_document(str(response.url)):
         return b""
     while not body.at_eof() and size <= limit:
-        may_be_packed = coding or pieces[0].startswith(GZIP_START)
-        if len(pieces) == 1 and not (may_be_packed or is_document) and sniff_kind(pieces[0], kind) == "other":
+        may_be_compressed = coding or pieces[0].startswith(GZIP_START)
+        if (
+            len(pieces) == 1
+            and not (may_be_compressed or is_document)
+            and sniff_kind(pieces[0], kind) == "other"
+        ):
             return pieces[0]
-        if len(pieces) == 1 and not may_be_packed and (response.content_length or 0) > limit:
+        if len(pieces) == 1 and not may_be_compressed and (response.content_length or 0) > limit:
             raise too_large(limit)
         pieces.append(await body.readany())
         size += len(pieces[-1])
@@ -228,8 +232,8 @@ async def _read_page(
         raise too_large(limit)
     content = b"".join(pieces)
     if coding:
-        content = unpack(content, coding, limit)
-    # Sitemaps are packed files, and some servers pack a page twice.
+        content = decompress(content, coding, limit)
+    # Sitemaps are compressed files, and some servers compress a page twice.
     return gunzip(content, limit) if content.startswith(GZIP_START + b"\x08") else content
 
 
@@ -237,7 +241,7 @@ async def _read_start(response: aiohttp.ClientResponse, headers: dict[str, str],
     content = b""
     while len(content) < size and not response.content.at_eof():
         content += await response.content.readany()
-    return unpack(content, headers.get("content-encoding", ""), limits.BODY_BYTES)[:size]
+    return decompress(content, headers.get("content-encoding", ""), limits.BODY_BYTES)[:size]
 
 
 async def _read_error(response: aiohttp.ClientResponse, headers: dict[str, str]) -> bytes:

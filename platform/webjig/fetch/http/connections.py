@@ -48,7 +48,7 @@ class _Response(aiohttp.ClientResponse):
         try:
             return await super().start(connection)
         except aiohttp.ClientConnectionError:
-            # Some servers hang up after each reply without saying so. The retry must not meet that again.
+            # Some servers hang up after each response without saying so. The retry must not meet that again.
             if handler.requests > 1:
                 handler.unreliable[self.url.raw_authority] = time.monotonic() + _UNRELIABLE_SECONDS
             raise

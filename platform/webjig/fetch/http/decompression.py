@@ -26,19 +26,19 @@ def _damaged(coding: str) -> FetchError:
     return FetchError("body damaged", f"it is not valid {coding}", retry=True)
 
 
-def is_packing(content_encoding: str) -> bool:
+def is_compression(content_encoding: str) -> bool:
     return re.search("gzip|deflate|br|zstd", content_encoding.lower()) is not None
 
 
-def unpack(content: bytes, content_encoding: str, limit: int) -> bytes:
+def decompress(content: bytes, content_encoding: str, limit: int) -> bytes:
     """A coding that the bytes plainly don't have, or that is none (such as "utf-8"), is passed over."""
     for coding in reversed(content_encoding.lower().replace(" ", "").split(",")[:5]):
         if not content:
             break
         try:
-            content = _unpack_once(content, coding, limit)
+            content = _decompress_once(content, coding, limit)
         except FetchError as error:
-            # Deflate and brotli have no signature, so only failing shows that the body was never packed.
+            # Deflate and brotli have no signature, so only failing shows that the body was never compressed.
             if not (error.retry and _PLAIN_TEXT.fullmatch(content[:1024])):
                 raise
         if len(content) > limit:
@@ -46,7 +46,7 @@ def unpack(content: bytes, content_encoding: str, limit: int) -> bytes:
     return content
 
 
-def _unpack_once(content: bytes, coding: str, limit: int) -> bytes:
+def _decompress_once(content: bytes, coding: str, limit: int) -> bytes:
     if coding in ("gzip", "x-gzip", "deflate"):
         if content.startswith(GZIP_START):
             return gunzip(content, limit)

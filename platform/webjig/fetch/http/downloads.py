@@ -1,4 +1,4 @@
-"""Saving a reply as a file, under a name that can't leave its folder."""
+"""Saving a response as a file, under a name that can't leave its folder."""
 
 import mimetypes
 import os
@@ -13,7 +13,7 @@ import aiohttp
 
 from webjig import limits
 from webjig.fetch.contract import FetchError
-from webjig.fetch.http.decompression import is_packing, too_large, unpack
+from webjig.fetch.http.decompression import decompress, is_compression, too_large
 from webjig.page.page import Page
 from webjig.page.urls import path_of
 
@@ -70,10 +70,10 @@ class Download:
         async for piece in response.content.iter_any():
             self.add(piece)
         coding = headers.get("content-encoding", "")
-        if is_packing(coding):  # although none was asked for
+        if is_compression(coding):  # although none was asked for
             if self.size > limits.SITEMAP_BYTES:
                 raise too_large(limits.SITEMAP_BYTES)
-            content = unpack(self._partial.read_bytes(), coding, limits.SITEMAP_BYTES)
+            content = decompress(self._partial.read_bytes(), coding, limits.SITEMAP_BYTES)
             self._write(content, "wb")
             self._digest = sha256(content)
         return b""

@@ -1,4 +1,4 @@
-"""Mending the head of a reply that browsers accept and aiohttp's strict parser would refuse."""
+"""Normalizing the head of a response that browsers accept and aiohttp's strict parser would refuse."""
 
 import asyncio
 import re
@@ -17,7 +17,7 @@ _STATUS = re.compile(rb"http(?:/([\d.]*))?\s+(\d{3})\b", re.IGNORECASE)
 _FIELD = re.compile(rb"(" + _NAME + rb")[ \t]*:(.*)")
 
 
-def mended(head: bytes) -> bytes:
+def normalized(head: bytes) -> bytes:
     """The head in strict form, or as it is if no browser could make sense of it either."""
     if _TIDY.fullmatch(head) and _is_plainly_framed(head.lower()):
         return head
@@ -51,7 +51,7 @@ def _is_plainly_framed(head: bytes) -> bool:
 
 
 class LenientHandler(ResponseHandler):
-    """One connection. It hands each head to the parser whole, mended, and apart from its body."""
+    """One connection. It hands each head to the parser whole, normalized, and apart from its body."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop, unreliable: dict[str, float]) -> None:
         super().__init__(loop)
@@ -75,9 +75,9 @@ class LenientHandler(ResponseHandler):
                     self.set_exception(HttpProcessingError())
                     self.abort()
                 return
-            head, data = mended(data[: end.end()]), data[end.end() :]
+            head, data = normalized(data[: end.end()]), data[end.end() :]
             self._head = b"" if head[9:10] == b"1" else None  # after a 1xx comes the real one
-            # Apart, so that stray bytes after the body cost the connection and not the reply.
+            # Apart, so that stray bytes after the body cost the connection and not the response.
             super().data_received(head)
             if not data:
                 return

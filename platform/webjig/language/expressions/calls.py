@@ -3,17 +3,15 @@
 import ast
 from collections.abc import Callable
 from inspect import Parameter as Declared
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from webjig.errors import suggestion
+from webjig.language.expressions.base import NodeCompiler
 from webjig.language.expressions.frame import CHARACTERS_MADE, Evaluate, EvaluationFrame
 from webjig.language.expressions.methods import GROWING_METHODS, METHOD_NAMES, METHODS
 from webjig.language.expressions.values import KINDS, from_python, items_of, kind_of
 from webjig.language.plugins.function import FUNCTIONS, SECRET, XPATH, Function, Parameter
 from webjig.language.plugins.registry import BUILT_IN_PACKAGES
-
-if TYPE_CHECKING:
-    from webjig.language.expressions.compiler import ExpressionCompiler
 
 # Methods that people bring from JavaScript, and from Python's modules.
 _OTHER_METHODS = {
@@ -38,7 +36,7 @@ _OTHER_METHODS = {
 }
 
 
-def compile_call(compiler: "ExpressionCompiler", node: ast.Call) -> Evaluate:
+def compile_call(compiler: NodeCompiler, node: ast.Call) -> Evaluate:
     for keyword in node.keywords:
         if keyword.arg is None:
             raise compiler.refusal(keyword, "** can't be used in a call; to merge objects write {**a, **b}")
@@ -59,7 +57,7 @@ def compile_call(compiler: "ExpressionCompiler", node: ast.Call) -> Evaluate:
     return _function_call(compiler, node, name, known[name])
 
 
-def _method_call(compiler: "ExpressionCompiler", node: ast.Call, attribute: ast.Attribute) -> Evaluate:
+def _method_call(compiler: NodeCompiler, node: ast.Call, attribute: ast.Attribute) -> Evaluate:
     name, source = attribute.attr, compiler.source
     if name not in METHOD_NAMES:
         if name in _OTHER_METHODS:
@@ -104,7 +102,7 @@ def _without_python_name(error: Exception) -> Exception:
     return error
 
 
-def _function_call(compiler: "ExpressionCompiler", node: ast.Call, name: str, function: Function) -> Evaluate:
+def _function_call(compiler: NodeCompiler, node: ast.Call, name: str, function: Function) -> Evaluate:
     named: dict[str, Evaluate] = {}
     parameters = _bind(compiler, node, function)
     positional = [
@@ -167,7 +165,7 @@ def _caller(function: Function) -> Callable[..., Any]:
     return lambda *arguments, **keywords: from_python(function.run(*arguments, **keywords))
 
 
-def _bind(compiler: "ExpressionCompiler", node: ast.Call, function: Function) -> dict[ast.expr, Parameter]:
+def _bind(compiler: NodeCompiler, node: ast.Call, function: Function) -> dict[ast.expr, Parameter]:
     """The parameter that each argument goes to."""
     declared = function.declared.parameters
     keywords = {str(keyword.arg): keyword.value for keyword in node.keywords}
@@ -190,7 +188,7 @@ def _bind(compiler: "ExpressionCompiler", node: ast.Call, function: Function) ->
 
 
 def _argument(
-    compiler: "ExpressionCompiler", name: str, parameter: Parameter, node: ast.expr, alone: bool
+    compiler: NodeCompiler, name: str, parameter: Parameter, node: ast.expr, alone: bool
 ) -> Evaluate:
     """An argument, checked now if it is a literal and else when it is evaluated."""
     if parameter.takes_lambda:
@@ -223,7 +221,7 @@ def _argument(
 
 
 def _check_literal(
-    compiler: "ExpressionCompiler", parameter: Parameter, node: ast.expr, text: str, alone: bool
+    compiler: NodeCompiler, parameter: Parameter, node: ast.expr, text: str, alone: bool
 ) -> None:
     if parameter.check is None:
         return
@@ -237,7 +235,7 @@ def _check_literal(
         compiler.absolute_xpaths.append(text)
 
 
-def _key(compiler: "ExpressionCompiler", node: ast.expr) -> Evaluate:
+def _key(compiler: NodeCompiler, node: ast.expr) -> Evaluate:
     """A `key`: a lambda of one parameter, a function's name, or a method such as str.lower."""
     if isinstance(node, ast.Lambda):
         given = node.args

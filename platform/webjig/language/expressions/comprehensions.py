@@ -2,21 +2,17 @@
 
 import ast
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from webjig.language.expressions.base import NodeCompiler
 from webjig.language.expressions.frame import Evaluate, EvaluationFrame, Store
 from webjig.language.expressions.values import as_key, distinct, items_of
-
-if TYPE_CHECKING:
-    from webjig.language.expressions.compiler import ExpressionCompiler
 
 Collect = Callable[[EvaluationFrame, list[Any]], None]
 _MOST_CLAUSES = 20
 
 
-def compile_target(
-    compiler: "ExpressionCompiler", node: ast.expr, single: Callable[[ast.expr], Store]
-) -> Store:
+def compile_target(compiler: NodeCompiler, node: ast.expr, single: Callable[[ast.expr], Store]) -> Store:
     """What is assigned to: `single` for one name or item, or several of them that a list is spread over."""
     if isinstance(node, ast.Name) and node.id in ("true", "false", "null"):
         raise compiler.refusal(node, f"{node.id} can't be assigned")
@@ -50,7 +46,7 @@ def compile_target(
 
 
 def compile_comprehension(
-    compiler: "ExpressionCompiler", node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp
+    compiler: NodeCompiler, node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp
 ) -> Evaluate:
     if len(node.generators) > _MOST_CLAUSES:
         raise compiler.refusal(node, f"a comprehension has at most {_MOST_CLAUSES} for clauses")
@@ -77,7 +73,7 @@ def compile_comprehension(
 
 
 def _clauses(
-    compiler: "ExpressionCompiler", clauses: list[ast.comprehension], element: Callable[[], Evaluate]
+    compiler: NodeCompiler, clauses: list[ast.comprehension], element: Callable[[], Evaluate]
 ) -> Collect:
     if not clauses:
         get = element()

@@ -72,13 +72,13 @@ class Schema(BaseModel):
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
     # For the JSON Schema: the JSON types that may stand for the object, and the keys of
-    # `nested_shapes` that hold one such shape and not a list or a table of them.
+    # `nested_shapes` that hold one such object and not a list or a table of them.
     short_forms: ClassVar[tuple[str, ...]] = ()
     whole_keys: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def nested_shapes(cls) -> "dict[str, type[Schema] | str]":
-        """By key, what is inside a value that is checked later: a shape, "step" or "processor"."""
+        """By key, what is inside a value that is checked later: a schema, "step" or "processor"."""
         return {}
 
     @classmethod

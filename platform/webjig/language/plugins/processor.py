@@ -1,14 +1,12 @@
 """The interface of a record processor, which sees each record between `emit` and its model."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from webjig.language.parsing.validation import Schema
 from webjig.language.plugins.registry import Registry
 from webjig.language.runtime.context import Context, Emitted
-
-if TYPE_CHECKING:
-    from webjig.language.template.step_compiler import Compiler
+from webjig.language.template.step_compiler import Compiler
 
 Process = Callable[[Emitted, Context], Awaitable[None]]
 
@@ -16,7 +14,7 @@ Process = Callable[[Emitted, Context], Awaitable[None]]
 class RecordProcessor(Schema):
     """A subclass with a `do` is a processor. Its annotated attributes are its keys.
 
-    It changes `record.fields`, or raises RecordError to keep the record aside.
+    It changes `record.fields`, or raises RecordError to reject the record.
     """
 
     do: ClassVar[str]
@@ -27,7 +25,7 @@ class RecordProcessor(Schema):
         if "do" in vars(cls):
             PROCESSORS.add(cls.do, cls, cls.__module__)
 
-    def compile(self, compiler: "Compiler") -> Process | None:
+    def compile(self, compiler: Compiler) -> Process | None:
         """None if it has nothing to do for this template."""
         return self.process
 

@@ -1,17 +1,15 @@
 """The interface of a step, for built-in ones and plug-ins alike."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from webjig.language.parsing.validation import Schema
 from webjig.language.plugins.registry import Registry
 from webjig.language.runtime.context import Action, Context
+from webjig.language.template.step_compiler import STEP_CLASSES, Compiler
 from webjig.page.selectors import Selector
-
-if TYPE_CHECKING:
-    from webjig.language.template.step_compiler import Compiler
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Step(Schema):
     def nested_shapes(cls) -> dict[str, type[Schema] | str]:
         return {"steps": "step", "else": "step"}
 
-    def compile(self, compiler: "Compiler") -> Action:
+    def compile(self, compiler: Compiler) -> Action:
         return self.run
 
     async def run(self, context: Context) -> None:
@@ -60,12 +58,12 @@ class ElementStep(Step):
     xpath: str | None = Field(None, description="The element, as an XPath.")
     css: str | None = Field(None, description="The element, as a CSS selector.")
 
-    def optional_target(self, compiler: "Compiler") -> Selector | None:
+    def optional_target(self, compiler: Compiler) -> Selector | None:
         return None if self.xpath is None and self.css is None else self.target(compiler)
 
-    def target(self, compiler: "Compiler") -> Selector:
+    def target(self, compiler: Compiler) -> Selector:
         language, query = compiler.one_of(xpath=self.xpath, css=self.css)
         return compiler.selector(language, query)
 
 
-STEPS: Registry[type[Step]] = Registry()
+STEPS: Registry[type[Step]] = STEP_CLASSES

@@ -86,9 +86,9 @@ class ModelType:
 
     @classmethod
     def from_json(cls, data: Any) -> Self:
-        shape = ModelSchema.read(data, "$")
-        fields = {name: _json_field(body, join_path("$.fields", name)) for name, body in shape.fields.items()}
-        return cls(shape.name, fields, tuple(shape.key))
+        keys = ModelSchema.read(data, "$")
+        fields = {name: _json_field(body, join_path("$.fields", name)) for name, body in keys.fields.items()}
+        return cls(keys.name, fields, tuple(keys.key))
 
     def to_json(self) -> dict[str, Any]:
         def written(field: FieldType) -> Any:
@@ -104,12 +104,12 @@ class ModelType:
 
 
 def _json_field(data: Any, path: str) -> FieldType:
-    shape = ModelFieldSchema.read({"type": data} if isinstance(data, str) else data, path)
-    name = shape.type.removesuffix("[]")
+    keys = ModelFieldSchema.read({"type": data} if isinstance(data, str) else data, path)
+    name = keys.type.removesuffix("[]")
     if name not in TYPES:
         hint = suggestion(name, TYPES) or f"; the types are {', '.join(TYPES)}"
-        raise TemplateError(f"{path}: unknown type {shape.type!r}{hint}")
-    return FieldType(name, name != shape.type, shape.required, shape.volatile, shape.default)
+        raise TemplateError(f"{path}: unknown type {keys.type!r}{hint}")
+    return FieldType(name, name != keys.type, keys.required, keys.volatile, keys.default)
 
 
 class Model:

@@ -48,7 +48,7 @@ class Problem(msgspec.Struct, array_like=True):
 class Output(msgspec.Struct):
     records: list[Record] = []
     links: list[Link] = []
-    found: list[str] = []  # URLs that are followed unasked
+    found: list[str] = []  # URLs that are followed automatically
     listed: list[tuple[str, str | None]] = []  # by a sitemap or a feed: URL and lastmod
     problems: list[Problem] = []
     misses: dict[str, str] = {}  # by JSON path: why a selector never matched; filled only on request

@@ -1,4 +1,4 @@
-"""From a template's JSON to a Template, or to an error that says what to mend."""
+"""From a template's JSON to a Template, or to an error that says what to correct."""
 
 import re
 from collections.abc import Callable
@@ -92,9 +92,9 @@ def _model(name: str | None, compiler: Compiler) -> ModelType | None:
 
 def _seed(data: Any, number: int, compiler: Compiler) -> Seed:
     with compiler.at("seeds", number):
-        shape = SeedSchema.read({"url": data} if isinstance(data, str) else data, compiler.path)
-        every = None if shape.every is None else _checked(compiler, "every", read_duration, shape.every)
-        seed = Seed(shape.url.strip(), _checked(compiler, "priority", read_priority, shape.priority), every)
+        keys = SeedSchema.read({"url": data} if isinstance(data, str) else data, compiler.path)
+        every = None if keys.every is None else _checked(compiler, "every", read_duration, keys.every)
+        seed = Seed(keys.url.strip(), _checked(compiler, "priority", read_priority, keys.priority), every)
         _checked(compiler, None, Seed.check, seed)
     return seed
 
@@ -160,16 +160,16 @@ def _auth(data: dict[str, Any], compiler: Compiler) -> tuple[str | Expression, s
 
 def _login(data: dict[str, Any], compiler: Compiler) -> Login:
     with compiler.at("login"):
-        shape = LoginSchema.read(data, compiler.path)
-        _checked(compiler, "url", Seed.check, Seed(shape.url))
+        keys = LoginSchema.read(data, compiler.path)
+        _checked(compiler, "url", Seed.check, Seed(keys.url))
         script_steps, compiler.info.steps = compiler.info.steps, set()
         with compiler.own_record(", and a login sends no record: keep values with set-var"):
-            steps = compiler.block(shape.steps, "steps")
+            steps = compiler.block(keys.steps, "steps")
         if refused := compiler.info.steps & {"emit", "follow"}:
             compiler.fail(f"a login can't {min(refused)}; to send a form, use open", "steps")
         compiler.info.steps, compiler.info.login_steps = script_steps, compiler.info.steps
-        check = None if shape.check is None else compiler.expression(shape.check, "check")
-    return Login(Seed(shape.url), steps, check)
+        check = None if keys.check is None else compiler.expression(keys.check, "check")
+    return Login(Seed(keys.url), steps, check)
 
 
 def _record_pipeline(keys: TemplateSchema, revision: int, compiler: Compiler) -> RecordPipeline:

@@ -63,7 +63,7 @@ class TemplateSchema(Schema):
     )
     links: Literal["site", "matching", "none"] | None = Field(
         None,
-        description="Which links are followed unasked on this template's sites: all that stay on the crawl's "
+        description="Which links are followed automatically on this template's sites: all that stay on the crawl's "
         "sites, those that some `url_pattern` matches, or none. `site` by default, `none` if the script has a "
         "`follow`. Where templates share a site, the widest wins.",
     )

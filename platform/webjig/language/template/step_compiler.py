@@ -11,7 +11,7 @@ from webjig.errors import StepError, TemplateError, suggestion
 from webjig.language.expressions import Expression, Script, compile_expression, compile_script
 from webjig.language.parsing.validation import Schema, join_path, shown
 from webjig.language.plugins.function import FUNCTIONS, compiled_regex
-from webjig.language.plugins.step import STEPS
+from webjig.language.plugins.registry import Registry
 from webjig.language.records.models import Catalog, ModelType
 from webjig.language.runtime.context import BUILT_IN_VARIABLES, Action, Context
 from webjig.page.selectors import Selector, selector
@@ -20,6 +20,7 @@ T = TypeVar("T")
 Code = TypeVar("Code", Expression, Script)
 Part = TypeVar("Part", bound=Schema)
 Key = str | int | None
+STEP_CLASSES: Registry[Any] = Registry()  # subclasses of Step, which itself needs this module
 # Valid as XPath too, where `p.price` is one element's name and `ul > li` a comparison.
 _LIKE_CSS = re.compile(r"[a-z][a-z0-9]*(?:\.[A-Za-z_][\w-]*|\s*>\s*[a-z][a-z0-9]*)+")
 
@@ -187,7 +188,7 @@ class Compiler:
 
     def _step(self, data: Any, number: int) -> tuple[str, Action]:
         with self.at(number):
-            step = self.part(data, STEPS.all(), "step")
+            step = self.part(data, STEP_CLASSES.all(), "step")
             if step.needs_browser and not self.browser:
                 self.fail(f'{step.do} needs a browser: set "fetch": "browser"')
             self.info.steps.add(step.do)

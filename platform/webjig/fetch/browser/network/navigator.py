@@ -1,4 +1,4 @@
-"""The main frame's documents. Each request for one waits for its turn at the gate."""
+"""The main frame's documents. Each request for one waits for a permit from the throttle."""
 
 import asyncio
 import base64
@@ -40,7 +40,7 @@ class Navigator:
         self._cdp, self._frame, self._session, self._socks_proxy = cdp, frame, session, socks_proxy
         self.visit: BrowserVisit | None = None
         self.url = self.first_url = "about:blank"  # the second is from before any pushState
-        self.reply = Page(self.url, b"")  # that of the present document
+        self.response = Page(self.url, b"")  # that of the present document
         self.commits = 0
         self.origins: set[str] = set()
         self.is_busy = False
@@ -49,12 +49,12 @@ class Navigator:
         self.opener: str | None = None  # the template whose `open` step is under way
         self.download: ExpectedDownload | None = None
         self._asked: Request | None = None
-        self._stand_in: Page | None = None
+        self._saved: Page | None = None
         self._awaits_first_hop = False
         self._hops = 0
         self._hop_url: str | None = None
         self._arriving: Page | None = None
-        self._carrier: asyncio.Task[None] | None = None
+        self._fetching: asyncio.Task[None] | None = None
         self._network_id: str | None = None
         self._answers: dict[str, asyncio.Future[Json]] = {}
         self._certificate_error: str | None = None
@@ -64,18 +64,18 @@ class Navigator:
         cdp.on("Page.domContentEventFired", self._parsed)
         cdp.on("Page.frameStoppedLoading", self._stopped)
         cdp.on("Network.loadingFailed", self._abandoned)
-        cdp.on("Security.certificateError", self._judge_certificate)
+        cdp.on("Security.certificateError", self._check_certificate)
 
     def begin_action(self) -> None:
         self._hops, self.by_action = 0, True
 
-    async def go(self, request: Request, stand_in: Page | None) -> None:
+    async def go(self, request: Request, saved: Page | None) -> None:
         """Returns once the browser has begun to show the document."""
         await self.cancel()
         self._cdp.fail(None)
         if request.url.partition("#")[0] == self.url.partition("#")[0] and "#" in request.url:
             await self._navigate("about:blank")  # else the browser would only scroll
-        self._asked, self._stand_in, self._awaits_first_hop = request, stand_in, True
+        self._asked, self._saved, self._awaits_first_hop = request, saved, True
         self._hops, self.by_action = 0, False
         referrer = next((v for name, v in (request.headers or {}).items() if name.lower() == "referer"), "")
         await self._navigate(request.url, referrer)
@@ -101,10 +101,10 @@ class Navigator:
         return self._cdp.now() + 2 * self._session.timeout
 
     async def cancel(self) -> None:
-        """Drops the request under way, and its turn."""
-        if self._carrier and not self._carrier.done():
-            self._carrier.cancel()
-            await asyncio.wait([self._carrier])
+        """Drops the request under way, and its permit."""
+        if self._fetching and not self._fetching.done():
+            self._fetching.cancel()
+            await asyncio.wait([self._fetching])
 
     def paused(self, event: Json) -> None:
         if "responseStatusCode" in event or "responseErrorReason" in event:
@@ -117,13 +117,15 @@ class Navigator:
             self._abort(event)
         else:
             self.is_busy, self._network_id = True, event.get("networkId")
-            self._carrier = self._cdp.spawn(self._carry(event, self.visit, self._carrier))
+            self._fetching = self._cdp.spawn(self._navigate_to(event, self.visit, self._fetching))
 
     def _abort(self, event: Json) -> None:
         """Unlike any other failure, this leaves the present document in place."""
         self._cdp.post("Fetch.failRequest", requestId=event["requestId"], errorReason="Aborted")
 
-    async def _carry(self, event: Json, visit: BrowserVisit, earlier: asyncio.Task[None] | None) -> None:
+    async def _navigate_to(
+        self, event: Json, visit: BrowserVisit, earlier: asyncio.Task[None] | None
+    ) -> None:
         try:
             if earlier and not earlier.done():
                 earlier.cancel()
@@ -147,10 +149,10 @@ class Navigator:
             self.is_busy = False
 
     async def _fetch(self, event: Json, visit: BrowserVisit) -> Page | None:
-        """The reply, or None for a redirect."""
-        if self._awaits_first_hop and self._stand_in:
+        """The response, or None for a redirect."""
+        if self._awaits_first_hop and self._saved:
             self._awaits_first_hop = False
-            return self._stand_in
+            return self._saved
         request, redirected_from, changes = self._prepare(event, visit)
         async with AsyncExitStack() as held:
             with self._cdp.clock_stopped():
@@ -162,17 +164,17 @@ class Navigator:
                     self._certificate_error = None
                     await self._cdp.send("Fetch.continueRequest", requestId=event["requestId"], **changes)
                     permit.sent()
-                    reply = await answer
-                    if "responseErrorReason" in reply:
-                        raise self._network_error(request.url, reply["responseErrorReason"])
-                    status, headers = reply["responseStatusCode"], headers_of(reply)
+                    response = await answer
+                    if "responseErrorReason" in response:
+                        raise self._network_error(request.url, response["responseErrorReason"])
+                    status, headers = response["responseStatusCode"], headers_of(response)
                     permit.answered(status, headers)
                     return await self._read(event["requestId"], request.url, status, headers)
             except TimeoutError:
                 raise timed_out(f"no whole reply in {self._session.timeout:g} s") from None
 
     def _prepare(self, event: Json, visit: BrowserVisit) -> tuple[Request, str | None, Json]:
-        """The request as the gate sees it, where it was redirected from, and what to change in it."""
+        """The request as the throttle sees it, where it was redirected from, and what to change in it."""
         sent = event["request"]
         is_first, self._awaits_first_hop = self._awaits_first_hop, False
         self._hops += 1
@@ -245,7 +247,7 @@ class Navigator:
             return type(known)(known.reason, known.detail, retry=known.retry)
         return FetchError("network error", reason, retry=True)
 
-    def _judge_certificate(self, event: Json) -> None:
+    def _check_certificate(self, event: Json) -> None:
         excused = site_of(event["requestURL"]) in self._session.unverified_sites
         if not excused and self._hop_url and site_of(event["requestURL"]) == site_of(self._hop_url):
             self._certificate_error = event["errorType"]
@@ -265,7 +267,7 @@ class Navigator:
         if frame["id"] != self._frame:
             return
         self.url = self.first_url = without_userinfo(frame["url"]) + frame.get("urlFragment", "")
-        self.reply = self._arriving or Page(self.url, b"")
+        self.response = self._arriving or Page(self.url, b"")
         self.commits += 1
         self._arriving, self.by_action = None, False
         self._review_busy()
@@ -290,13 +292,13 @@ class Navigator:
 
     def _review_busy(self) -> None:
         if self._arriving is None:
-            self.is_busy = self._carrier is not None and not self._carrier.done()
+            self.is_busy = self._fetching is not None and not self._fetching.done()
 
     def _abandoned(self, event: Json) -> None:
         if event["requestId"] == self._network_id and event.get("canceled"):
             self.is_busy, self._arriving = False, None
-            if self._carrier and not self._certificate_error:
-                self._carrier.cancel()
+            if self._fetching and not self._certificate_error:
+                self._fetching.cancel()
 
 
 def _is_no_document(page: Page) -> bool:

@@ -68,7 +68,7 @@ async def read_body(cdp: CdpSession, request_id: str, headers: Mapping[str, str]
         raise FetchError("body cut short", retry=True) from None
     if is_sized and len(body) < int(length):
         raise FetchError("body cut short", retry=True)
-    # Sitemaps are packed files, and some servers pack a page twice.
+    # Sitemaps are compressed files, and some servers compress a page twice.
     return gunzip(body, limit) if body.startswith(GZIP_START + b"\x08") else body
 
 

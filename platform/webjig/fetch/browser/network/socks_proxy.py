@@ -112,9 +112,9 @@ class SocksProxy:
     async def _reach(self, host: str, port: int) -> Streams:
         addresses = await self._permitted_addresses(host, port)
         for address in addresses:
-            patience = self._session.timeout if address == addresses[-1] else _SECONDS_PER_SPARE_ADDRESS
+            seconds = self._session.timeout if address == addresses[-1] else _SECONDS_PER_SPARE_ADDRESS
             with suppress(OSError):
-                return await asyncio.wait_for(asyncio.open_connection(address, port), patience)
+                return await asyncio.wait_for(asyncio.open_connection(address, port), seconds)
         raise FetchError("can't connect" if addresses else "host not found", retry=True)
 
     async def _reach_any(self, proxies: list[str], host: str, port: int) -> tuple[str, Streams]:

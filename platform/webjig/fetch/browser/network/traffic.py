@@ -17,15 +17,15 @@ _POLLING_REPEATS = 3
 
 
 @dataclass
-class _Flight:
+class _PendingRequest:
     key: tuple[str, str]  # the same for each round of polling
-    reply: Json = field(default_factory=dict)
+    response: Json = field(default_factory=dict)
 
 
 class Traffic:
     def __init__(self, cdp: CdpSession, main_frame: str) -> None:
         self._cdp, self._main_frame = cdp, main_frame
-        self._flights: dict[str, _Flight] = {}
+        self._pending: dict[str, _PendingRequest] = {}
         self._awaited: set[str] = set()
         self._repeats: Counter[tuple[str, str]] = Counter()
         self._endless: set[str] = set()  # URLs without their queries
@@ -42,7 +42,7 @@ class Traffic:
         return not self._awaited and not self._reading
 
     def begin_document(self) -> None:
-        self._flights.clear()
+        self._pending.clear()
         self._endless.clear()
         self.responses = []
         self.begin_action()
@@ -50,12 +50,12 @@ class Traffic:
     def begin_action(self) -> None:
         """What is under way already is not the action's doing."""
         self._awaited.clear()
-        polling = (flight.key for flight in self._flights.values())
+        polling = (pending.key for pending in self._pending.values())
         self._repeats = Counter({key: n for key in polling if (n := self._repeats[key]) >= _POLLING_REPEATS})
 
     def give_up(self) -> None:
         """What has outlasted one deadline is not waited for again on this document."""
-        self._endless.update(self._flights[name].key[0].partition("?")[0] for name in self._awaited)
+        self._endless.update(self._pending[name].key[0].partition("?")[0] for name in self._awaited)
         self._awaited.clear()
 
     def _started(self, event: Json) -> None:
@@ -70,41 +70,46 @@ class Traffic:
         ):
             return
         key = (_CACHE_BUSTER.sub("", request["url"]), request.get("postData", ""))
-        self._flights[event["requestId"]] = _Flight(key)
+        self._pending[event["requestId"]] = _PendingRequest(key)
         self._repeats[key] += 1
         if self._repeats[key] < _POLLING_REPEATS and key[0].partition("?")[0] not in self._endless:
             self._awaited.add(event["requestId"])
             self.begun += 1
 
     def _answered(self, event: Json) -> None:
-        flight = self._flights.get(event["requestId"])
-        if flight and event["type"] in ("XHR", "Fetch"):
-            flight.reply = event["response"]
+        pending = self._pending.get(event["requestId"])
+        if pending and event["type"] in ("XHR", "Fetch"):
+            pending.response = event["response"]
             if event["type"] == "Fetch":  # a body that nobody reads never ends; the page tracks the reading
                 self._awaited.discard(event["requestId"])
 
     def _finished(self, event: Json) -> None:
-        flight = self._flights.get(event["requestId"])
-        if self.keep_responses and flight and flight.reply and is_readable_type(flight.reply["mimeType"]):
+        pending = self._pending.get(event["requestId"])
+        if (
+            self.keep_responses
+            and pending
+            and pending.response
+            and is_readable_type(pending.response["mimeType"])
+        ):
             self._reading += 1
-            self._cdp.spawn(self._keep(event["requestId"], flight.reply, self.responses))
+            self._cdp.spawn(self._keep(event["requestId"], pending.response, self.responses))
         self._ended(event)
 
     def _ended(self, event: Json) -> None:
-        self._flights.pop(event["requestId"], None)
+        self._pending.pop(event["requestId"], None)
         self._awaited.discard(event["requestId"])
 
-    async def _keep(self, request_id: str, reply: Json, responses: list[Page]) -> None:
+    async def _keep(self, request_id: str, response: Json, responses: list[Page]) -> None:
         try:
             body = await self._cdp.send("Network.getResponseBody", requestId=request_id)
         finally:
             self._reading -= 1
-        headers = {name.lower(): value for name, value in reply["headers"].items()}
+        headers = {name.lower(): value for name, value in response["headers"].items()}
         if body["base64Encoded"]:
-            page = Page(reply["url"], base64.b64decode(body["body"]), headers, reply["status"])
+            page = Page(response["url"], base64.b64decode(body["body"]), headers, response["status"])
         else:
             content = body["body"].encode(errors="replace")
-            page = Page(reply["url"], content, headers, reply["status"], forced_encoding="utf-8")
+            page = Page(response["url"], content, headers, response["status"], forced_encoding="utf-8")
         responses.append(page)
         while len(responses) > RESPONSES_KEPT or sum(len(r.content) for r in responses) > limits.BODY_BYTES:
             del responses[0]

@@ -1,9 +1,9 @@
 // Runs before the page's own scripts, in every frame, and tracks the work that they have put off.
 
 const LONGEST_TIMER = 2000; // ms; a longer one is taken for a time-out, not for work
-const FRUITLESS_TIME = 1000; // ms that a repeating timer may take without adding an element
-const FRUITLESS_FRAMES = 6;
-const FRAME_PATIENCE = window === top ? 3000 : 250; // ms; a hidden iframe gets no animation frames
+const IDLE_TIME = 1000; // ms that a repeating timer may take without adding an element
+const IDLE_FRAMES = 6;
+const FRAME_TIMEOUT = window === top ? 3000 : 250; // ms; a hidden iframe gets no animation frames
 const LONGEST_ANIMATION = 1000; // ms
 
 const { setTimeout, clearTimeout, requestAnimationFrame, cancelAnimationFrame, Promise, Map, Set } = window;
@@ -14,9 +14,9 @@ const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
 const timers = new Map(); // by id: { key, awaited }
 const frames = new Set();
 const promises = new Set();
-const fruitless = new Map(); // ms by a timer's key
+const idleTime = new Map(); // ms by a timer's key
 const endless = new Set(); // keys of timers that outlasted a deadline
-let fruitlessFrames = 0;
+let idleFrames = 0;
 let lastFrame = 0;
 let givenUp = false;
 let mostElements = 0;
@@ -31,7 +31,7 @@ function wake() {
   for (const resolve of woken) resolve();
 }
 
-function news(milliseconds) {
+function nextEvent(milliseconds) {
   return new Promise((resolve) => {
     const alarm = setTimeout(resolve, milliseconds);
     sleepers.push(() => resolve(clearTimeout(alarm)));
@@ -46,7 +46,7 @@ function nextTask() {
 }
 
 function nextFrame() {
-  return new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, FRAME_PATIENCE)));
+  return new Promise((resolve) => (requestAnimationFrame(resolve), setTimeout(resolve, FRAME_TIMEOUT)));
 }
 
 function track(promise) {
@@ -69,7 +69,7 @@ for (const name of ["setTimeout", "setInterval"]) {
       if (name === "setTimeout") timers.delete(id);
       // Many timers of one kind at once are one round, not many.
       if (name === "setInterval" || !isScheduled(key)) {
-        fruitless.set(key, (fruitless.get(key) || 0) + Math.max(milliseconds, 20));
+        idleTime.set(key, (idleTime.get(key) || 0) + Math.max(milliseconds, 20));
       }
       wake();
       run.apply(window, rest);
@@ -100,7 +100,7 @@ wrap(window, "requestAnimationFrame", (request, _self, [callback]) => {
   if (retired) return 0;
   const id = request((time) => {
     frames.delete(id);
-    fruitlessFrames += time !== lastFrame;
+    idleFrames += time !== lastFrame;
     lastFrame = time;
     wake();
     callback(time);
@@ -125,7 +125,7 @@ for (const [owner, name] of [
   [window, "requestIdleCallback"],
 ]) {
   wrap(owner, name, (method, self, parameters) => {
-    if (fruitlessFrames++ < FRUITLESS_FRAMES) track(nextFrame().then(nextFrame));
+    if (idleFrames++ < IDLE_FRAMES) track(nextFrame().then(nextFrame));
     return Reflect.apply(method, self, parameters);
   });
 }
@@ -145,12 +145,12 @@ function noteGrowth() {
   if (count <= mostElements) return;
   mostElements = count;
   if (givenUp) return;
-  for (const [key, spent] of fruitless) if (spent < 2 * FRUITLESS_TIME) fruitless.delete(key);
-  fruitlessFrames = 0;
+  for (const [key, spent] of idleTime) if (spent < 2 * IDLE_TIME) idleTime.delete(key);
+  idleFrames = 0;
 }
 
 function isAwaited({ key, awaited, direct }) {
-  return awaited && (direct || (!endless.has(key) && (fruitless.get(key) || 0) < FRUITLESS_TIME));
+  return awaited && (direct || (!endless.has(key) && (idleTime.get(key) || 0) < IDLE_TIME));
 }
 
 function isAboutToRefresh() {
@@ -169,8 +169,8 @@ function isAnimating() {
 function isBusy() {
   noteGrowth();
   if ((document.readyState !== "complete" && !givenUp) || promises.size) return true;
-  const framesCome = now() - Math.max(lastFrame, settlingSince) < FRAME_PATIENCE;
-  if (frames.size && fruitlessFrames < FRUITLESS_FRAMES && framesCome) return true;
+  const framesCome = now() - Math.max(lastFrame, settlingSince) < FRAME_TIMEOUT;
+  if (frames.size && idleFrames < IDLE_FRAMES && framesCome) return true;
   for (const timer of timers.values()) if (isAwaited(timer)) return true;
   return isAboutToRefresh() || isAnimating();
 }
@@ -186,7 +186,7 @@ async function settle(milliseconds, givesUp = true) {
     if (now() >= deadline) return givesUp && giveUp();
     const before = mutations;
     const busy = isBusy();
-    await (busy ? news(Math.min(50, deadline - now())) : nextTask());
+    await (busy ? nextEvent(Math.min(50, deadline - now())) : nextTask());
     // Frameworks render in slices, from message to message; an animation must not hold this up for ever.
     calm = busy || (mutations !== before && restless++ < 50) ? 0 : calm + 1;
     if (calm === 2 && isBusy()) calm = 0;
@@ -204,9 +204,9 @@ function beginAction() {
   actedAt = now();
   promises.clear();
   mostElements = document.getElementsByTagName("*").length;
-  fruitlessFrames = 0;
+  idleFrames = 0;
   for (const timer of timers.values()) timer.awaited = false;
-  for (const key of fruitless.keys()) if (!isScheduled(key)) fruitless.delete(key);
+  for (const key of idleTime.keys()) if (!isScheduled(key)) idleTime.delete(key);
 }
 
 let lookedAt = -Infinity;
@@ -219,7 +219,7 @@ function noteLook() {
 /** Waits for a change since the last look, and then a moment for those that come with it. */
 async function change(milliseconds) {
   const deadline = now() + milliseconds;
-  while (mutations === mutationsSeen && now() < deadline) await news(deadline - now());
+  while (mutations === mutationsSeen && now() < deadline) await nextEvent(deadline - now());
   await nextFrame();
 }
 
