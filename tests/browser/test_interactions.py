@@ -8,6 +8,9 @@ import pytest
 
 from support.crawling import EMIT, extract
 from support.loopback import Reply
+from webjig.language.runtime.recording import Recording, RecordingTab, ReplayTab
+from webjig.language.template.compile import compile_template
+from webjig.store.warc import from_warc, to_warc
 
 ROWS = [extract(rows={"css": "li", "all": True}), EMIT]
 HEADING = [extract(title="//h1"), EMIT]
@@ -170,3 +173,24 @@ def test_a_click_saves_what_it_downloads_and_stays_on_the_page(run, control):
 def test_a_download_that_fails_is_an_error(run):
     click = {"do": "click", "css": "a", "download": "file"}
     assert run("<a href=/missing>Get</a>", click, EMIT, errors=["HTTP 404"]) == []
+
+
+def test_actions_are_replayed_from_the_archive(rig, serve, tmp_path, monkeypatch):
+    monkeypatch.setattr(rig.session, "downloads", tmp_path)
+    page = """<ul><li>1</ul><input><a href=/file>Get</a>
+    <button onclick="const ul = document.querySelector('ul'); ul.innerHTML += `<li>${ul.children.length + 1}`;
+    this.hidden = ul.children.length > 2">More</button>"""
+    site = serve({"/": page, "/file": Reply("a,b", type="text/csv")})
+    script = [{"do": "click", "css": "button", "until": "end"}, {"do": "hover"}, {"do": "screenshot"}]
+    script += [{"do": "press", "css": "input", "key": "a"}, {"do": "click", "css": "a", "download": "file"}]
+    template = compile_template(
+        {"name": "t", "url_pattern": ".", "fetch": "browser", "script": script + ROWS}
+    )
+
+    async def record(tab):
+        return await template.run(RecordingTab(tab, recording := Recording([tab.page]))), recording
+
+    live, recording = rig.within(site.origin + "/", record)
+    replayed = rig.run(template.run(ReplayTab(from_warc(to_warc(recording, set())), in_browser=True)))
+    assert json.loads(live.records[0].fields)["rows"] == ["1", "2", "3"]
+    assert [each.fields for each in replayed.records] == [live.records[0].fields]

@@ -52,15 +52,19 @@ def test_a_password_in_a_url_is_sent_and_shown_nowhere(jig, serve, fetch):
             return Reply("", 401, headers={"WWW-Authenticate": "Basic"})
         return pages.get(request.path, Reply("", 404))
 
-    site = serve({"*": guarded})
-    seed = site.origin.replace("//", "//me:hunter22@")
+    site = serve({"*": guarded, "/open": lambda request: links(written)})
+    written = site.origin.replace("//", "//me:hunter22@")
+    seed = written if fetch == "browser" else f"{site.origin}/open"  # in a seed, or in a link
     jig.templates.add(template(seed, script=[extract(title="//h1", url="//a/@href"), EMIT], fetch=fetch))
     said = webjig("crawl", "--delay", 0, "--workers", 1, "--archive", "--log", "log", "--json")
     records = list(jig.records.iterate())
     assert [record["_url"] for record in records] == [f"{site.origin}/item/1"]
     (archived,) = Path("archive").iterdir()
-    written = [said.stdout, said.stderr, json.dumps(records), Path("log").read_text()]
-    assert "hunter22" not in f"{written} {gzip.decompress(archived.read_bytes())}"
+    archive = gzip.decompress(archived.read_bytes()).replace(
+        links(written).encode(), b""
+    )  # the site's own text
+    shown = [said.stdout, said.stderr, json.dumps(records), Path("log").read_text()]
+    assert "hunter22" not in f"{shown} {archive}"
     files = [archived, *Path().glob("webjig.db"), *Path().glob("webjig.db-wal")]
     assert [stat.S_IMODE(file.stat().st_mode) for file in files] == [0o600] * 3
 

@@ -93,4 +93,4 @@ class Click(ElementStep):
 
 
 def _fingerprint(context: Context) -> int:
-    return hash(context.page.snapshot_source)
+    return hash(context.page.tree.html)

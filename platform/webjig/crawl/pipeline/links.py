@@ -1,14 +1,15 @@
-"""The links of a page that are followed unasked. Most were on earlier pages too, so answers are kept."""
+"""The links of a page that are followed automatically. Most were on earlier pages too, so answers are kept."""
 
 import re
 
 from webjig import limits
 from webjig.errors import LimitError
 from webjig.frontier.scope import Scope, is_guess
-from webjig.language.runtime.output import Output
+from webjig.language.runtime.output import Link, Output
+from webjig.language.runtime.request import Request
 from webjig.page.links import hrefs_of, refresh_of
 from webjig.page.page import Page
-from webjig.page.urls import crawlable, origin_of
+from webjig.page.urls import crawlable, origin_of, userinfo_of
 
 _MOST_KEPT = 50_000
 # Any other href may depend on the page's own file name or query.
@@ -21,10 +22,11 @@ class LinkFinder:
         # By the part of the base URL that an href depends on: its URL, or "" if it is not followed.
         self._answers: dict[tuple[str, str, bool], dict[str, str]] = {}
         self._passed_over: dict[str, str] = {}  # of those URLs: the ones that a built-in rule keeps out
+        self._userinfo: dict[str, str] = {}  # and the ones that were written with a user and password
         self._kept = 0
 
     def forget(self) -> None:
-        self._answers, self._passed_over, self._kept = {}, {}, 0
+        self._answers, self._passed_over, self._userinfo, self._kept = {}, {}, {}, 0
 
     def find(self, page: Page, output: Output) -> None:
         """Adds to the output's `found` and `passed_over`."""
@@ -56,10 +58,14 @@ class LinkFinder:
             for url in urls.keys() & self._passed_over:
                 output.passed_over[url] = self._passed_over[url]
                 del urls[url]
+        if self._userinfo:  # a plain URL is logged and exported, so it can't carry a password
+            for url in urls.keys() & self._userinfo:
+                output.links.append(Link(Request(url, userinfo=self._userinfo[url], session=page.session)))
+                del urls[url]
         output.found += urls
 
     def _url_of(self, page: Page, href: str, rule: str) -> str:
-        url = crawlable(page.resolve(href), page.snapshot is not None)
+        url = crawlable(written := page.resolve(href), page.snapshot is not None)
         if url is None:
             return ""
         url = self._scope.cleaned(url)
@@ -67,4 +73,6 @@ class LinkFinder:
         if refusal and is_guess(refusal):
             self._passed_over[url] = refusal
             return url
+        if not refusal and written and (userinfo := userinfo_of(written)):
+            self._userinfo[url] = userinfo
         return "" if refusal else url

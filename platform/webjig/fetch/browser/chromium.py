@@ -117,7 +117,7 @@ class Chromium:
                 return await launched(playwright.chromium, chromium_sandbox=True)
         context = await launched(playwright.chromium)
         _lacks_sandbox.add(program)
-        log.info("Chromium runs without its sandbox, which does not work for this user or machine")
+        log.debug("Chromium runs without its sandbox, which does not work for this user or machine")
         return context
 
     def _note_end(self, _context: BrowserContext) -> None:
