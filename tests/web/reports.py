@@ -224,3 +224,15 @@ def robots_with_version():
         "/item2": "<h1>Two</h1>",
     }
     return Case("robots_with_version", pages, titles("One"), never=("/item2",))
+
+
+@case
+def csv_file():
+    """A price list is a CSV file, as a German spreadsheet saves it. It reads as a table."""
+    body = "Name;Preis\r\nKanne, groß;12,50\r\n".encode("cp1252")
+    pages = {"/": links("/prices.csv"), "/prices.csv": Reply(body, type="text/csv")}
+    row = extract(name={"expr": "item['Name']"}, price={"expr": "number(item['Preis'])"})
+    loop = {"do": "loop", "over": "table()", "steps": [row, EMIT]}
+    return Case(
+        "csv_file", pages, [{"name": "Kanne, groß", "price": 12.5}], [template(loop, pattern=r"\.(csv|pdf)$")]
+    )

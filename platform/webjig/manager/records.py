@@ -3,19 +3,19 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO, Any
 
-from webjig.errors import UsageError, WebjigError, suggestion, without_passwords
+from webjig.errors import UsageError, suggestion, without_passwords
+from webjig.manager.export_targets import export_format, save_in_tables
 from webjig.manager.purge import Purged, purge
 from webjig.monitor.changes import changes_of_last_passes, read_change_log
 from webjig.sinks.address import normalized
-from webjig.sinks.contract import FieldTypes, RefusedError, SinkError
-from webjig.sinks.files.formats import FILE_FORMATS, replacing, write_records
+from webjig.sinks.contract import SinkError
+from webjig.sinks.files.formats import replacing, write_records
 from webjig.sinks.index.search import EmbeddedIndex
 from webjig.sinks.search.highlights import highlights
 from webjig.sinks.search.query import (
@@ -32,18 +32,11 @@ from webjig.sinks.search.query import (
 from webjig.sinks.search.run import SearchResult, run_search
 from webjig.sinks.sql.target import SqlTarget
 from webjig.sinks.words import as_time, time_text
-from webjig.store.bulk import chunks
 from webjig.store.changes import Change
 from webjig.store.database import Database, database_url
 from webjig.store.outbox import registered
-from webjig.store.reading import CHUNK, Selection, field_types, names_in_use, stream_records, versions_of
+from webjig.store.reading import Selection, field_types, names_in_use, stream_records, versions_of
 
-_FORMATS = (*FILE_FORMATS, "sql")
-_FORMAT_OF_SUFFIX = {name: name for name in _FORMATS} | dict.fromkeys(("db", "sqlite", "sqlite3"), "sql")
-# JSON Lines in a file with such a name would pass for a damaged file of that kind.
-_OTHER_SUFFIXES = re.compile(
-    "duckdb|ddb|mdb|accdb|db3|xls|ods|tsv|xml|html?|pdf|ya?ml|avro|orc|arrow|feather|gz|bz2|xz|zst|zip"
-)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
@@ -163,7 +156,7 @@ class Records:
         or a .db file, else the file's suffix, else "jsonl". With a query, filters or a sort, it writes only
         the hits of that search, in their order.
         """
-        format = _format(os.fspath(to) if isinstance(to, str | os.PathLike) else None, format)
+        format = export_format(os.fspath(to) if isinstance(to, str | os.PathLike) else None, format)
         chosen = self.iterate(model=model, template=template, history=history, current=current, since=since)
         if query or filters or sort:
             selection = Selection(
@@ -185,7 +178,7 @@ class Records:
         elif self._is_own_file(to, format):
             raise UsageError(f"{to} is the database itself")
         elif format == "sql":
-            _save_in_tables(counted(), types, SqlTarget(to, history))
+            save_in_tables(counted(), types, SqlTarget(to, history))
         else:
             with replacing(Path(to)) as file:
                 write_records(counted(), types, format, file)
@@ -285,7 +278,7 @@ class Records:
         return (version for version in versions if version["_fetched_at"] >= (selection.since or ""))
 
     def _check_name(self, kind: str, name: str | None) -> None:
-        """So that a slip of the keyboard doesn't pass for an empty export."""
+        """So that a typing error doesn't pass for an empty export."""
         if name is None:
             return
         known: set[str] = set()
@@ -311,33 +304,3 @@ def _moment(since: datetime | str) -> str:
     raise UsageError(
         f"{since!r} is not a time like 2024-03-05 or 2024-03-05T06:30:00Z, nor a span like 6h or 2d"
     )
-
-
-def _format(place: str | None, given: str | None) -> str:
-    """`place` is None for a stream."""
-    is_url, suffix = "://" in (place or ""), Path(place or "").suffix[1:].lower()
-    if not (given or is_url) and _OTHER_SUFFIXES.fullmatch(suffix):
-        raise UsageError(
-            f"webjig does not write .{suffix} files: end the name with one of .{', .'.join(FILE_FORMATS)} or .db, "
-            "or give --format"
-        )
-    format = given or ("sql" if is_url else _FORMAT_OF_SUFFIX.get(suffix, "jsonl"))
-    if format not in _FORMATS:
-        hint = suggestion(format, _FORMATS) or f"; there are {', '.join(_FORMATS)}"
-        raise UsageError(f"there is no format {format!r}{hint}")
-    if format == "sql" and (place is None or (suffix == "sql" and not is_url)):
-        raise UsageError(
-            "sql fills a database, and writes no script: give -o records.db, or a database's URL"
-        )
-    if format != "sql" and is_url:
-        raise UsageError(f"{format} goes to a file, not to {without_passwords(place or '')}")
-    return format
-
-
-def _save_in_tables(chosen: Iterable[dict[str, Any]], types: FieldTypes, target: SqlTarget) -> None:
-    with closing(target):
-        for batch in chunks(chosen, CHUNK):
-            try:
-                target.save(batch, types)
-            except RefusedError as refusal:
-                raise WebjigError(f"{target.name} refuses a record: {refusal}") from None

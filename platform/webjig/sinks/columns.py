@@ -1,4 +1,4 @@
-"""Which type of column holds a field's values unharmed.
+"""Which type of column holds a field's values without loss.
 
 A column's kind is "boolean", "integer", "number", "datetime", "json" or "text". The last two hold anything.
 """

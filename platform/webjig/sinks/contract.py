@@ -52,7 +52,7 @@ class Sink(ABC):
         """Makes what was sent visible, when a delivery ends."""
 
     def close(self) -> None:  # noqa: B027
-        """Lets go of connections."""
+        """Closes its connections."""
 
 
 SinkClass = TypeVar("SinkClass", bound=type[Sink])
@@ -110,7 +110,7 @@ def is_deletion(message: RecordJson) -> bool:
 
 
 def one_line(problem: BaseException | str) -> str:
-    """A reason that is fit for a log and for the database."""
+    """A reason that is safe for a log and for the database."""
     plain = isinstance(problem, WebjigError | str)
     text = str(problem) if plain else f"{type(problem).__name__}: {problem}"
     text = without_passwords(" ".join(text.split()))[:500]

@@ -1,11 +1,23 @@
 """Counting, sorting and faceting the hits of one search in the embedded index."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, LargeBinary, Select, func, literal, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Integer,
+    LargeBinary,
+    Select,
+    Text,
+    case,
+    cast,
+    func,
+    literal,
+    select,
+    true,
+)
 
 from webjig.sinks.index.conditions import OWN_COLUMNS, SqlWriter
 from webjig.sinks.search.plan import FACET_VALUES, KeyRange, SearchPlan
@@ -17,6 +29,7 @@ MOST_RANKED = 50_000
 # With more hits than this, it is quicker to go through a field's keys in order than to look up each hit's.
 MANY_HITS = 20_000
 _LARGEST_COUNT = 2**62  # that both databases take
+_MOST_FLAGS = 100_000_000
 _KEYS_PER_RECORD = 4  # a guess, for a field of lists
 
 Membership = Callable[[ColumnElement[int]], ColumnElement[bool]]  # tests a record's number
@@ -30,29 +43,31 @@ class HitSet:
         self._number = self._query.selected_columns[0]
         self._is_everything = self._number is records.c.number and self._query.whereclause is None
         self._is_sqlite = connection.dialect.name == "sqlite"
-        if self._is_sqlite and (plan.sort or plan.facets) and not self._is_everything:
-            self.total = self._flags.count(1)
-        else:
+        self._flags = self._read_flags() if (plan.sort or plan.facets) and not self._is_everything else None
+        if self._flags is None:
             self.total = connection.scalar(select(func.count()).select_from(self._query.subquery())) or 0
+        else:
+            self.total = self._flags.count(1)
 
-    @cached_property
-    def _flags(self) -> bytearray:
-        """A byte for each record number, 1 for a hit. SQLite tests that far quicker than a subquery."""
+    def _read_flags(self) -> bytes | None:
+        """A byte for each record number, 1 for a hit. Testing that is far quicker than a subquery."""
         found = self._sql.hits(self._plan.query, self._plan.filter, may_repeat=True)[0].subquery()
-        numbers = msgspec.json.decode(
-            f"[{self._connection.scalar(select(func.group_concat(found.c[0]))) or ''}]"
-        )
-        flags = bytearray(max(numbers, default=0) + 1)
+        gather = func.json_group_array if self._is_sqlite else func.json_agg
+        numbers = msgspec.json.decode(self._connection.scalar(select(cast(gather(found.c[0]), Text))) or "[]")
+        if (size := max(numbers, default=0) + 1) > _MOST_FLAGS:
+            return None
+        flags = bytearray(size)
         for number in numbers:
             flags[number] = 1
-        return flags
+        return bytes(flags)
 
     def _is_hit(self, number: ColumnElement[int]) -> ColumnElement[bool]:
-        if self._is_everything:
-            return true()
+        if self._flags is None:
+            return true() if self._is_everything else self._sql.within(number, self._query)
+        flags = literal(self._flags, LargeBinary)
         if self._is_sqlite:
-            return func.substr(literal(bytes(self._flags), LargeBinary), number + 1, 1) == b"\x01"
-        return self._sql.within(number, self._query)
+            return func.substr(flags, number + 1, 1) == b"\x01"
+        return case((number < len(self._flags), func.get_byte(flags, cast(number, Integer))), else_=0) == 1
 
     def page(self) -> Iterable[int]:
         """The numbers of the hits that were asked for, in order."""
@@ -78,22 +93,28 @@ class HitSet:
         keys = self._sql.holding(span).where(is_member(search_keys.c.record))
         direction = key.desc() if descends else key
         if last := self._key_at(keys, direction, _KEYS_PER_RECORD * count):
-            at_last = KeyRange.of_key(name, last)
             if last == self._key_at(keys, direction, 0):  # they all tie, so the next field decides
-                tied = self._sql.holding(at_last)
-                if len(sort) == 1:
-                    in_order = tied.where(key == last, is_member(search_keys.c.record)).order_by(
-                        search_keys.c.record
+                if len(sort) > 1:
+                    return self._first(
+                        count, sort[1:], lambda number: is_member(number) & self._has(number, name, last)
                     )
-                    return self._connection.scalars(in_order.limit(count)).all()
-                return self._first(
-                    count, sort[1:], lambda number: is_member(number) & self._sql.within(number + 0, tied)
-                )
+                return self._connection.scalars(
+                    keys.where(key == last).order_by(search_keys.c.record).limit(count)
+                ).all()
+            at_last = KeyRange.of_key(name, last)
             span = KeyRange(name, last, span.high) if descends else KeyRange(name, span.low, at_last.high)
         number = self._sql.holding(span).where(is_member(search_keys.c.record)).distinct().subquery().c.record
         return self._connection.scalars(
             select(number).order_by(*self._order(sort, number), number).limit(count)
         ).all()
+
+    def _has(self, number: ColumnElement[int], name: str, key: str) -> ColumnElement[bool]:
+        own = search_keys.alias()
+        return (
+            select(own)
+            .where(own.c.record == number, own.c.field == self._sql.field(name), own.c.key == key)
+            .exists()
+        )
 
     def _key_at(self, keys: Select[Any], order: ColumnElement[Any], offset: int) -> str | None:
         key: str | None = self._connection.scalar(

@@ -29,6 +29,9 @@ class EmbeddedIndex:
                 logging.getLogger("webjig").info("indexing %s records first", f"{waiting:,}")
         for _ in IndexWriter(database).batches():
             pass
+        if waiting > _LONG_BACKLOG and not database.is_sqlite:
+            with database.write() as connection:  # the planner would else take the tables for empty
+                connection.exec_driver_sql("ANALYZE search_keys, search_words, records")
         with database.read() as connection:
             self._sql = (SqlWriter if database.is_sqlite else PostgresSqlWriter)(field_numbers(connection))
 

@@ -1,4 +1,4 @@
-"""Solr's fields: their names, what they can hold unharmed, and declaring them.
+"""Solr's fields: their names, what they can hold without loss, and declaring them.
 
 Left to guess, Solr stores 10.5 as 10 after a 10, and "01234" as 1234. So every field is declared
 before it is used.
