@@ -115,7 +115,7 @@ def test_no_call_that_schemathesis_makes_breaks_the_api(studio, jig, serve):
 
         @given(cases, st.booleans())
         @settings(
-            max_examples=2 if operation.label == "POST /api/runs" else 7,
+            max_examples=2 if operation.label in ("POST /api/runs", "POST /api/scrapes") else 7,
             derandomize=True,
             deadline=None,
             database=None,
@@ -128,6 +128,7 @@ def test_no_call_that_schemathesis_makes_breaks_the_api(studio, jig, serve):
                 }
             if isinstance(case.body, dict):  # the studio fetches what these name
                 case.body |= {"url": site.origin, "like": []} if case.path == "/api/views" else {}
+                case.body |= {"url": site.origin, "delay": 0} if case.path == "/api/scrapes" else {}
                 case.body |= {"template": body} if is_real and "template" in case.body else {}
             statuses.add(case.call_and_validate(checks=checks).status_code)
 

@@ -26,12 +26,20 @@ from webjig.cli.templates import Accept, Name, store_asking
 from webjig.errors import UsageError
 
 if TYPE_CHECKING:
+    from webjig.authoring.learn.confidence import Confidence
     from webjig.authoring.learn.from_pages import Learned
 
 commands = typer.Typer()
 Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For a whole request.")]
 UserAgent = Annotated[str | None, Option(metavar="TEXT")]
 Delay = Annotated[float | None, Option(metavar="SECONDS", help="Between requests to a host.")]
+Headers = Annotated[
+    list[str] | None,
+    Option("--header", "-H", metavar="'NAME: VALUE'", help="Sent, and kept in the template."),
+]
+Base = Annotated[
+    str | None, Option(metavar="TEMPLATE", help="A file or stored template whose login and headers to use.")
+]
 
 
 @commands.command("try")
@@ -108,8 +116,21 @@ def _print_template(template: dict[str, Any]) -> None:
 
 def _print_learned(learned: "Learned") -> None:
     _print_template(learned.template)
-    for note in learned.notes:
+    say_findings(learned.notes, learned.confidence)
+
+
+def say_findings(notes: list[str], confidence: dict[str, "Confidence"]) -> None:
+    for name, own in confidence.items():
+        say(f"{'warning' if own.level == 'low' else 'field'}: {name}: {own}")
+    for note in notes:
         say(f"note: {note}")
+
+
+def read_headers(lines: list[str] | None) -> dict[str, str]:
+    for line in lines or ():
+        if ":" not in line[1:]:
+            raise UsageError("--header: write 'NAME: VALUE'")
+    return {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines or ())}
 
 
 def _read_examples(pairs: list[str]) -> dict[str, Any]:
@@ -138,13 +159,18 @@ def learn(
     ] = None,
     name: Annotated[str | None, Option(help="The template's name.")] = None,
     url: Annotated[str | None, Option(help="Where the first saved file came from.")] = None,
+    header: Headers = None,
+    base: Base = None,
     delay: Delay = None,
     timeout: Timeout = None,
     user_agent: UserAgent = None,
     allow_address: AllowAddresses = None,
     db: Db = None,
 ) -> None:
-    """Print a template that gives those values on the first page, and their like on the others."""
+    """Print a template that gives those values on the first page, and their like on the others.
+
+    With no example, it finds the list, article or product on the page.
+    """
     settings: dict[str, Any] = {
         "delay": delay,
         "timeout": timeout,
@@ -154,7 +180,13 @@ def learn(
     with open_manager(db, connect=False, **settings) as manager:
         _print_learned(
             manager.learn_template(
-                *pages, examples=_read_examples(example or []), name=name, url=url, rows=rows
+                *pages,
+                examples=_read_examples(example or []),
+                name=name,
+                url=url,
+                rows=rows,
+                base=base,
+                headers=read_headers(header),
             )
         )
 

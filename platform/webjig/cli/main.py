@@ -16,6 +16,7 @@ from webjig.cli import (
     demo,
     records,
     runs,
+    scrape,
     serve,
     sinks,
     templates,
@@ -33,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (demo, serve, templates, catalog, crawl, runs, upkeep, records, changes, sinks):
+for module in (demo, scrape, serve, templates, catalog, crawl, runs, upkeep, records, changes, sinks):
     app.add_typer(module.commands)
 
 

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from webjig.manager.health import Health
     from webjig.manager.records import Records
     from webjig.manager.runs import Runs
+    from webjig.manager.scrape import Scraped
     from webjig.manager.sinks import Sinks
     from webjig.manager.templates import Templates
     from webjig.store.changes import Change
@@ -206,19 +207,50 @@ class ScraperManager:
         name: str | None = None,
         url: str | None = None,
         rows: bool | None = None,
+        base: Source | None = None,
+        headers: Mapping[str, str] | None = None,
     ) -> "Learned":
         """A template that gives those values on the first page (a URL or a file), and their like on the others.
 
-        `rows` says whether they are those of one of several items. With no examples, it takes structured data.
+        `rows` says whether they are those of one of several items. With no examples, it finds the page's list,
+        article or product. `base` is a template whose login, headers and locale are used and kept.
         """
-        from webjig.authoring.learn.from_pages import learn
+        from webjig.authoring.learn.from_pages import LearnRequest, learn
         from webjig.authoring.trial.offline import complete
 
         if not pages:
             raise UsageError("give at least one page")
-        return complete(
-            learn([os.fspath(page) for page in pages], examples or {}, self._settings, name, url, rows)
-        )
+        keys = self._base_keys(base, headers)
+        request = LearnRequest([os.fspath(page) for page in pages], examples or {}, name, url, rows, keys)
+        return complete(learn(request, self.settings))
+
+    def scrape(
+        self,
+        url: str,
+        *,
+        details: bool = False,
+        save: str | None = None,
+        base: Source | None = None,
+        headers: Mapping[str, str] | None = None,
+        **settings: Any,
+    ) -> "Scraped":
+        """Learns a template from the page with no example, crawls its list to the end, and gives the records.
+
+        `details` adds each item's own page. Nothing is stored, unless `save` names the template.
+        """
+        from webjig.manager.scrape import scrape_job
+
+        with scrape_job(self, url, details, save, base, headers, settings) as job:
+            return job.result(job.manager.crawl())
+
+    def _base_keys(self, base: Source | None, headers: Mapping[str, str] | None) -> dict[str, Any]:
+        found = self._compiled([base]) if base else []
+        if len(found) > 1:
+            raise UsageError(f"{len(found)} templates are given, and one can be the base")
+        keys = dict(found[0].body) if found else {}
+        if headers and not isinstance(keys.get("headers", {}), dict):
+            raise UsageError("the base's headers are one expression, so no header can be added to them")
+        return keys | ({"headers": {**keys.get("headers", {}), **headers}} if headers else {})
 
     def import_template(self, source: Source, *, url: str | None = None) -> "Learned":
         """A template from a Web Scraper sitemap or a crawl4ai schema. Stores nothing."""

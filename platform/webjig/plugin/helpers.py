@@ -47,7 +47,9 @@ from webjig.page.documents.rows import cell_text, csv_rows, title_rows
 from webjig.page.encoding import known_encoding
 from webjig.page.markdown import image_source, markdown_of
 from webjig.page.page import DECODER
+from webjig.page.pagination import find_next_page
 from webjig.page.parsing.form_owners import CONTROLS
+from webjig.page.prices import current_price_text
 from webjig.page.pruning import hidden_descendants, without
 from webjig.page.selectors import JmesPath, Selector, selector
 from webjig.page.text import lines_of, markup_of, srcset_candidates, text_of
@@ -82,8 +84,10 @@ __all__ = [
     "copy_record",
     "crawlable",
     "csv_rows",
+    "current_price_text",
     "distinct",
     "fetchable",
+    "find_next_page",
     "form_codec",
     "formatted",
     "from_python",

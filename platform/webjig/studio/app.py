@@ -22,7 +22,7 @@ from webjig.manager.core import ScraperManager
 from webjig.store.database import DatabaseError
 from webjig.studio.context import Studio
 from webjig.studio.guard import Guard, is_loopback
-from webjig.studio.routes import authoring, records, runs, templates
+from webjig.studio.routes import authoring, records, runs, scrapes, templates
 
 PAGES = Path(__file__).with_name("pages")
 _ANSWERS = (
@@ -86,7 +86,7 @@ def create_app(manager: ScraperManager, token: str | None = None) -> FastAPI:
     failures: dict[int | str, dict[str, Any]] = {
         status: {"model": ErrorBody, "description": text} for status, text in _STATUSES.items()
     }
-    for part in (templates, authoring, runs, records):
+    for part in (templates, authoring, scrapes, runs, records):
         app.include_router(part.router, prefix="/api", responses=failures)
     app.get("/", include_in_schema=False)(lambda: FileResponse(PAGES / "index.html"))
     app.mount("/pages", StaticFiles(directory=PAGES))

@@ -1,70 +1,219 @@
 """A URL pattern that takes in some pages and their like."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from urllib.parse import parse_qsl
 
+from webjig.authoring.learn.fields.substrings import any_digits, escaped
 from webjig.page.urls import path_of, site_of
 
-_SPECIAL = re.compile(r"[\\.^$*+?{}\[\]|()]")
+# Path segments that name a kind of page, and are no category or slug.
+_KIND = re.compile(
+    r"(?i)[a-z]{1,2}|[a-z]{2}[-_][a-z]{2}|.*\.(?:php|aspx?|jsp|cgi)|index\.html?|.*#!?|(?:product|item|article|post|page"
+    r"|recipe|topic|thread|discussion|issue|ticket|question|job|book|movie|event|doc|listing|detail|collection|forum"
+    r"|blog|review|comment|commit|release|package|project|video)s?|shop|store|catalog(?:ue)?|wiki|news|stor(?:y|ies)"
+    r"|title|view|show|itm|produkte?|produits?|productos?|artikel|rezepte?|recettes?|recetas?|html|entry|archives?"
+)
+_INDEX = re.compile(
+    r"(?i)(?:index\d*|tags?|categor(?:y|ies)|authors?|archives?|page\d*|search|feeds?|rss|atom|login|logout|register"
+    r"|sign-?(?:in|up)|account|cart|basket|checkout|contact|about|privacy|terms|sitemap|new|edit|users?|admin|genindex)"
+    r"(?:\.\w+)?"
+)
+_NAMESPACE = r"[A-Z]\w*(?::|%3A)[^_]"  # a wiki's Special:RecentChanges, and not its Star_Wars:_A_New_Hope
 _EXTENSION = re.compile(r"\.[A-Za-z]{2,5}$")
+_ROUTING_PARAMETER = re.compile(
+    r"(?i)route|action|do|view|mode|option|controller|module|task|main_page|type|page|a"
+)
+_TRACKING_PARAMETER = re.compile(r"(?i)utm_.*|ref|ref_|source|fbclid|gclid|sid|phpsessid|from")
+# Links that do something or show a page's history. A crawl gains nothing from them, and they have no end.
+ACTION_LINKS = (
+    r"[?&](?:action|do)=(?:edit|history|diff|revisions|info|raw|delete|watch|backlink|media|export\w*|log(?:in|out))\b",
+    r"[?&](?:oldid|diff|rev|replytocom|add-to-cart|printable|returnto)=",
+    r"Special(?::|%3A)(?!AllPages|SpecialPages|Categories)",
+    r"/(?:edit|delete|log_?out|sign_?out|reply|vote)/?(?:\?|$)",
+)
 
 
-def url_pattern(urls: Sequence[str], is_list: bool = False, with_site: bool = True) -> str:
-    """One list stands for its own pages, and one item's page for those beside it."""
-    by_shape: dict[int, list[list[str]]] = {}
-    for url in urls:
-        segments = path_of(url).partition("#")[0].partition("?")[0].split("/")[1:]
-        by_shape.setdefault(len(segments), []).append(segments)
-    paths = [_path(group, is_list) for group in by_shape.values()]
-    sites = list(dict.fromkeys(_escaped(site_of(url)) for url in urls))
-    start = rf"^https?://(?:www\.)?{_any_of(sites)}" if with_site else ""
-    return start + _any_of(paths) + _query(urls, is_list)
+def split_url(url: str) -> tuple[list[str], list[tuple[str, str]]]:
+    """Its path's segments, with those of a #/ route, and its query."""
+    path, _, query = re.sub(r"#(?![!/]).*", "", path_of(url)).partition("?")
+    return path.split("/")[1:], parse_qsl(query, keep_blank_values=True)
 
 
-def _escaped(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
-
-
-def exactly(url: str) -> str:
-    return f"{_escaped(path_of(url))}$"
-
-
-def any_digits(text: str) -> str:
-    """A regex for the text, with any number in the place of each of its own."""
-    return re.sub(r"\d+", r"\\d+", _escaped(text))
-
-
-def _any_of(options: list[str]) -> str:
+def _any_of(options: Sequence[str]) -> str:
+    options = list(dict.fromkeys(options))
     return options[0] if len(options) == 1 else f"(?:{'|'.join(options)})"
 
 
-def _path(group: list[list[str]], is_list: bool) -> str:
-    columns = [list(dict.fromkeys(column)) for column in zip(*group, strict=True)]
-    named = max(
-        (number for number, column in enumerate(columns) if column[0] not in ("", "index.html")), default=-1
-    )
-    is_alone = not is_list and all(len(column) == 1 for column in columns)
+def url_pattern(
+    urls: Sequence[str],
+    is_list: bool = False,
+    with_site: bool = True,
+    links: Sequence[str] = (),
+    unlike: Sequence[str] = (),
+) -> str:
+    """One list stands for its own pages, and one item's page for the site's other items.
+
+    `links` are the site's own, and `unlike` are pages that proved to be of another kind.
+    """
+    by_depth: dict[int, list[list[str]]] = {}
+    for url in urls:
+        segments = split_url(url)[0]
+        by_depth.setdefault(len(segments), []).append(segments)
+    sites = _any_of([escaped(site_of(url)) for url in urls])
+    start = rf"^https?://(?:www\.)?{sites}" if with_site else ""
+    if is_list:
+        return start + _any_of([_list_path(group) for group in by_depth.values()]) + r"(?:\?|$)"
+    linked, others = ([split_url(url)[0] for url in own] for own in (links, unlike))
+    by_query = any(_identifying_parameters(url) for url in urls)
+    paths = [_ItemPath(group, linked, others, by_query).pattern() for group in by_depth.values()]
+    return start + _any_of(paths) + _query(urls, by_query)
+
+
+def _list_path(group: list[list[str]]) -> str:
+    columns = [list(dict.fromkeys(map(any_digits, column))) for column in zip(*group, strict=True)]
     return "".join(
-        f"/{_segment(column, is_alone and number == named)}" for number, column in enumerate(columns)
+        f"/{_any_of(own) if len(own) < 3 and _differ_by_number(own) else '[^/?]*'}" for own in columns
     )
 
 
-def _segment(texts: list[str], is_open: bool) -> str:
-    shapes = list(dict.fromkeys(map(any_digits, texts)))
-    if len(shapes) == 1 and (
-        not is_open or re.fullmatch(r"[A-Za-z]{0,8}[-_]?\d+(?:\.\w+)?|.*\.(?:php|aspx?|jsp|cgi)", texts[0])
-    ):
-        return shapes[0]
+def _differ_by_number(shapes: list[str]) -> bool:
+    return len(shapes) == 1 or (
+        any(shape.count(r"\d+") == 1 and len(shape) < 24 for shape in shapes[1:])
+        and not re.search(r"\\d\+.*\\d\+", shapes[0])
+    )
+
+
+class _ItemPath:
+    """The pattern of some paths that have the same number of segments."""
+
+    def __init__(
+        self, group: list[list[str]], links: list[list[str]], unlike: list[list[str]], by_query: bool
+    ) -> None:
+        self._columns = [list(dict.fromkeys(column)) for column in zip(*group, strict=True)]
+        self._links, self._unlike = (
+            [own for own in each if len(own) == len(group[0])] for each in (links, unlike)
+        )
+        self._by_query = by_query
+        named = [
+            at
+            for at, own in enumerate(self._columns)
+            if own[0] and not (len(own) == 1 and _KIND.fullmatch(own[0]))
+        ]
+        filled = [
+            at for at, own in enumerate(self._columns) if own[0] and not re.search(r"^index\.|\.php$", own[0])
+        ]
+        self._last = max(named or filled, default=-1)
+
+    def pattern(self) -> str:
+        return "".join(f"/{self._segment(at)}" for at in range(len(self._columns)))
+
+    def _beside(self, at: int, paths: list[list[str]]) -> Iterator[str]:
+        """That segment of the paths that agree with ours in the segments that name a kind of page."""
+        fixed = [
+            (place, own[0])
+            for place, own in enumerate(self._columns)
+            if place != at
+            and len(own) == 1
+            and (not own[0] or _KIND.fullmatch(own[0]) or (place < at == self._last and not place))
+        ]
+        return (path[at] for path in paths if path[at] and all(path[place] == text for place, text in fixed))
+
+    def _segment(self, at: int) -> str:
+        texts = self._columns[at]
+        if len(texts) == 1 and self._is_fixed(at, texts[0]):
+            return escaped(texts[0])
+        linked = [text for text in self._beside(at, self._links) if text not in texts]
+        shape = _shape(texts, [text for text in linked if not _INDEX.fullmatch(text)])
+        excluded = {escaped(text) for text in linked if _INDEX.fullmatch(text) and re.fullmatch(shape, text)}
+        if at == self._last:
+            excluded |= {
+                escaped(text)
+                for text in self._beside(at, self._unlike)
+                if re.fullmatch(shape, text) and text not in texts
+            }
+        lookahead = rf"(?!{_any_of(sorted(excluded))}(?:[/?]|$))" if excluded else ""
+        return lookahead + _without_namespaces(texts, linked) + shape
+
+    def _is_fixed(self, at: int, text: str) -> bool:
+        if at == self._last:
+            return self._by_query
+        if not text or _KIND.fullmatch(text):
+            return True
+        if any(own != text and not _INDEX.fullmatch(own) for own in self._beside(at, self._unlike)):
+            return not re.search(r"\d", text)
+        words = re.split("[-_]", text)
+        is_slug = len(words) > 2 or (len(words) == 2 and not any(map(_KIND.fullmatch, words)))
+        if at or is_slug or re.search(r"\d", text):
+            return False
+        # The first segment may be a category, or this site's word for the kind of page.
+        slugs = (path for path in self._links if re.search(r"\w[-_]\w|\d", path[self._last]))
+        return not any(
+            path[0] != text and not _INDEX.fullmatch(path[0]) and not _KIND.fullmatch(path[0])
+            for path in slugs
+        )
+
+
+def _without_namespaces(texts: list[str], linked: list[str]) -> str:
+    is_needed = any(re.match(_NAMESPACE, text) for text in linked)
+    return f"(?!{_NAMESPACE})" if is_needed and not any(re.match(_NAMESPACE, text) for text in texts) else ""
+
+
+def _shape(texts: list[str], linked: list[str]) -> str:
+    """A regex for one segment that varies."""
     extensions = {match[0] if (match := _EXTENSION.search(text)) else "" for text in texts}
-    ending = _escaped(extensions.pop()) if len(extensions) == 1 else ""
-    prefix = re.match(r"[^\W\d_]+[-_.]", texts[0])
-    if prefix and (len(texts) == 1 or not all(text.startswith(prefix[0]) for text in texts)):
-        prefix = None
-    return f"{_escaped(prefix[0]) if prefix else ''}[^/?]{'+' if all(texts) else '*'}{ending}"
+    extension = extensions.pop() if len(extensions) == 1 else ""
+    stems, ending = [text.removesuffix(extension) for text in texts], escaped(extension)
+    shapes = set(map(any_digits, stems))
+    if len(shapes) == 1 and re.fullmatch(r"[A-Za-z]{0,8}[-_]?\d+", stems[0]):
+        fitting = [bool(re.fullmatch(any_digits(texts[0]), text)) for text in linked]
+        is_code = len(texts) > 1 or re.fullmatch(r"[A-Za-z]?\d+", stems[0])
+        if stems[0].isdecimal() or (
+            2 * sum(fitting) > len(fitting) if any(map(re.compile(r"\d").search, linked)) else is_code
+        ):
+            return shapes.pop() + ending
+    for numbered, shape in ((r"\d{2,}[-_].*", r"\d+[-_][^/?]+"), (r".*[-_]\d{5,}", r"[^/?]+[-_]\d+")):
+        is_usual = (
+            len(texts) > 2
+            or sum(bool(re.fullmatch(shape + ending, text)) for text in linked) > len(linked) / 2
+        )
+        if is_usual and all(re.fullmatch(numbered, stem) for stem in stems):
+            return shape + ending
+    prefix = re.match(r"[^\W\d_]+[-_.]", stems[0])
+    is_shared = prefix and len(texts) > 1 and all(stem.startswith(prefix[0]) for stem in stems)
+    return f"{escaped(prefix[0]) if prefix and is_shared else ''}[^/?]{'+' if all(texts) else '*'}{ending}"
 
 
-def _query(urls: Sequence[str], is_list: bool) -> str:
-    names = [set(re.findall(r"[?&]([^=&#]+)=", url)) for url in urls]
-    if common := sorted(set.intersection(*names)) if not is_list else None:
-        return rf"\?(?:.*&)?{_escaped(common[0])}="
-    return r"(?:\?|$)" if is_list or any(names) else "$"
+def _identifying_parameters(url: str) -> list[str]:
+    """Those that say which item it is, where the path does not."""
+    segments, query = split_url(url)
+    last = next((text for text in reversed(segments) if text), "")
+    if not _KIND.fullmatch(last or "x") and re.search(r"\d|[-_].*[-_]", last):
+        return []
+    names = [name for name, _ in query if not _TRACKING_PARAMETER.fullmatch(name)]
+    return [name for name in names if not _ROUTING_PARAMETER.fullmatch(name)] or names
+
+
+def _query(urls: Sequence[str], by_query: bool) -> str:
+    """Only parameters that the pages have, since another one, such as action=edit, makes another kind of page."""
+    queries = [dict(split_url(url)[1]) for url in urls]
+    names = list(dict.fromkeys(name for query in queries for name in query))
+    if not names:
+        return "$"
+    common = [name for name in names if all(name in query for query in queries)] if by_query else []
+    identifying = [name for name in _identifying_parameters(urls[0]) if name in common]
+    routing = [name for name in common if name not in identifying and _ROUTING_PARAMETER.fullmatch(name)]
+    values = dict.fromkeys(names, "[^&]*") | {
+        name: _any_of(
+            [own for url in urls for own in map(escaped, re.findall(rf"[?&]{re.escape(name)}=([^&]*)", url))]
+            or [""]
+        )
+        for name in routing
+    }
+    if len(identifying) == 1:
+        values[identifying[0]] = f"(?!{_NAMESPACE})[^&]+" if identifying[0] == "title" else "[^&]+"
+    pairs = {name: f"{escaped(name)}={value}" for name, value in values.items()}
+    if len(identifying) == 1 and {*identifying, *routing} == set(names):
+        return r"\?" + "&".join(pairs.values()) + "$"
+    needed = "".join(f"(?=.*[?&]{escaped(name)}=)" for name in (*routing, *identifying[-1:]))
+    return f"{needed}(?:[?&]{_any_of(list(pairs.values()))})*$"

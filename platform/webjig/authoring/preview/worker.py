@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from webjig.authoring.learn.reading import Scene
-from webjig.authoring.preview.picking import Intent, Picked, Picker, elements_for
+from webjig.authoring.learn.fields.trial_page import TrialPage, elements_read
+from webjig.authoring.preview.picking import Intent, Picked, Picker
 from webjig.authoring.trial.offline import NotRecorded, run_offline
 from webjig.authoring.trial.try_template import Trial, trial_of
 from webjig.authoring.trial.visitor import Target, Visitor
@@ -79,10 +79,10 @@ def fetch_view(
     return asyncio.run(fetch())
 
 
-def _scene(template: Template, recording: Recording, number: int) -> Scene:
+def _trial_page(template: Template, recording: Recording, number: int) -> TrialPage:
     if not 0 <= number < len(recording.pages):
         raise UsageError(f"the view has no page {number}")
-    return Scene(
+    return TrialPage(
         recording.pages[number].in_encoding(template.keys.encoding),
         None,
         template.keys.locale,
@@ -114,9 +114,9 @@ def preview(
     count = len(output.records) + len(onward)
     del output.records[MOST_RECORDS:], output.problems[MOST_RECORDS:]
     output.links = [link for link in output.links if not link.request.carried][:MOST_RECORDS]
-    scene, matches = _scene(template, recording, shown), defaultdict[str, list[Any]](list)
-    _match(template.body["script"], "$.script", [scene], matches)
-    numbers = {element: number for number, element in enumerate(elements_of(scene.page))}
+    page, matches = _trial_page(template, recording, shown), defaultdict[str, list[Any]](list)
+    _match(template.body["script"], "$.script", [page], matches)
+    numbers = {element: number for number, element in enumerate(elements_of(page.page))}
     numbered = {name: [numbers[each] for each in found if each in numbers] for name, found in matches.items()}
     return Preview(trial_of(template, output), count, onward[:MOST_RECORDS], numbered, steps, needs_run)
 
@@ -125,18 +125,14 @@ def _brief(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)[:300]
 
 
-def _match(steps: list[Any], path: str, scenes: list[Scene], matches: dict[str, list[Any]]) -> None:
+def _match(steps: list[Any], path: str, pages: list[TrialPage], matches: dict[str, list[Any]]) -> None:
     for number, step in enumerate(steps):
         own = matches[f"{path}[{number}]"] = [
-            element for scene in scenes for element in elements_for(step, scene)
+            element for page in pages for element in elements_read(step, page)
         ]
         for name, source in step["fields"].items() if step["do"] == "extract" else ():
-            matches[name] += [element for scene in scenes for element in elements_for(source, scene)]
-        inner = (
-            [scenes[0]._replace(item=item) for item in own[:500]]
-            if {"css", "xpath"} & step.keys()
-            else scenes
-        )
+            matches[name] += [element for page in pages for element in elements_read(source, page)]
+        inner = [pages[0].at(item) for item in own[:500]] if {"css", "xpath"} & step.keys() else pages
         for key in ("steps", "else") if step["do"] in ("loop", "if") else ():
             _match(step.get(key, []), f"{path}[{number}].{key}", inner, matches)
 
@@ -150,13 +146,13 @@ def pick(
     carried: list[str],
 ) -> Picked:
     (template,) = bundle.compile()
-    scene, others = (
-        _scene(template, from_warc(warcs[0]), shown),
-        [_scene(template, from_warc(w), 0) for w in warcs[1:]],
+    page, others = (
+        _trial_page(template, from_warc(warcs[0]), shown),
+        [_trial_page(template, from_warc(w), 0) for w in warcs[1:]],
     )
-    elements = elements_of(scene.page) if scene.page.kind == "html" else []
+    elements = elements_of(page.page) if page.page.kind == "html" else []
     if not elements or not 0 <= (number or 0) < len(elements):
         raise UsageError("only an element of an HTML page can be picked; for other pages, edit the JSON")
-    return Picker(template.body, scene, [] if shown else others, carried).pick(
+    return Picker(template.body, page, [] if shown else others, carried).pick(
         None if number is None else elements[number], intent
     )

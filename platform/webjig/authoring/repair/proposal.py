@@ -1,12 +1,13 @@
 """`template repair`: a proposed revision for a template whose site has changed, with its evidence."""
 
+import copy
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from webjig.authoring.learn.reading import Scene
+from webjig.authoring.learn.fields.trial_page import TrialPage
 from webjig.authoring.repair.relocate import KnownValues, relocated
 from webjig.authoring.trial.offline import NotRecorded, run_offline
 from webjig.authoring.trial.visitor import Target, Visitor
@@ -144,14 +145,16 @@ async def propose(
     if not broken:
         return Repair(template.name, template.revision, None, [], notes)
 
-    def scene(recording: Recording, number: int) -> Scene:
+    def trial_page(recording: Recording, number: int) -> TrialPage:
         page = recording.pages[number].in_encoding(template.keys.encoding)
-        return Scene(page, None, template.keys.locale, template.keys.timezone)
+        return TrialPage(page, None, template.keys.locale, template.keys.timezone)
 
+    history = copy.deepcopy(history)  # relocating puts sale prices in the place of the earlier ones
     known_pages = [
-        KnownValues(scene(own, 0), scene(own, -1), history.by_url[url]) for url, own in visits.items()
+        KnownValues(trial_page(own, 0), trial_page(own, -1), history.by_url[url])
+        for url, own in visits.items()
     ]
-    body = relocated(template.body, set(broken), known_pages)
+    body = relocated(template.body, set(broken), known_pages, notes)
     after = await results(compile_template(body, catalog))
     evidence = []
     for name in broken:

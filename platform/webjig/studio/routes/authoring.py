@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
 from webjig import limits
-from webjig.authoring.learn.learner import name_for
+from webjig.authoring.learn.draft import name_for
 from webjig.authoring.learn.patterns import url_pattern
 from webjig.authoring.preview import worker
 from webjig.authoring.preview.picking import Intent, Picked

@@ -1,16 +1,17 @@
 """What a person probably means by an element: its name, its kind of value, the item that it is part of."""
 
-import re
-
 from turbohtml import Element
 
-from webjig.authoring.learn.queries import elements_above, hooks_of
-from webjig.authoring.learn.reading import Spec
-from webjig.authoring.learn.rows import NEVER_ITEMS, is_like, items_like
-from webjig.authoring.learn.spots import DATE, NUMBER, URL
+from webjig.authoring.learn.fields.conflicts import is_former_price
+from webjig.authoring.learn.fields.images import image_attribute
+from webjig.authoring.learn.fields.labels import label_of
+from webjig.authoring.learn.fields.selectors import own_selectors
+from webjig.authoring.learn.fields.trial_page import DATE, NUMBER, URL, Spec
+from webjig.authoring.learn.lists.items import NEVER_ITEMS, is_like, items_like
+from webjig.authoring.learn.markup import elements_above
+from webjig.page.prices import MONEY
 from webjig.page.text import text_of
 
-_PRICE = re.compile(r"(?:[$€£¥₹₽]|[A-Z]{3} )\s?\d[\d\s.,]*|\d[\d\s.,]*(?:[$€£¥₹₽元]|[A-Z]{3}|руб\.?|zł|kr)")
 _NAME_OF_TAG = {
     "img": "image",
     "time": "date",
@@ -32,42 +33,39 @@ def common_item(one: Element, other: Element) -> Element | None:
         or not all(is_like(own, theirs) for own, theirs in apart)
     ):
         return None
-    if (label := _label_of(one)) and label != _label_of(other):  # two rows of a table of facts
+    if (label := label_of(one)) and label != label_of(other):  # two rows of a table of facts
         return None
-    candidates = [own for own, theirs in apart if own.tag not in NEVER_ITEMS and theirs in items_like(own)]
+    candidates = [
+        own
+        for own, theirs in apart
+        if own.tag not in (*NEVER_ITEMS, "td", "tbody") and theirs in items_like(own)
+    ]
     repeated = [
         each for each in candidates if sum(like.parent is each.parent for like in items_like(each)) > 1
     ]
     return max(repeated, key=lambda each: len(items_like(each)), default=None)
 
 
-def _label_of(element: Element) -> str | None:
-    for holder in (element, *elements_above(element)[:1]):
-        before = next((node for node in holder.previous_siblings if isinstance(node, Element)), None)
-        if (
-            before
-            and (before.tag in ("th", "dt", "label") or before.text.strip().endswith(":"))
-            and len(before.text) < 40
-        ):
-            return text_of(before)
-    return None
-
-
 def reading_of(element: Element) -> tuple[str | None, Spec]:
     """The attribute that has the value, if one does, and how it is converted."""
     if element.tag == "img":
-        return "data-src" if element.attr("data-src") else "src", URL
+        return image_attribute(element) or "src", URL
     if element.tag == "time" and element.attr("datetime"):
         return "datetime", DATE
-    return None, NUMBER if _PRICE.fullmatch(text_of(element)) else {}
+    return None, NUMBER if _is_only_prices(text_of(element)) else {}
+
+
+def _is_only_prices(text: str) -> bool:
+    return bool(MONEY.search(text)) and not MONEY.sub("", text).strip()
 
 
 def names_for(element: Element) -> list[str]:
     """The likeliest first."""
-    names = ["price" * (reading_of(element)[1] == NUMBER), element.attr("itemprop"), _label_of(element)]
-    hooks = (hook for each in (element, *elements_above(element)[:1]) for hook in hooks_of(each))
+    price = "old_price" if is_former_price(element) else "price"
+    names = [price * (reading_of(element)[1] == NUMBER), element.attr("itemprop"), label_of(element)]
+    selectors = (own for each in (element, *elements_above(element)[:1]) for own in own_selectors(each))
     names += [
         _NAME_OF_TAG.get(element.tag),
-        *(css[1:] for cost, css in hooks if cost <= 2 and css[0] in "#."),
+        *(css[1:] for cost, css in selectors if cost <= 2 and css[0] in "#."),
     ]
     return [*filter(None, names), "text"]

@@ -1,5 +1,4 @@
 import json
-import re
 from datetime import date
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import pytest
 from support.crawling import webjig
 from support.loopback import Reply
 from webjig import WebjigError
-from webjig.authoring.learn.patterns import url_pattern
 from webjig.demo.goods import GOODS
 from webjig.demo.server import serving_demo
 
@@ -66,7 +64,7 @@ PAGES = {
     "a number": (
         lambda name, price, day: f'<s>$9,999.00</s><span class="cost">${price:,.2f}</span>',
         lambda name, price, day: price,
-        "number(value)",
+        "current_price",
     ),
     "a date": (
         lambda name, price, day: f'<p class="meta">{spelled(day)}</p>',
@@ -83,7 +81,7 @@ PAGES = {
             "<del><b class=sum>$99</b></del>" * (price < 10) + f"<b class=sum>${price}</b>"
         ),
         lambda name, price, day: price,
-        "del",
+        "current_price",
     ),
     "not after a menu": (
         lambda name, price, day: (
@@ -108,17 +106,17 @@ PAGES = {
 
 
 @pytest.mark.parametrize("kind", PAGES)
-def test_what_is_learnt_holds_on_an_unseen_page(jig, kind):
+def test_what_is_learnt_holds_on_an_unseen_page(author, kind):
     page, value, mark = PAGES[kind]
     files = [Path(f"{number}.html") for number in range(4)]
     for file, person in zip(files, PEOPLE, strict=True):
         file.write_text(page(*person))
     example = value(*PEOPLE[0])
-    learned = jig.learn_template(
+    learned = author.learn_template(
         *files[:3], examples={"x": example if isinstance(example, list) else str(example)}
     )
     assert mark in json.dumps(learned.template["script"][0]["fields"]["x"])
-    assert [record["x"] for record in jig.try_template(learned.template, files[3]).records] == [
+    assert [record["x"] for record in author.try_template(learned.template, files[3]).records] == [
         value(*PEOPLE[3])
     ]
 
@@ -169,26 +167,6 @@ def test_rows_of_pairs_a_numbered_pager_and_json(jig, serve):
     ]
 
 
-def test_with_no_example_it_proposes_what_the_page_says_of_itself(jig):
-    Path("p.html").write_text(
-        '<meta property="og:image" content="http://a.example/i.png"><script type="application/ld+json">'
-        '{"@type": "Product", "name": "Pot", "brand": {"name": "Acme"}, "offers": [{"price": "9.50"}]}</script>'
-        '<div itemscope><time itemprop="datePublished" datetime="2024-03-05">then</time></div>'
-    )
-    (record,) = jig.try_template(jig.learn_template("p.html").template, "p.html").records
-    wanted = {
-        "name": "Pot",
-        "brand": "Acme",
-        "price": 9.5,
-        "date_published": "2024-03-05T00:00:00Z",
-        "image": "http://a.example/i.png",
-    }
-    assert {name: value for name, value in record.items() if name[0] != "_"} == wanted
-    Path("p.html").write_text("<h1>Pot</h1>")
-    with pytest.raises(WebjigError, match="--example"):
-        jig.learn_template("p.html")
-
-
 def test_a_missing_value_shows_the_nearest_text():
     Path("p.html").write_text("<h1>Copper kettle</h1><p>In stock</p>")
     assert (
@@ -196,24 +174,6 @@ def test_a_missing_value_shows_the_nearest_text():
         in webjig("template", "learn", "p.html", "-e", "t=Coper ketle", status=1).stderr
     )
     assert "FIELD=VALUE" in webjig("template", "learn", "p.html", "-e", "title", status=2).stderr
-
-
-@pytest.mark.parametrize(
-    ("given", "like", "unlike"),
-    [
-        (["/p/P01.html", "/p/P22.html"], "/p/P333.html", "/p/index.html"),
-        (["/sql-abort.html", "/sql-alterrole.html"], "/sql-vacuum.html", "/app-psql.html"),
-        (["/books/a-tale_10/index.html"], "/books/other_7/index.html", "/books/cat/x/index.html"),
-        (["/item.php?id=4&ref=a", "/item.php?id=5"], "/item.php?x=1&id=9", "/item.php"),
-    ],
-)
-def test_url_patterns(given, like, unlike):
-    pattern = url_pattern([f"https://www.a.example{path}" for path in given])
-    found = [
-        bool(re.search(pattern, url))
-        for url in (f"http://a.example{like}", f"http://a.example{unlike}", f"http://b.example{like}")
-    ]
-    assert found == [True, False, False]
 
 
 def test_items_of_several_rows_and_a_first_page_with_two_addresses(jig, serve):
@@ -232,3 +192,30 @@ def test_items_of_several_rows_and_a_first_page_with_two_addresses(jig, serve):
     assert [(own["title"], own["points"]) for own in records] == [
         (f"Story {p}{n}", int(f"{p}{n}7")) for p in (1, 2) for n in range(4)
     ]
+
+
+def test_a_saved_file_makes_no_request(author, serve):
+    site = serve({})
+    Path("p.html").write_text(
+        f'<h1>Kettle</h1><script src="{site.origin}/app.js"></script><a href="/b">b</a>'
+    )
+    with pytest.raises(WebjigError, match="scripts are not run"):
+        author.learn_template("p.html", examples={"title": "Ketle"}, url=f"{site.origin}/a")
+    author.learn_template("p.html", examples={"title": "Kettle"}, url=f"{site.origin}/a")
+    assert site.log == []
+
+
+def test_it_signs_in_and_sends_headers_as_its_base_does(author, serve):
+    def private(request):
+        is_known = request.headers["Cookie"] == "user=ann" and request.headers["X-Shop"] == "7"
+        return "<h1>Kettle</h1>" if is_known else Reply("who?", 403)
+
+    site = serve({"/login": Reply("ok", headers={"Set-Cookie": "user=ann"}), "/item/1": private})
+    login = {"url": f"{site.origin}/login", "steps": []}
+    base = {"name": "base", "url_pattern": ".", "login": login, "script": []}
+    learned = author.learn_template(
+        f"{site.origin}/item/1", examples={"title": "Kettle"}, base=base, headers={"X-Shop": "7"}
+    )
+    assert [
+        own["title"] for own in author.try_template(learned.template, f"{site.origin}/item/1").records
+    ] == ["Kettle"]

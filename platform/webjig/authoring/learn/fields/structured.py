@@ -7,12 +7,12 @@ from typing import Any
 
 from turbohtml import Element
 
-from webjig.authoring.learn.queries import Query
-from webjig.authoring.learn.reading import Scene, Spec, agrees, as_number, is_date, read
-from webjig.authoring.learn.spots import DATE, NUMBER, URL
+from webjig.authoring.learn.fields.matching import agrees, as_number, is_date
+from webjig.authoring.learn.fields.selectors import Query
+from webjig.authoring.learn.fields.trial_page import DATE, NUMBER, URL, Spec, TrialPage, read
 from webjig.language.records.values import is_empty
 
-Path = tuple[str | int, ...]
+JsonPath = tuple[str | int, ...]
 _ABOUT_THE_SITE = {
     "WebSite",
     "WebPage",
@@ -25,7 +25,7 @@ _ABOUT_THE_SITE = {
 _VALUE_ATTRIBUTES = {"meta": "content", "link": "href", "a": "href", "img": "src", "time": "datetime"}
 
 
-def leaves(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+def leaves(data: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
     if isinstance(data, dict | list) and len(path) < 8:
         for key, value in data.items() if isinstance(data, dict) else enumerate(data[:200]):
             yield from leaves(value, (*path, key))
@@ -33,7 +33,7 @@ def leaves(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         yield path, data
 
 
-def jmespath_of(path: Path, every: bool = False) -> str:
+def jmespath_of(path: JsonPath, every: bool = False) -> str:
     """With `every`, of all the items in the last list on the way."""
     last_list = max((number for number, step in enumerate(path) if isinstance(step, int)), default=-1)
     steps = (
@@ -47,8 +47,8 @@ def jmespath_of(path: Path, every: bool = False) -> str:
     return "".join(steps).removeprefix(".").removesuffix("[]") or "@"
 
 
-def _json_ld(scene: Scene) -> Iterator[tuple[str, dict[str, Any]]]:
-    for data in read({"expr": "json_ld_all()"}, [scene])[0] or ():
+def _json_ld(trial: TrialPage) -> Iterator[tuple[str, dict[str, Any]]]:
+    for data in read({"expr": "json_ld_all()"}, [trial])[0] or ():
         kind = data["@type"]
         yield re.split("[/:#]", str(kind[0] if isinstance(kind, list) else kind))[-1], data
 
@@ -57,15 +57,15 @@ def _in_json_ld(kind: str, query: str) -> Spec:
     return {"expr": f"jmespath({query!r}, json_ld({kind!r}))"}
 
 
-def structured_queries(scene: Scene, wanted: Any) -> Iterator[Query]:
+def structured_queries(trial: TrialPage, example: Any) -> Iterator[Query]:
     """Whole fields that may give the value."""
-    if scene.item is not None:
+    if trial.item is not None:
         return
-    first = wanted[0] if isinstance(wanted, list) else wanted
-    sources = [("", scene.page.data)] if scene.page.kind == "json" else _json_ld(scene)
+    first = example[0] if isinstance(example, list) else example
+    sources = [("", trial.page.data)] if trial.page.kind == "json" else _json_ld(trial)
     for kind, data in sources:
         for path, value in leaves(data):
-            query = jmespath_of(path, every=isinstance(wanted, list))
+            query = jmespath_of(path, every=isinstance(example, list))
             spec = _in_json_ld(kind, query) if kind else {"jmespath": query}
             cost = (
                 0.4
@@ -81,17 +81,17 @@ def structured_queries(scene: Scene, wanted: Any) -> Iterator[Query]:
                 ] * is_date(first)
 
 
-def proposed_fields(scene: Scene) -> dict[str, Spec]:
+def proposed_fields(trial: TrialPage) -> dict[str, Spec]:
     """One for each thing that the page says of itself."""
     fields: dict[str, Spec] = {}
     values: list[Any] = []
-    for name, spec in (*_of_json(scene), *_of_microdata(scene), *_of_open_graph(scene)):
+    for name, spec in (*_of_json(trial), *_of_microdata(trial), *_of_open_graph(trial)):
         name = re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").lower()
         if re.search(r"(?:^|_)(?:price|count|rating_value|amount)$", name):
             spec |= NUMBER
         elif re.search(r"^date|_(?:date|time)$", name):
             spec |= DATE
-        value = read(spec, [scene])[0]
+        value = read(spec, [trial])[0]
         if (
             name
             and name not in fields
@@ -103,8 +103,8 @@ def proposed_fields(scene: Scene) -> dict[str, Spec]:
     return fields
 
 
-def _of_json(scene: Scene) -> Iterator[tuple[str, Spec]]:
-    objects = [("", scene.page.data)] if scene.page.kind == "json" else list(_json_ld(scene))
+def _of_json(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
+    objects = [("", trial.page.data)] if trial.page.kind == "json" else list(_json_ld(trial))
     if not objects:
         return
     kind, data = max(
@@ -123,12 +123,12 @@ def _of_json(scene: Scene) -> Iterator[tuple[str, Spec]]:
             yield name, _in_json_ld(kind, query) if kind else {"jmespath": query}
 
 
-def _of_microdata(scene: Scene) -> Iterator[tuple[str, Spec]]:
+def _of_microdata(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
     def owner(element: Element) -> str | None:
         scope = element.parent.closest("[itemscope]") if isinstance(element.parent, Element) else None
         return scope.attr("itemprop") if scope else None
 
-    for element in scene.page.tree.select("[itemprop]:not([itemscope])"):
+    for element in trial.page.tree.select("[itemprop]:not([itemscope])"):
         name, outer = element.attr("itemprop") or "", owner(element)
         if not re.fullmatch(r"\w+", name + (outer or "")) or outer in ("itemListElement", "review", "item"):
             continue
@@ -139,7 +139,7 @@ def _of_microdata(scene: Scene) -> Iterator[tuple[str, Spec]]:
             else None
         )
         css = f"[itemprop='{outer}'] " * bool(outer) + f"[itemprop='{name}']"
-        if not outer and scene.select({"css": css})[0] is not element:
+        if not outer and trial.select({"css": css})[0] is not element:
             css += f":not([itemprop] {css})"
         spec = {"css": css + f"::attr({attribute})" * bool(attribute)} | (
             URL if attribute in ("href", "src") else {}
@@ -150,8 +150,8 @@ def _of_microdata(scene: Scene) -> Iterator[tuple[str, Spec]]:
         )
 
 
-def _of_open_graph(scene: Scene) -> Iterator[tuple[str, Spec]]:
-    for meta in scene.page.tree.select("meta[property][content]"):
+def _of_open_graph(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
+    for meta in trial.page.tree.select("meta[property][content]"):
         name = meta.attr("property") or ""
         if re.fullmatch(r"(?:og|article|product):(?!type|locale|site_name|image:)[\w:]+", name):
             yield name.partition(":")[2], {"css": f"meta[property='{name}']::attr(content)"}

@@ -1,0 +1,80 @@
+"""The fields of a detected list, or of pages that are one record each."""
+
+from collections.abc import Iterable
+
+from webjig.authoring.learn.columns.alignment import Column, ColumnFinder
+from webjig.authoring.learn.columns.naming import title_score, unused_name
+from webjig.authoring.learn.columns.sample import RecordSample
+from webjig.authoring.learn.columns.text_fields import dates_within, is_content, title_field, typed_field
+from webjig.authoring.learn.columns.usual_fields import (
+    group_heading,
+    is_price_column,
+    link_field,
+    picture_field,
+    price_fields,
+)
+from webjig.authoring.learn.columns.value_types import date_conversion
+from webjig.authoring.learn.fields.conflicts import is_price
+from webjig.authoring.learn.fields.trial_page import Spec
+from webjig.authoring.learn.lists.items import Items
+from webjig.authoring.learn.markup import elements_above, is_boilerplate, meaningful_classes
+from webjig.language.records.values import is_empty
+
+_MOST_FIELDS = 40
+_USUAL_FIELDS = ("title", "url", "price", "old_price", "image", "date")
+
+
+def list_fields(sample: RecordSample, items: Items) -> dict[str, Spec]:
+    columns = list(filter(is_content, ColumnFinder(sample.extents).columns()))
+    fields = dict(price_fields(sample, list(filter(is_price_column, columns))))
+    columns = [column for column in columns if not (fields and is_price_column(column))]
+    title = max(columns, key=lambda column: title_score(column, len(sample)), default=None)
+    title = title if title and title_score(title, len(sample)) > 0 else None
+    usual = {
+        "title": title_field(sample, title) if title else None,
+        "url": link_field(sample, title),
+        "image": picture_field(sample),
+    }
+    fields |= {name: spec for name, spec in usual.items() if spec}
+    _add_columns(sample, fields, [column for column in columns if column is not title])
+    if heading := group_heading(sample, items):
+        date = date_conversion(heading.values, sample.trials[0], sample.notes)
+        fields[unused_name("date" if date else "group", fields)] = heading.spec | (date or {})
+    dates = (own for name, spec in fields.items() if name != "title" for own in dates_within(sample, spec))
+    if "date" not in fields and (date := next(dates, None)):
+        fields["date"] = date
+    return {name: fields[name] for name in _USUAL_FIELDS if name in fields} | fields
+
+
+def page_fields(sample: RecordSample) -> dict[str, Spec]:
+    """The values that have a label, and those that a class names and that differ between the pages."""
+    fields: dict[str, Spec] = {}
+    columns = filter(is_content, ColumnFinder(sample.extents).columns())
+    _add_columns(sample, fields, [column for column in columns if _is_about_the_page(sample, column)])
+    return fields
+
+
+def _is_about_the_page(sample: RecordSample, column: Column) -> bool:
+    model = column.model
+    lineage = [model, *elements_above(model, sample.extents[0][0])]
+    if any(map(is_boilerplate, lineage[:7])) or (
+        model.closest("header") and not model.closest("main, article")
+    ):
+        return False
+    if column.label:
+        is_in_a_list = model.closest("table:has(thead, th + th)") is not None
+        return not is_in_a_list and 2 * len(column.cells) >= len(sample)
+    name = next((name for each in lineage[:2] for name in meaningful_classes(each)), None)
+    if name is None or model.closest("form, button, h1") or is_price(model):
+        return False
+    return len(set(column.texts)) > 1 and all(len(own) == 1 for own in sample.select(f".{name}"))
+
+
+def _add_columns(sample: RecordSample, fields: dict[str, Spec], columns: Iterable[Column]) -> None:
+    """Those that are not empty, and no repeat of another."""
+    seen = list(map(sample.read, fields.values()))
+    for name, spec in filter(None, (typed_field(sample, each) for each in list(columns)[:_MOST_FIELDS])):
+        if (values := sample.read(spec)) not in seen and not all(map(is_empty, values)):
+            is_first_date = "pubDate" in spec.get("then", "") and "date" not in fields
+            fields["date" if is_first_date else unused_name(name, [*fields, "title", "url", "image"])] = spec
+            seen.append(values)

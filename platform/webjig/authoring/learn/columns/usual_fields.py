@@ -1,0 +1,125 @@
+"""The fields that are no one column of text: the price, the link, the picture and the group's heading."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import mean
+from typing import Any
+
+from turbohtml import Element
+
+from webjig.authoring.learn.columns.alignment import Cells, Column
+from webjig.authoring.learn.columns.sample import RecordSample
+from webjig.authoring.learn.fields.choice import FieldChoice, choose_field
+from webjig.authoring.learn.fields.images import image_field, image_source
+from webjig.authoring.learn.fields.locations import ValueLocation
+from webjig.authoring.learn.fields.prices import words_beside_prices
+from webjig.authoring.learn.fields.trial_page import NUMBER, URL, Spec, converted
+from webjig.authoring.learn.lists.items import Items
+from webjig.authoring.learn.markup import ANY_HEADING, HEADINGS, children_of, elements_above
+from webjig.page.prices import MONEY, PriceRole, prices_in
+from webjig.page.text import text_of
+
+_PRICE_LABEL = re.compile(r"(?i)pri[cjx]|prei|prec|prez|cost|now|was|цена|价")
+_NO_LINK = re.compile(r"\s*(?:javascript:|mailto:|#?$)")
+
+
+def is_price_column(column: Column) -> bool:
+    if column.attribute or not column.texts or (column.label and not _PRICE_LABEL.search(column.label)):
+        return False
+    is_link_text = column.model.closest("a") and column.model.closest(ANY_HEADING)  # "Gift card $10"
+    amounts = (bool(MONEY.search(text)) and len(words_beside_prices(text)) < 20 for text in column.texts)
+    return mean(amounts) >= 0.5 and not is_link_text
+
+
+def price_fields(sample: RecordSample, columns: Sequence[Column]) -> Iterator[tuple[str, Spec]]:
+    """What one pays now, from whichever of the columns shows it, and any former price."""
+    current: dict[int, tuple[Element, Any]] = {}
+    former: Cells = {}
+    for at, trial in enumerate(sample.trials):
+        cells = [cell for column in columns for cell in column.elements(at)]
+        shown = [(role, cell, text) for cell in cells for text, role in prices_in([cell])]
+        best = max(shown, key=lambda each: each[0], default=None)
+        if best and best[0] > PriceRole.OTHER:
+            current[at] = best[1], converted(NUMBER, trial, [best[2]])[0]
+        for element in (each for cell in cells for each in cell.iter_elements(include_self=True)):
+            if [role for _, role in prices_in([element])] == [PriceRole.FORMER]:
+                former.setdefault(at, element)
+    compared = [*[at for at in current if at not in former][:6], *[at for at in current if at in former][:6]]
+    if not compared:
+        return
+    known = [(sample.trials[at], current[at][1]) for at in compared]
+    if choice := choose_field(
+        "price", known, (), [ValueLocation(current[compared[0]][0], None, [(0, NUMBER)])]
+    ):
+        yield "price", choice.spec
+        if former and (query := sample.query_for(Column(former))):
+            yield "old_price", query | NUMBER
+
+
+def link_field(sample: RecordSample, title: Column | None = None) -> Spec | None:
+    """The title's link, else the likeliest one that leads somewhere else from each record."""
+    links = [
+        [each for each in own if not _NO_LINK.match(each.attr("href") or "")]
+        for own in sample.select("a[href]")
+    ]
+    titles = title.cells if title else {}
+    options: list[Mapping[int, Element | None]] = [
+        {at: cell.closest("a[href]") or cell.select_one("a[href]") for at, cell in titles.items()},
+        {at: next((each for each in own if each.closest(ANY_HEADING)), None) for at, own in enumerate(links)},
+        {at: max(own, key=lambda each: len(each.text.strip()), default=None) for at, own in enumerate(links)},
+        *({at: own[place] for at, own in enumerate(links) if place < len(own)} for place in range(4)),
+    ]
+    for option in options:
+        cells = {
+            at: link for at, link in option.items() if link and not _NO_LINK.match(link.attr("href") or "")
+        }
+        if len({link.attr("href") for link in cells.values()}) < max(2, 0.7 * len(sample)):
+            continue
+        at, link = next(iter(cells.items()))
+        if link in sample.extents[at][0].ancestors:
+            return {"xpath": "./ancestor::a[1]/@href", **URL}
+        if spec := sample.attribute_field(cells, "href"):
+            return spec | URL
+    return None
+
+
+def picture_field(sample: RecordSample) -> Spec | None:
+    pictures = [list(filter(image_source, own)) for own in sample.select("img")]
+    uses = Counter(image_source(each) for own in pictures for each in own)
+    most_uses = max(2, len(sample) / 3)  # a picture that many records share is an icon
+    firsts = (next((each for each in own if uses[image_source(each)] <= most_uses), None) for own in pictures)
+    cells = {at: each for at, each in enumerate(firsts) if each}
+    if len(cells) < len(sample) / 3 or len(set(map(image_source, cells.values()))) < 2:
+        return None
+    cells = {at: own[0] for at, own in enumerate(pictures) if len(own) == 1} | cells  # such as "no photo"
+    query = sample.query_for(Column(cells))
+    return query and image_field(query, list(cells.values()))
+
+
+def group_heading(sample: RecordSample, items: Items) -> FieldChoice | None:
+    """The heading over each group of items, if there are several groups. The sample must end with `items`."""
+    trial, others = sample.trials[-1], sample.trials[:-1]
+    in_items = {each for item in items.elements for each in items.record_extent(item)}
+    holders = [trial.item, *elements_above(trial.item)[:4]]
+    earlier = (node for holder in holders for node in holder.previous_siblings if isinstance(node, Element))
+    headings = filter(None, (_as_heading(each) for each in earlier if each not in in_items))
+    heading = next((each for each in headings if in_items.isdisjoint(each.ancestors)), None)
+    if heading is None:
+        return None
+    choice = choose_field(
+        "group", [(trial, text_of(heading))], others, [ValueLocation(heading, None, [(0, {})])]
+    )
+    is_grouping = choice and choice.filled == len(others) and 1 < len(set(choice.values)) < len(sample)
+    return choice if is_grouping else None
+
+
+def _as_heading(element: Element) -> Element | None:
+    if not 0 < len(text_of(element)) < 120:
+        return None
+    if element.tag == "tr":
+        return element if len(children_of(element)) == 1 else None
+    if element.tag in (*HEADINGS, "caption", "dt", "summary", "header", "strong", "b"):
+        return element
+    is_named = re.search("head|title|group|date", element.attr("class") or "")
+    return element.select_one(ANY_HEADING) or (element if is_named else None)

@@ -1,0 +1,1 @@
+"""Learning a list: its items, their fields and key, and its further pages."""

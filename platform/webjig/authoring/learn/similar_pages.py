@@ -1,0 +1,133 @@
+"""Finding more pages of one kind among a site's links, and telling them from its other pages."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+
+from turbohtml import Element
+
+from webjig.authoring.learn.draft import Draft
+from webjig.authoring.learn.fetcher import PageFetcher
+from webjig.authoring.learn.fields.trial_page import TrialPage, elements_read
+from webjig.authoring.learn.markup import elements_above, is_boilerplate, meaningful_classes
+from webjig.authoring.learn.patterns import ACTION_LINKS, split_url, url_pattern
+from webjig.language.records.values import is_empty
+from webjig.page.pagination import find_next_page
+from webjig.page.urls import crawlable, origin_of, site_of
+
+_MOST_PROBES, _MOST_INDEXES = 7, 2
+_NO_PAGE = re.compile(
+    "|".join([*ACTION_LINKS, r"(?i:\.(?:jpe?g|png|gif|svg|pdf|zip|gz|xml|css|js|mp[34]|txt)$|log.?out)"])
+)
+
+
+@dataclass
+class SiteSample:
+    like: list[TrialPage] = field(default_factory=list)  # besides those that the user gave
+    unlike: list[TrialPage] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    has_long_lists: bool = False
+
+
+def links_on(trials: Sequence[TrialPage]) -> list[str]:
+    """Those within the site; the ones in the content before those in menus."""
+    found: dict[str, bool] = {}
+    for trial in trials:
+        page = trial.page
+        for link in page.tree.select("a[href]")[:3000] if page.kind == "html" else ():
+            url = crawlable(page.resolve(link.attr("href") or ""), page.snapshot is not None)
+            if url and url not in found and site_of(url) == site_of(page.url):
+                found[url] = link.closest("nav, header, footer") is not None
+    return sorted(found, key=found.__getitem__)
+
+
+async def sample_site(fetcher: PageFetcher, draft: Draft, given: Sequence[TrialPage]) -> SiteSample:
+    urls, in_browser = [trial.page.url for trial in given], given[0].page.snapshot is not None
+    sample, seen = SiteSample(links=links_on(given)), set(urls)
+    for url in _index_urls(urls[0], sample.links)[:_MOST_INDEXES]:
+        seen.add(url)
+        if index := await fetcher.probe(url, in_browser):
+            sample.links = list(dict.fromkeys([*links_on([index]), *sample.links]))
+            sample.has_long_lists |= find_next_page(index.page) is not None
+            if not _is_same_kind(draft, given[0], index):
+                sample.unlike.append(index)
+    for url in [url for url in _candidates(urls, sample.links) if url not in seen][:_MOST_PROBES]:
+        if (trial := await fetcher.probe(url, in_browser)) and (
+            trial.page.url == url or trial.page.url not in seen
+        ):
+            seen |= {url, trial.page.url}
+            (sample.like if _is_same_kind(draft, given[0], trial) else sample.unlike).append(trial)
+    sample.links = list(dict.fromkeys([*sample.links, *links_on(sample.like)]))
+    return sample
+
+
+def _index_urls(url: str, links: Sequence[str]) -> list[str]:
+    """The nearest linked page above it, and the home page."""
+    above = [
+        link
+        for link in links
+        if "?" not in link
+        and link != url
+        and url.startswith(re.sub(r"/?(?:index\.\w+)?$", "/", link, count=1))
+    ]
+    above.sort(key=len, reverse=True)
+    return list(dict.fromkeys([*above[:1], *above[-1:], *([] if above else [origin_of(url) + "/"])]))
+
+
+def _candidates(urls: Sequence[str], links: Sequence[str]) -> list[str]:
+    """Links that may lead to like pages, taken in turn from each folder so that a few cover the site."""
+    pattern = re.compile(url_pattern(urls, links=links))
+    segments = split_url(urls[0])[0]
+    usable = [link for link in links if link not in urls and not _NO_PAGE.search(link)]
+    matching = [link for link in usable if pattern.search(link)]
+    if not matching:  # the site's own links may add a parameter
+        matching = [
+            link for link in usable if pattern.search(link.partition("&" if "?" in urls[0] else "?")[0])
+        ]
+    slug = next((text for text in reversed(segments) if text), "")
+
+    def may_be_like(link: str) -> bool:
+        own, query = split_url(link)
+        last = next((text for text in reversed(own) if text), "")
+        is_slug = bool(re.search(r"\w[-_]\w|\d", last)) and last.isdecimal() == slug.isdecimal()
+        is_near = len(own) == len(segments) or (own[0] == segments[0] and len(own) > 1 < len(segments))
+        return is_slug and is_near and not query and last.partition(".")[2] == slug.partition(".")[2]
+
+    folders: dict[str, list[str]] = defaultdict(list)
+    for link in matching:
+        folders[re.sub(r"\d+", "", link.rstrip("/").rpartition("/")[0])].append(link)
+    in_turn = [link for link in chain(*zip_longest(*folders.values())) if link]
+    if len(folders) == 1:  # neighbours in a menu are more alike than the site's pages are
+        in_turn = in_turn[:: max(1, len(in_turn) // 5)]
+    wider = {
+        re.sub(r"[^/]+/?$", "", link): link
+        for link in reversed(usable)
+        if link not in matching and may_be_like(link)
+    }
+    return [*in_turn[:4], *list(wider.values())[::-1][:3], *in_turn[4:]]
+
+
+def _layout(element: Element) -> set[str]:
+    """The names of what surrounds a value."""
+    lineage = [each for each in (element, *elements_above(element)) if not is_boilerplate(each)]
+    return {f"{each.tag}.{name}" for each in lineage for name in meaningful_classes(each)[:2]}
+
+
+def _is_same_kind(draft: Draft, model: TrialPage, trial: TrialPage) -> bool:
+    if trial.page.kind != model.page.kind:
+        return False
+    if draft.page_type:
+        return bool(trial.read({"expr": "page_type()"}) == draft.page_type)
+    values = draft.records_on(trial)[0].values()
+    filled = sum(not is_empty(value) for value in values) / len(values)
+    layout, repeated = set[str](), 0
+    for spec in draft.page_fields.values():
+        own, theirs = (elements_read(spec | {"all": True}, each) for each in (model, trial))
+        layout.update(*map(_layout, own[:1]))
+        repeated += not spec.get("all") and len(own) == 1 and len(theirs) > 2  # as on an index of such pages
+    shared = sum(bool(trial.select({"css": css})) for css in layout) / len(layout) if layout else filled
+    return 2 * repeated < len(values) and (
+        (filled > 0.5 and shared >= 0.6) or (filled > 0 and shared >= 0.9 and len(layout) > 2)
+    )

@@ -1,0 +1,172 @@
+"""A draft of a template from pages alone: their main list, or the article, product or facts that each shows."""
+
+import re
+from collections.abc import Sequence
+
+from turbohtml import Element
+
+from webjig.authoring.learn.columns.proposal import list_fields, page_fields
+from webjig.authoring.learn.columns.sample import RecordSample
+from webjig.authoring.learn.draft import Draft, NotFound
+from webjig.authoring.learn.fields.conflicts import is_price
+from webjig.authoring.learn.fields.locations import locate
+from webjig.authoring.learn.fields.matching import alphanumeric
+from webjig.authoring.learn.fields.structured import proposed_fields
+from webjig.authoring.learn.fields.text_index import index_of
+from webjig.authoring.learn.fields.trial_page import Spec, TrialPage
+from webjig.authoring.learn.lists.detection import DetectedList, main_list
+from webjig.authoring.learn.lists.items import Items, loop_over, spread
+from webjig.authoring.learn.lists.json_lists import json_fields, json_lists
+from webjig.authoring.learn.markup import elements_above, names_of
+from webjig.language.records.values import is_empty
+from webjig.page.pagination import find_next_page
+from webjig.page.prices import MONEY
+
+_CONTENT_FIELDS = {
+    "product": {
+        name: name for name in ("title", "price", "currency", "sku", "brand", "availability", "image")
+    },
+    "article": {"title": "title", "date": "published", "author": "author", "image": "image", "text": "text"},
+}
+_MAIN_TEXT = {"expr": "(article() or {}).get('text')"}
+_WEAKEST_LIST, _ROWS_COMPARED = 1.5, 40
+
+
+def draft_unaided(trials: Sequence[TrialPage], rows: bool | None) -> Draft:
+    """`rows` says whether the page is a list; None leaves it to the page."""
+    trial = trials[0]
+    if rows is not False and trial.page.kind == "json":
+        lists = json_lists(trial.page.data)
+        if lists and (rows or not _is_one_object(trial.page.data, lists[0].path)):
+            items = [item for each in trials for item in each.select({"jmespath": lists[0].path})[:25]]
+            fields = json_fields(trial, [item for item in items if isinstance(item, dict)])
+            return Draft(loop={"jmespath": lists[0].path}, item_fields=fields, score=lists[0].score)
+    elif rows is not False:
+        found = main_list(trial.page)
+        if found and (rows or _is_main_content(trial, found)) and (draft := _list_draft(trials, found)):
+            return draft
+    if rows:
+        raise NotFound(
+            "the page has no list of like items; give one item's values with --example FIELD=VALUE"
+        )
+    return item_page_draft(trials)
+
+
+def _is_one_object(data: object, path: str) -> bool:
+    """Such as a product with a list of its pictures."""
+    is_named = isinstance(data, dict) and {"id", "sku"} & data.keys() and {"title", "name"} & data.keys()
+    return bool(is_named) and path not in ("items", "results", "data", "products")
+
+
+def _is_main_content(trial: TrialPage, found: DetectedList) -> bool:
+    """Whether the page is there for the list, which may instead be an article's comments or related products."""
+    items = found.items.elements
+    if found.score < _WEAKEST_LIST or _is_prose(items):
+        return False
+    page_type = trial.read({"expr": "page_type()"})
+    if page_type == "product":  # unless the "product" is just the list's first
+        price = trial.read({"expr": "product()['price']"})
+        shown = (
+            [own.element for own in locate(trial, price) if own.attribute is None and is_price(own.element)]
+            if price
+            else []
+        )
+        return len(items) > 2 and bool(shown) and all(map(found.items.holding, shown))
+    if page_type == "article":
+        return _outweighs_article(trial, found)
+    return not _is_facts(trial, items)
+
+
+def _is_prose(items: list[Element]) -> bool:
+    """Paragraphs are items only if each starts with a link or a bold name."""
+    if items[0].tag != "p" or (items[0].attr("class") and len(items[0].select("[class]")) > 1):
+        return False
+    starts = (item.select_one("a, b, strong") for item in items)
+    led = sum(
+        bool(own and item.text.strip().startswith(own.text.strip()))
+        for item, own in zip(items, starts, strict=True)
+    )
+    return led < 0.7 * len(items) and sum(len(item.text) for item in items) > 80 * len(items)
+
+
+def _is_facts(trial: TrialPage, items: list[Element]) -> bool:
+    """Whether they are a few labels and values under a heading, as on the page of one thing."""
+    is_pairs = all(
+        item.tag == "dt" or len(item.select("th")) == 1 == len(item.select("td")) for item in items
+    )
+    values = [item.text if item.tag == "tr" else "" for item in items]
+    is_uniform = all(MONEY.search(text) for text in values) or all(
+        re.search(r"\d", item.text) for item in items
+    )
+    has_heading = trial.page.tree.select_one("h1") is not None
+    return is_pairs and has_heading and len(items) < 15 and not is_uniform and not find_next_page(trial.page)
+
+
+def _outweighs_article(trial: TrialPage, found: DetectedList) -> bool:
+    index, items = index_of(trial.page), found.items.elements
+    if any("comment" in names_of(each) for each in [items[0], *elements_above(items[0])[:4]]):
+        return False
+    text = alphanumeric(trial.read({"expr": "article()['text']"}) or "")
+    listed = sum(index.length(each) for item in items for each in found.items.record_extent(item))
+    is_linked = sum(item.select_one("a[href]:not([href^='#'])") is not None for item in items) >= 0.8 * len(
+        items
+    )
+    is_paged = find_next_page(trial.page) is not None
+    is_records = is_linked or is_paged or items[0].tag in ("tr", "article")
+    return is_records and listed > (0.5 if is_paged else 0.8) * len(text) and (len(items) > 2 or is_paged)
+
+
+def _list_draft(trials: Sequence[TrialPage], found: DetectedList) -> Draft | None:
+    elements = found.items.elements
+    loop = loop_over(elements, elements[len(elements) // 2], trials)
+    rows: dict[
+        str, tuple[TrialPage, list[Element]]
+    ] = {}  # by markup, since a page may repeat the one before it
+    for trial in reversed(trials):  # the first page's come last, where group headings are looked for
+        is_first = trial is trials[0]
+        items = found.items if is_first else Items(trial.select(loop))
+        for item in spread(items.elements, _ROWS_COMPARED if is_first else _ROWS_COMPARED // 2):
+            rows.pop(item.html, None)
+            rows[item.html] = trial.at(item), items.record_extent(item)
+    sample = RecordSample([row for row, _ in rows.values()], [extent for _, extent in rows.values()])
+    fields = list_fields(sample, found.items)
+    return Draft(loop=loop, item_fields=fields, score=found.score, notes=sample.notes) if fields else None
+
+
+def item_page_draft(trials: Sequence[TrialPage], is_item: bool = False) -> Draft:
+    """With `is_item`, a list has led to the pages, so each is about one thing even if it does not say so."""
+    trial, draft = trials[0], Draft()
+    types = [each.read({"expr": "page_type()"}) for each in trials] if trial.page.kind == "html" else []
+    draft.page_type = max(filter(None, types), key=types.count, default=None)
+    if types and not draft.page_type and not is_item and len(trial.read(_MAIN_TEXT) or "") > 300:
+        draft.page_type = "article"  # page_type() is strict
+    if draft.page_type:
+        keys = _CONTENT_FIELDS[draft.page_type]
+        draft.page_fields = {name: {"expr": f"{draft.page_type}.get({key!r})"} for name, key in keys.items()}
+    extra: list[tuple[str, Spec]] = list(proposed_fields(trial).items())
+    bodies = [
+        body
+        for each in trials
+        if (body := each.page.tree.select_one("main") or each.page.tree.select_one("body"))
+    ]
+    if trial.page.kind == "html" and len(bodies) == len(trials):
+        sample = RecordSample(trials, [[body] for body in bodies])
+        facts = page_fields(sample)
+        if is_item or facts:
+            extra = [("title", {"css": "h1"}), *extra] if not draft.page_type else extra
+        extra += facts.items()
+        if is_item and not draft.page_type:
+            extra.append(("text", _MAIN_TEXT))
+    known = [draft.records_on(each)[0] for each in trials]
+    for name, spec in extra:
+        values = [each.read(spec) for each in trials]
+        is_repeat = any(values == [record[own] for record in known] for own in draft.page_fields)
+        is_gap = name not in draft.page_fields or all(is_empty(record[name]) for record in known)
+        if is_gap and not is_repeat and not all(map(is_empty, values)):
+            draft.page_fields[name] = spec
+            known = [record | {name: value} for record, value in zip(known, values, strict=True)]
+    if not draft.page_fields:
+        raise NotFound(
+            "the page has no list, article, product or structured data; give its values with --example FIELD=VALUE"
+        )
+    return draft

@@ -1,0 +1,49 @@
+"""Page numbers and offsets in URLs."""
+
+import re
+from urllib.parse import parse_qsl
+
+from webjig.page.urls import path_of
+
+PAGE_PARAMETER = re.compile(
+    r"(?i)p|pg|pn|(?:.*[^a-z]|cur|current)?(?:page[dn]?|pagina|seite|strona)(?:[-_]?(?:no|nr|num|number|index|\d))?\]?|page\[number\]"
+)
+OFFSET_PARAMETER = re.compile(
+    r"(?i)(?:.*[^a-z])?(?:offset|start|skip|from|ofs|first|limitstart|start_?index)\]?"
+)
+PAGE_SIZE_PARAMETER = re.compile(r"(?i).*(?:per[-_]?page|size|limit|count|rows|take)\]?")
+_IN_PATH = re.compile(r"(?i)[/_,-](?:page|pagina|seite|strona|index|pg|p)[/_:=-]?(\d{1,5})(?=/|\.\w+$|$)")
+
+
+def _split(url: str) -> tuple[str, int | None, int | None]:
+    """The path without its page number, the page number, and the offset."""
+    path, _, query = path_of(url).replace("#", "").partition("?")
+    number = offset = None
+    for name, value in parse_qsl(query):
+        if value.isdecimal() and len(value) < 8 and not PAGE_SIZE_PARAMETER.fullmatch(name):
+            if PAGE_PARAMETER.fullmatch(name):
+                number = int(value)
+            elif OFFSET_PARAMETER.fullmatch(name):
+                offset = int(value)
+    if number is None and (match := _IN_PATH.search(path)):
+        path, number = path[: match.start()] + path[match.end() :], int(match[1])
+    return re.sub(r"(?:/index)?(?:\.\w+)?/*$", "", path), number, offset
+
+
+def page_number(url: str) -> int | None:
+    return _split(url)[1]
+
+
+def page_step(url: str, other: str) -> int | None:
+    """How many pages `other` is after `url`: 1 for any later offset. None if the URLs don't say."""
+    (path, number, offset), (other_path, other_number, other_offset) = _split(url), _split(other)
+    if path != other_path:
+        return None
+    if other_number is not None:
+        if number is None:  # the first page is numbered 0 or 1
+            return other_number - 1 if other_number else -1
+        return other_number - number
+    if other_offset is not None:
+        return 1 if other_offset > (offset or 0) else -1
+    is_back_to_start = (number or 0) > 1 or offset
+    return -1 if is_back_to_start and "?" not in other else None

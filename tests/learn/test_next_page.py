@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from webjig.page.page import Page
+from webjig.page.pagination import find_next_page
+
+
+def numbers(current, last=5, href="?page={}"):
+    links = (
+        f"<b>{n}</b>" if n == current else f'<a href="{href.format(n)}">{n}</a>' for n in range(1, last + 1)
+    )
+    return " ".join(links)
+
+
+# name: (the page's path, its markup, the next page's path)
+CASES = {
+    "rel": ("/l", '<link rel="next" href="/l/more">', "/l/more"),
+    "a word": ("/l", '<a href="/m">Nächste Seite »</a>', "/m"),
+    "a picture": ("/l", '<a href="/m"><img alt="Next"></a>', "/m"),
+    "older posts": (
+        "/page/2/",
+        '<a class=next href="/">Newer posts</a><a href="/page/3/">← Older posts</a>',
+        "/page/3/",
+    ),
+    "numbers": ("/l?page=3", f"<p>{numbers(3)}</p>", "/l?page=4"),
+    "numbers with offsets": ("/l?start=20", f"<p>{numbers(2, href='?start={}1')}</p>", "/l?start=31"),
+    "the last number": ("/l?page=5", f"<div class=pager>{numbers(5)}</div>", None),
+    "one arrow, not the two for the end": (
+        "/l",
+        '<div class=pagination><a href="?page=9">»</a><a href="?page=2">›</a></div>',
+        "/l?page=2",
+    ),
+    "a disabled link": ("/l?page=2", '<li class="next disabled"><a href="?page=3">Next</a>', None),
+    "a link to itself": ("/l?page=2", '<a href="?page=2#top">Next</a>', None),
+    "round to the start": ("/l?page=4", '<a href="?page=1">Next</a>', None),
+    "load more": ("/l", '<button data-url="/l/after/7">Load more</button>', "/l/after/7"),
+    "each item's more": ("/l", '<a href="/a">More</a><a href="/b">More</a>', None),
+    "a calendar": ("/l", '<table class=calendar><td><a href="/l?month=5">Next</a></table>', None),
+    "the following post": ("/post", '<a rel=next href="/other">Next post</a>', None),
+    "sizes": ("/l", '<p><b>38</b> <a href="/l?size=39">39</a> <a href="/l?size=40">40</a>', None),
+    "JSON": ("/api", json.dumps({"links": {"next": {"href": "/api?after=x"}}}), "/api?after=x"),
+    "a cursor is no URL": ("/api", json.dumps({"next": "abc"}), None),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_next_page(case):
+    path, content, wanted = CASES[case]
+    kind = "application/json" if content[0] == "{" else "text/html; charset=utf-8"
+    found = find_next_page(Page(f"http://a.example{path}", content.encode(), {"content-type": kind}))
+    assert (found and found.url) == (wanted and f"http://a.example{wanted}")
+
+
+def test_the_link_header():
+    headers = {
+        "link": '</api?page=1>; rel="prev", </api?page=3>; rel="next"',
+        "content-type": "application/json",
+    }
+    assert (
+        find_next_page(Page("http://a.example/api?page=2", b"[]", headers)).url
+        == "http://a.example/api?page=3"
+    )

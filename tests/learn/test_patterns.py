@@ -1,0 +1,76 @@
+import re
+
+import pytest
+
+from support.crawling import links, paths
+from support.loopback import Reply
+from webjig.authoring.learn.patterns import url_pattern
+
+SITE = "https://www.a.example"
+
+
+@pytest.mark.parametrize(
+    ("given", "linked", "like", "unlike"),
+    [
+        (["/p/P01.html", "/p/P22.html"], [], "/p/P333.html", "/p/index.html"),
+        (["/sql-abort.html", "/sql-alterrole.html"], [], "/sql-vacuum.html", "/app-psql.html"),
+        (["/books/a-tale_10/index.html"], [], "/books/other_7/index.html", "/books/cat/x/index.html"),
+        (["/item.php?id=4&ref=a", "/item.php?id=5"], [], "/item.php?ref=b&id=9", "/item.php?id=9&do=edit"),
+        (["/shop/kitchen/copper-kettle"], [], "/shop/garden/spade", "/shop/garden"),
+        (["/t/a-first-topic/12"], [], "/t/another/7", "/t/another/7/edit"),
+        (["/copper-kettle/p/4711"], [], "/spade/p/8", "/spade/c/8"),
+        (["/2024/05/hello/"], [], "/2021/11/other-post/", "/2021/11/"),
+        (["/product/catch-22"], [], "/product/dune", "/product/dune/reviews"),
+        (["/cakes/apple-pie/"], ["/soups/pea-soup/", "/tag/quick-meals/"], "/salads/greek/", "/tag/easy/"),
+        (["/hello.html"], ["/index2.html", "/archives.html"], "/other.html", "/archives.html"),
+        (["/wiki/Tea"], ["/wiki/Special:Search"], "/wiki/Dune:_Part_Two", "/wiki/Talk:Tea"),
+        (["/doku.php?id=tea"], [], "/doku.php?id=drinks:milk", "/doku.php?id=tea&do=revisions"),
+        (["/index.php?route=product/product&product_id=4"], [], "/index.php?route=product/product&product_id=9",
+         "/index.php?route=product/review&product_id=9"),
+        (["/a-long-title?utm_source=x"], [], "/another", "/another?replytocom=3"),
+        (["/#/items/4"], [], "/#/items/17", "/#/cart"),
+    ],
+)  # fmt: skip
+def test_url_patterns(given, linked, like, unlike):
+    pattern = url_pattern([SITE + path for path in given], links=[SITE + path for path in linked])
+    urls = (
+        SITE + given[0],
+        f"http://a.example{like}",
+        f"http://a.example{unlike}",
+        f"http://b.example{like}",
+    )
+    assert [bool(re.search(pattern, url)) for url in urls] == [True, True, False, False]
+
+
+def test_the_pattern_and_the_fields_are_checked_on_more_of_the_site(author, serve):
+    posts = [
+        "/cakes/apple-pie",
+        "/cakes/plum-tart",
+        "/soups/pea-soup",
+        "/soups/leek-soup",
+        "/private/my-draft",
+    ]
+    menu = links("/", "/help/our-team", "/cakes/apple-pie?action=edit", *posts)
+
+    def post(request):
+        name = request.path.rpartition("/")[2]
+        time = f"<p class=time>{len(name)} min</p>" * ("soup" not in name)
+        return f"<article class=recipe><h1>{name}</h1><p class=cook>Cook {name}</p>{time}</article>{menu}"
+
+    site = serve(
+        {"/": menu, "/help/our-team": "<h1>Team</h1>", **dict.fromkeys(posts, post)}
+        | {"/robots.txt": Reply("User-agent: *\nDisallow: /private", type="text/plain")}
+    )
+    examples = {"title": "apple-pie", "cook": "Cook apple-pie", "time": "9 min"}
+    learned = author.learn_template(site.origin + posts[0], examples=examples)
+    matched = [
+        path
+        for path in (*posts, "/help/our-team")
+        if re.search(learned.template["url_pattern"], site.origin + path)
+    ]
+    assert matched == posts
+    assert [own.level for own in learned.confidence.values()] == ["high", "high", "low"]
+    assert learned.confidence["time"].reason == "2 of 4 pages have it"
+    assert not [path for path in paths(site) if "private" in path or "edit" in path]
+    assert re.search(learned.template["deny"][0], "/cakes/apple-pie?action=edit")
+    assert not author.try_template(learned.template, f"{site.origin}/help/our-team").records
