@@ -2,7 +2,9 @@
 
 import json
 import re
+import signal
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
@@ -49,6 +51,19 @@ def open_manager(
 
     with ScraperManager(db, plugins=plugins or None, **options) as manager:
         yield manager
+
+
+def stop_on_signals() -> threading.Event:
+    """An event that Ctrl-C or SIGTERM sets. A second one ends the process at once, which loses nothing either."""
+    stop = threading.Event()
+
+    def set_event(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        threading.Thread(target=stop.set).start()  # this thread may hold the event's lock
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, set_event)
+    return stop
 
 
 def read_params(pairs: list[str] | None) -> dict[str, str]:

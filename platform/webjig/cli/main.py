@@ -14,8 +14,10 @@ from webjig.cli import (
     changes,
     crawl,
     demo,
+    notify,
     records,
     runs,
+    schedules,
     scrape,
     serve,
     sinks,
@@ -34,7 +36,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (demo, scrape, serve, templates, catalog, crawl, runs, upkeep, records, changes, sinks):
+for module in (
+    *(demo, scrape, serve, templates, catalog, crawl, runs, upkeep, records, changes, sinks),
+    *(schedules, notify),
+):
     app.add_typer(module.commands)
 
 

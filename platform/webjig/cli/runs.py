@@ -1,7 +1,7 @@
 """The commands that look at runs and steer them."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -17,6 +17,8 @@ from webjig.cli.common import (
     printable,
     say,
 )
+from webjig.cli.notify import print_notifications
+from webjig.cli.schedules import print_schedules
 
 commands = typer.Typer()
 
@@ -28,13 +30,18 @@ def status(
     as_json: AsJson = False,
     db: Db = None,
 ) -> None:
-    """Show the counts of each crawl's latest run, and each sink's backlog."""
+    """Show the counts of each crawl's latest run, the schedules, and each sink's backlog."""
     with open_manager(db) as manager:
         summaries, sinks = manager.runs.list(*names or (), earlier=earlier), manager.sinks.list()
+        schedules, notifications = manager.schedules.list(), manager.notifications.list()
     if as_json:
-        print_json(
-            {"runs": [asdict(summary) for summary in summaries], "sinks": [asdict(sink) for sink in sinks]}
-        )
+        parts: dict[str, list[Any]] = {
+            "runs": summaries,
+            "sinks": sinks,
+            "schedules": schedules,
+            "notifications": notifications,
+        }
+        print_json({name: list(map(asdict, listed)) for name, listed in parts.items()})
         return
     for summary in summaries:
         print(printable(str(summary)), end="\n\n")
@@ -43,6 +50,12 @@ def status(
     print_table(
         ["sink", "backlog", "refused", "error"], [[s.name, s.backlog, s.refused, s.error] for s in sinks]
     )
+    if schedules:
+        print()
+        print_schedules(schedules)
+    if notifications:
+        print()
+        print_notifications(notifications)
 
 
 @commands.command()

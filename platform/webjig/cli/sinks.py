@@ -1,14 +1,12 @@
 """The commands `deliver`, `consume`, `sink` and `solr`."""
 
-import signal
-import threading
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from webjig.cli.common import AsJson, Db, Plugins, open_manager, print_json, print_table, say
+from webjig.cli.common import AsJson, Db, Plugins, open_manager, print_json, print_table, say, stop_on_signals
 from webjig.errors import UsageError
 
 commands = typer.Typer()
@@ -31,7 +29,7 @@ def deliver(
     plugins: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Send sinks whatever they have not had yet."""
+    """Send sinks and notifications whatever they have not had yet."""
     with open_manager(db, plugins) as manager:
         reports = manager.sinks.deliver(
             *sinks or (), solr=solr, activemq=activemq, everything=everything, refused=refused, wait=wait
@@ -62,14 +60,7 @@ def consume(
     """Save a queue's records in a SQL database, one typed table for each model, until Ctrl-C."""
     if not (url := queue or activemq) or (queue and activemq):
         raise UsageError("name one queue: webjig consume stomp://HOST:61613/queue/NAME")
-    stop = threading.Event()
-
-    def finish_the_batch(number: int, _frame: object) -> None:
-        signal.signal(number, signal.SIG_DFL)  # a second one ends it at once, which loses nothing either
-        threading.Thread(target=stop.set).start()  # this thread may hold the event's lock
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, finish_the_batch)
+    stop = stop_on_signals()
     with open_manager(db) as manager:
         report = manager.sinks.consume(url, to, idle=idle, stop=stop)
     lines = [f"{table}: {count:,} saved" for table, count in report.tables.items()]

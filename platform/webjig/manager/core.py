@@ -28,8 +28,10 @@ if TYPE_CHECKING:
     from webjig.manager.catalog import Lookups, Models
     from webjig.manager.handle import CrawlHandle
     from webjig.manager.health import Health
+    from webjig.manager.notifications import Notifications
     from webjig.manager.records import Records
     from webjig.manager.runs import Runs
+    from webjig.manager.schedules import Schedules
     from webjig.manager.scrape import Scraped
     from webjig.manager.sinks import Sinks
     from webjig.manager.templates import Templates
@@ -114,6 +116,18 @@ class ScraperManager:
         from webjig.manager.sinks import Sinks
 
         return Sinks(self._database())
+
+    @cached_property
+    def notifications(self) -> "Notifications":
+        from webjig.manager.notifications import Notifications
+
+        return Notifications(self._database())
+
+    @cached_property
+    def schedules(self) -> "Schedules":
+        from webjig.manager.schedules import Schedules
+
+        return Schedules(self._database(), self._given)
 
     @cached_property
     def archive(self) -> "Archive":

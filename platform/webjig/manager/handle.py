@@ -32,9 +32,17 @@ class CrawlHandle:
             from webjig.crawl.cluster.joining import JoiningRunner
             from webjig.crawl.run.runner import Runner
             from webjig.crawl.run.watch import WatchRunner
+            from webjig.monitor.notifications.notifier import Notifier
 
             kind = JoiningRunner if spec.joins else WatchRunner if spec.watch else Runner
-            return kind(database(), spec, ClusterBackend(), workers, self._control, progress).run()
+            runner = kind(database(), spec, ClusterBackend(), workers, self._control, progress)
+            if spec.timetable:  # the scheduler sends the notifications of all its crawls
+                return runner.run()
+            with Notifier(database()) as notifier:
+                summary = runner.run()
+                if not self._control.stopping_now.is_set():
+                    notifier.flush_and_warn()
+            return summary
 
         def run() -> None:
             workers: list[WorkerProcess] = []

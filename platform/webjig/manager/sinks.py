@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from webjig.errors import UsageError, suggestion, without_passwords
 from webjig.language.records.models import ModelType
+from webjig.monitor.notifications.notifier import Notifier
 from webjig.sinks.address import check_printable, normalized
 from webjig.sinks.contract import FieldTypes, SinkError, open_sink
 from webjig.sinks.delivery import Delivery, SinkReport, register
@@ -103,6 +104,7 @@ class Sinks:
 
         `everything` sends every record again, and `refused` those that were set aside. A sink that
         makes no progress for `wait` seconds is given up; its report has the backlog and the error.
+        With no sink named, it also sends the notifications that wait, and reports on each.
         """
         if not wait > 0:
             raise UsageError("the time to wait must be more than 0 seconds")
@@ -110,12 +112,13 @@ class Sinks:
         for kind, url in (("solr", solr), ("activemq", activemq)):
             if url is not None:
                 chosen.append(register(self._database, url, kind))
+        notified = [] if chosen else Notifier(self._database).flush(wait)
         chosen = chosen or self._all()
         if everything or refused:
             for sink in chosen:
                 with self._database.write() as connection:
                     outbox.queue_again(connection, sink, only_refused=not everything)
-        return Delivery(self._database, {sink.number for sink in chosen}).finish(wait)
+        return Delivery(self._database, {sink.number for sink in chosen}).finish(wait) + notified
 
     def refused(self, sink: str | int | None = None) -> Iterator[Refusal]:
         """The records that a sink, or any, would not take. One is tried again when it changes."""

@@ -3,6 +3,7 @@
 import time
 
 from webjig.store.database import Database
+from webjig.store.notifications import lowest_cursor
 from webjig.store.purge import drop_old_history
 
 
@@ -10,5 +11,5 @@ def apply_retention(database: Database, seconds: float) -> None:
     """In short transactions, since the first time there may be much to drop."""
     while True:
         with database.write() as connection:
-            if not drop_old_history(connection, time.time() - seconds, None):
+            if not drop_old_history(connection, time.time() - seconds, lowest_cursor(connection)):
                 return

@@ -1,7 +1,9 @@
 """The application, and serving it."""
 
+import asyncio
 import re
 import socket
+import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -22,7 +24,7 @@ from webjig.manager.core import ScraperManager
 from webjig.store.database import DatabaseError
 from webjig.studio.context import Studio
 from webjig.studio.guard import Guard, is_loopback
-from webjig.studio.routes import authoring, records, runs, scrapes, templates
+from webjig.studio.routes import authoring, records, runs, scrapes, service, templates
 
 PAGES = Path(__file__).with_name("pages")
 _ANSWERS = (
@@ -64,11 +66,20 @@ def _answer(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": well_formed(text), "kind": kind}, status, headers)
 
 
-def create_app(manager: ScraperManager, token: str | None = None) -> FastAPI:
+def create_app(manager: ScraperManager, token: str | None = None, runs_schedules: bool = False) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        stop = threading.Event()
+        if runs_schedules:
+            app.state.studio.scheduler = threading.Thread(
+                target=manager.schedules.run, args=[stop], daemon=True
+            )
+            app.state.studio.scheduler.start()
         yield
+        stop.set()
         app.state.studio.process_pool.close()
+        if runs_schedules:
+            await asyncio.to_thread(app.state.studio.scheduler.join)
 
     # FastAPI's own pages of documentation load their scripts from other sites.
     app = FastAPI(
@@ -86,7 +97,7 @@ def create_app(manager: ScraperManager, token: str | None = None) -> FastAPI:
     failures: dict[int | str, dict[str, Any]] = {
         status: {"model": ErrorBody, "description": text} for status, text in _STATUSES.items()
     }
-    for part in (templates, authoring, scrapes, runs, records):
+    for part in (templates, authoring, scrapes, runs, records, service):
         app.include_router(part.router, prefix="/api", responses=failures)
     app.get("/", include_in_schema=False)(lambda: FileResponse(PAGES / "index.html"))
     app.mount("/pages", StaticFiles(directory=PAGES))
@@ -111,7 +122,10 @@ def serve(
         raise UsageError(f"can't listen on {host} port {port}: {error.strerror}") from None
     with listener:
         config = uvicorn.Config(
-            create_app(manager, token), log_level="warning", server_header=False, timeout_graceful_shutdown=2
+            create_app(manager, token, runs_schedules=True),
+            log_level="warning",
+            server_header=False,
+            timeout_graceful_shutdown=2,
         )
         announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
         uvicorn.Server(config).run([listener])

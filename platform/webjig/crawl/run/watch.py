@@ -83,6 +83,8 @@ class WatchRunner(Runner):
                 raise
             return None
         self._said.pop("error", None)
+        if self._spec.observer:
+            self._spec.observer.polled(self._next_due, self._prepared.broken)
         for wanted in due:
             self._start(wanted)
         if not self._active and command is None and not self._spec.until_idle:
@@ -166,7 +168,11 @@ class WatchRunner(Runner):
                     "pass",
                     f"a pass has failed, and will go on: {str(error).partition('; nothing is lost')[0]}",
                 )
+                if self._spec.observer:
+                    self._spec.observer.failed(str(error))
                 continue
+            if self._spec.observer:
+                self._spec.observer.pass_ended(self._last)
             self._retry_at.pop(site, None)
             self._said.pop("pass", None)
             if self._last.stopped_by is None:

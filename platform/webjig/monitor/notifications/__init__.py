@@ -1,0 +1,1 @@
+"""Telling people and programs of changes and alarms."""
