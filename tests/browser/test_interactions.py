@@ -132,8 +132,7 @@ def test_screenshots_of_the_page_and_of_an_element(run):
     page = '<body style="margin:0"><p style="margin:0; height:1500px"></p><div style="width:120px; height:40px">x</div>'
     (record,) = run(page, {"do": "screenshot"}, {"do": "screenshot", "css": "div", "field": "part"}, EMIT)
     sizes = {
-        name: struct.decompress(">II", Path(file["path"]).read_bytes()[16:24])
-        for name, file in record.items()
+        name: struct.unpack(">II", Path(file["path"]).read_bytes()[16:24]) for name, file in record.items()
     }
     assert sizes == {"screenshot": (1280, 1540), "part": (120, 40)}
 
