@@ -1,7 +1,9 @@
+import itertools
 import os
 import random
 import resource
 import signal
+import threading
 import time
 from collections import Counter, deque
 
@@ -37,19 +39,45 @@ def kill_after(site, requests, *arguments):
     wait_until(lambda: not any(map(is_alive, workers)), "the workers' end", 10)
 
 
-def test_five_kills_lose_nothing_and_repeat_little(database_url, serve):
+def test_five_kills_lose_nothing_and_no_committed_page_is_fetched_again(database_url, serve):
     lists = {f"/list/{n}": links(*(f"/item/{n * 50 + k}" for k in range(50))) for n in range(100)}
     site = serve({"/": links(*lists), **lists, "*": lambda r: f"<h1>{r.path}</h1>" + links("/", "/item/7")})
     with ScraperManager(database_url, delay=0, per_host=16) as jig:
         jig.templates.add(template(site.origin))
+        committed = []
         for _ in range(5):
             kill_after(site, 700, "--per-host", 16, "--db", database_url)
+            committed.append((len(site.log), set(titles(jig))))
         summary = jig.crawl()
         assert (summary.run, summary.records["new"], summary.pages["fetched"]) == (1, 5000, 5101)
         assert titles(jig, history=True) == sorted(f"/item/{n}" for n in range(5000))
         assert jig.records.search("*:*").total == 5000
-    # Each kill can cost at most what may be uncommitted: a batch being written, and the next.
-    assert len(paths(site)) - 5101 <= 5 * 2 * (300 + 16)
+    for logged, stored in committed:
+        assert stored and not stored & {request.path for request in site.log[logged:]}
+
+
+def test_a_kill_costs_only_the_pages_in_flight_when_the_site_sets_the_pace(jig, serve, stack):
+    answered, hanging, released = itertools.count(1), [], threading.Event()
+
+    def page(request):
+        if next(answered) > 100 and not released.is_set():
+            hanging.append(request.path)
+            released.wait(100)
+        return f"<h1>{request.path}</h1>"
+
+    site = serve(dict.fromkeys(item_pages(200), page) | {"/": item_pages(200)["/"]})
+    jig.templates.add(template(site.origin))
+    with start_webjig("crawl", "--delay", 0, "--per-host", 8) as crawl:
+        try:
+            wait_until(
+                lambda: len(hanging) == 8 and len(titles(jig)) == 100, "the commit of every answered page"
+            )
+        finally:
+            crawl.kill()
+            crawl.wait()
+            released.set()
+    assert jig.crawl().records["new"] == 200
+    assert {path for path, count in Counter(paths(site)).items() if count > 1} == set(hanging)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,8 +1,10 @@
 """Queue assignment: which URLs wait in line together."""
 
 import socket
+import threading
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +14,7 @@ from webjig.page.urls import endpoint_of, host_of
 
 Policy = Callable[[str], str]
 QUEUE_POLICIES: Registry[Policy] = Registry()
+LOOK_UP_SECONDS = 0.5
 BUCKETS = 1024
 URL_HASH_QUEUES = 16
 
@@ -43,12 +46,19 @@ def policy_name(name: str) -> str:
     return name.rpartition("\n")[2]
 
 
+def _look_up(host: str, found: list[str]) -> None:
+    with suppress(OSError, UnicodeError):
+        found.append(min(str(info[4][0]) for info in socket.getaddrinfo(host.strip("[]"), None)))
+
+
 @lru_cache(maxsize=100_000)
 def _address(host: str) -> str:
-    try:
-        return min(str(info[4][0]) for info in socket.getaddrinfo(host.strip("[]"), None))
-    except (OSError, UnicodeError):
-        return host
+    """The host itself if the look-up fails or is slow, since a commit is waiting for it."""
+    found: list[str] = []
+    thread = threading.Thread(target=_look_up, args=(host, found), daemon=True)
+    thread.start()
+    thread.join(LOOK_UP_SECONDS)
+    return found[0] if found else host
 
 
 @queue_policy("ip")

@@ -1,7 +1,7 @@
 """From links to the frontier: duplicate removal, traps, hooks, priorities and queues."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from webjig.crawl.changes.visits import Links
 from webjig.crawl.commit import hooks
@@ -12,7 +12,7 @@ from webjig.frontier.queues import QUEUE_POLICIES, leased_name
 from webjig.frontier.scope import Scope, is_guess
 from webjig.frontier.seen import SEEN_FILTERS, Verdict
 from webjig.frontier.traps import too_long, trap_in
-from webjig.language.plugins.registry import Registry
+from webjig.language.plugins.registry import Registry, is_built_in
 from webjig.language.records.values import json_text, storable
 from webjig.language.runtime.output import NOT_REACHED, Problem
 from webjig.language.runtime.request import url_key
@@ -41,11 +41,11 @@ def uncarried(entry: Entry, reason: str) -> list[Problem]:
     return [Problem("reject", entry.url, request.template or "", cause, None, json_text(request.carried))]
 
 
-def candidate(entry: Entry) -> hooks.Candidate:
+def _candidate(entry: Entry) -> hooks.Candidate:
     return hooks.Candidate(entry.url, entry.depth, entry.found_on, entry.priority)
 
 
-def hook_problem(entry: Entry, hook: Callable[..., object], error: Exception) -> Problem:
+def _hook_problem(entry: Entry, hook: Callable[..., object], error: Exception) -> Problem:
     name = getattr(hook, "__name__", "a hook")
     return Problem("error", entry.url, "", storable(f"{name}: {type(error).__name__}: {error}"))
 
@@ -92,6 +92,8 @@ class Admission:
         self._other_sites = scope.sites.keys() - {only_site} if only_site else set()
         self._frontier, self._settings, self._forward = frontier, settings, forward
         self._queue_of = chosen(QUEUE_POLICIES, "queue", settings.queue)
+        self._has_built_in_queues = is_built_in(QUEUE_POLICIES.modules[settings.queue])
+        self._hooks = hooks.HookCaller()
         self._seen = chosen(SEEN_FILTERS, "dedupe", settings.dedupe)(settings.bloom_error_rate)
         self._rules = [rule for template in scope.templates for rule in template.priorities]
         if self._seen.needs_all and not frontier.is_shared:
@@ -117,17 +119,22 @@ class Admission:
                 unsure.append(entry.key)
             admitted.append(entry)
         known = self._frontier.look_up(unsure)
+        new = [
+            entry
+            for entry in admitted
+            if entry.depth_left >= 0 and (entry.key not in known or known[entry.key].state == CUT)
+        ]
+        problems += self._apply_rules([entry for entry in new if not entry.refusal])
+        for entry in new:
+            if entry.first_state == SKIPPED:
+                problems += uncarried(entry, str(entry.refusal))
+            elif self._frontier.is_shared:
+                host = host_of(entry.url)
+                entry.queue = leased_name(
+                    entry.queue, host, entry.key[0] % self._settings.politeness(host).slots
+                )
         for entry in admitted:
             old = known.get(entry.key)
-            if (old is None or old.state == CUT) and entry.depth_left >= 0:
-                problems += self._apply_rules(entry)
-                if entry.first_state == SKIPPED:
-                    problems += uncarried(entry, str(entry.refusal))
-                elif self._frontier.is_shared:
-                    host = host_of(entry.url)
-                    entry.queue = leased_name(
-                        entry.queue, host, entry.key[0] % self._settings.politeness(host).slots
-                    )
             if old is None or entry.depth_left >= old.depth_left:
                 self._seen.add(entry)
         return self._frontier.schedule(admitted, known), problems
@@ -145,24 +152,47 @@ class Admission:
             entry.depth_left, entry.refusal = -1, TOO_DEEP if entry.depth_left < 0 else CHAIN_TOO_LONG
         return entry
 
-    def _apply_rules(self, entry: Entry) -> list[Problem]:
-        """Sets the entry's refusal, priority and queue."""
-        if entry.refusal:
-            return []
-        if self._rules and not entry.priority:
-            entry.priority = next((rank for pattern, rank in self._rules if pattern.search(entry.url)), 0)
-        hook: Callable[..., object] = self._queue_of
-        try:
-            entry.queue = storable(str(self._queue_of(entry.url)))[:500]
-            for hook in hooks.filter_url.functions:
-                if hook(candidate(entry)) is False:
-                    entry.refusal = f"filtered by {getattr(hook, '__name__', 'a hook')}"
-                    return []
-            for rank_hook in hooks.rank_url.functions:
-                hook = rank_hook
-                if (rank := rank_hook(candidate(entry))) is not None:
-                    entry.priority = read_priority(rank)
-        except Exception as error:
-            entry.queue = entry.queue or host_of(entry.url)
-            return [hook_problem(entry, hook, error)]
-        return []
+    def _apply_rules(self, entries: list[Entry]) -> list[Problem]:
+        """Sets each entry's queue, refusal and priority."""
+        problems: list[Problem] = []
+        for entry in entries:
+            if self._rules and not entry.priority:
+                entry.priority = next((rank for pattern, rank in self._rules if pattern.search(entry.url)), 0)
+            entry.queue = self._queue_of(entry.url) if self._has_built_in_queues else host_of(entry.url)
+        if not self._has_built_in_queues:
+            for entry, name in self._call(self._queue_of, entries, problems, lambda entry: entry.url):
+                entry.queue = storable(str(name))[:500]
+        for filter_hook in hooks.filter_url.functions:
+            for entry, is_wanted in self._call(filter_hook, entries, problems):
+                if is_wanted is False:
+                    entry.refusal = f"filtered by {getattr(filter_hook, '__name__', 'a hook')}"
+            entries = [entry for entry in entries if not entry.refusal]
+        for rank_hook in hooks.rank_url.functions:
+            for entry, rank in self._call(rank_hook, entries, problems):
+                try:
+                    entry.priority = entry.priority if rank is None else read_priority(rank)
+                except (ValueError, TypeError) as error:
+                    problems.append(_hook_problem(entry, rank_hook, error))
+        return problems
+
+    def tell_taken(self, entries: list[Entry]) -> list[Problem]:
+        problems: list[Problem] = []
+        for hook in hooks.url_taken.functions:
+            self._call(hook, entries, problems)
+        return problems
+
+    def _call(
+        self,
+        function: Callable[[Any], Any],
+        entries: list[Entry],
+        problems: list[Problem],
+        argument: Callable[[Entry], Any] = _candidate,
+    ) -> list[tuple[Entry, Any]]:
+        """The entries for which a user's function gave a result. Its failures are added to `problems`."""
+        results = list(
+            zip(entries, self._hooks.map(function, [argument(entry) for entry in entries]), strict=False)
+        )
+        problems += [
+            _hook_problem(entry, function, each) for entry, each in results if isinstance(each, Exception)
+        ]
+        return [pair for pair in results if not isinstance(pair[1], Exception)]

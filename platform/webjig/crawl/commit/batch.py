@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from webjig.crawl.changes.revisit import Revisit
 from webjig.crawl.ipc.messages import NewSite, Result
 from webjig.fetch.cookies import Cookie
-from webjig.frontier.contract import Outcome
+from webjig.frontier.contract import Entry, Outcome
 from webjig.frontier.politeness import SlotReport
 from webjig.frontier.prefetch import Refill
 from webjig.language.runtime.output import Problem
@@ -32,14 +32,14 @@ class Batch:
     finished: list[FinishedPage] = field(default_factory=list)
     cookies: list[Cookie] = field(default_factory=list)
     sites: list[NewSite] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    taken: list[Entry] = field(default_factory=list)  # for the hook `url_taken`
     records: int = 0
     reorders: bool = False  # it may have links that go before what is buffered
     permit_messages: list[tuple[int | None, Any]] = field(default_factory=list)  # None: to the host's node
     slots: dict[str, SlotReport] | None = None  # if the committer asked for them
 
     def __bool__(self) -> bool:
-        return bool(self.finished or self.cookies or self.sites or self.problems or self.permit_messages)
+        return bool(self.finished or self.cookies or self.sites or self.taken or self.permit_messages)
 
 
 @dataclass

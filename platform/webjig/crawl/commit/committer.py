@@ -192,7 +192,7 @@ class Committer:
         self._archive.save(self._connection, [r.archived for _, r, _ in batch.finished if r and r.archived])
         self.count(writer.write())
         self._uncounted["pages_of"].update(writer.pages_of)
-        writer.update.problems += batch.problems
+        writer.update.problems += self.admission.tell_taken(batch.taken)
         save_problems(self._connection, self.run.id, writer.update.problems)
         return writer.update
 

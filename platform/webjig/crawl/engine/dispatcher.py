@@ -10,7 +10,6 @@ from typing import Any
 from webjig import limits
 from webjig.crawl.changes.revisit import Revisit
 from webjig.crawl.commit import hooks
-from webjig.crawl.commit.admission import candidate, hook_problem
 from webjig.crawl.commit.batch import Batch, CommitResult, FinishedPage, HostShare
 from webjig.crawl.engine import retries
 from webjig.crawl.engine.clock import Clock, Timer
@@ -232,11 +231,8 @@ class Dispatcher:
             conditions, earlier = (revisit.conditions, revisit.earlier_revisions) if revisit else (None, None)
             task.worker.send(PageTask(task.number, entry, paced, conditions, self._ownership.until, earlier))
             self.pages_begun += not entry.attempts
-            for hook in hooks.url_taken.functions:
-                try:
-                    hook(candidate(entry))
-                except Exception as error:
-                    self.batch.problems.append(hook_problem(entry, hook, error))
+            if hooks.url_taken.functions:
+                self.batch.taken.append(entry)
 
     def _finish(self, finished: FinishedPage) -> None:
         self._revisits.pop(finished.outcome.entry.key, None)

@@ -23,6 +23,7 @@ from webjig.frontier.contract import SEEDED
 from webjig.frontier.queues import QUEUE_POLICIES
 from webjig.frontier.scope import Scope
 from webjig.frontier.seen import SEEN_FILTERS
+from webjig.frontier.slow_regexes import with_limited_regexes
 from webjig.language.records.models import Catalog
 from webjig.language.template.compiled import Template
 from webjig.store import runs, templates
@@ -94,6 +95,7 @@ def prepare(
         compiled = _pinned(database, unfinished, latest, catalog)
     if joined and joined.plan.site:
         compiled += _others_of_crawl(database, joined, catalog)
+    compiled = [with_limited_regexes(template) for template in compiled]
     seeds = Seeds(compiled, spec.params, spec.seeds)
     config = _worker_config(database, spec, compiled, catalog, seeds, unfinished)
     return PreparedCrawl(spec, crawl, compiled, seeds, config, unfinished, broken)
