@@ -69,8 +69,12 @@ class Web:
                     continue
                 if status == 200 and path.startswith("/list/"):
                     self.reads[number := int(path[6:])].append(time.time())
-                    body = "".join(f"<li><i>{sku}</i><b>{price}</b>" for sku, price in self.lists[number].items())
-                head = f"HTTP/1.1 {status} X\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n"
+                    body = "".join(
+                        f"<li><i>{sku}</i><b>{price}</b>" for sku, price in self.lists[number].items()
+                    )
+                head = (
+                    f"HTTP/1.1 {status} X\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n"
+                )
                 writer.write((head + body).encode())
         writer.close()
 
@@ -151,7 +155,10 @@ def measure(
         jig = stack.enter_context(ScraperManager(database))
         jig.templates.add([web.template(number) for number in web.lists])
         jig.schedules.add("all", every=f"{every}s", delay=0, keep_history=f"{every * KEPT_PASSES}s")
-        jig.notifications.add(stack.enter_context(Site({"*": changes.receive})).origin, on=["new", "changed", "gone", "back", "alarm"])
+        jig.notifications.add(
+            stack.enter_context(Site({"*": changes.receive})).origin,
+            on=["new", "changed", "gone", "back", "alarm"],
+        )
 
         def start() -> subprocess.Popen:
             command = [WEBJIG, "serve", "--db", database, "--port", str(free_port())]
@@ -160,7 +167,9 @@ def measure(
 
         server = start()
         stack.callback(lambda: (server.terminate(), server.wait()))
-        wait_until(lambda: sum(each.records > 0 for each in jig.health.list()) == templates, "the first pass", 600)
+        wait_until(
+            lambda: sum(each.records > 0 for each in jig.health.list()) == templates, "the first pass", 600
+        )
         tenth, samples, starts = passes // 10, {}, []
         for number in range(passes + 1):
             starts.append(time.time())
@@ -188,13 +197,18 @@ def measure(
     def longest_gap(first: int, last: int) -> float:
         healthy = (times for number, times in web.reads.items() if web.host_of(number) not in troubled)
         within = starts[first * tenth], starts[last * tenth]
-        return max(b - a for times in healthy for a, b in pairwise(times) if within[0] <= a and b <= within[1])
+        return max(
+            b - a for times in healthy for a, b in pairwise(times) if within[0] <= a and b <= within[1]
+        )
 
     def cpu_per_pass(part: int) -> float:
         before, after = samples[part], samples[part + 1]
         return (after.cpu - before.cpu) / (after.reads - before.reads) * templates
 
-    yield "soak: passes over each site", f"{sum(map(len, web.reads.values())) / templates:.0f}, one each {every:g} s"
+    yield (
+        "soak: passes over each site",
+        f"{sum(map(len, web.reads.values())) / templates:.0f}, one each {every:g} s",
+    )
     yield (
         "soak: planted changes",
         f"{changes.planted:,}: {len(changes.awaited)} not notified, and {len(changes.unexpected)} others were",
@@ -210,7 +224,10 @@ def measure(
     )
     yield "soak: CPU seconds a pass", f"{cpu_per_pass(0):.2f} at first, {cpu_per_pass(9):.2f} at last"
     yield "soak: memory", f"{samples[1].megabytes:.0f} MB at first, {samples[10].megabytes:.0f} MB at last"
-    yield "soak: rows in the database, at each tenth", ", ".join(f"{each.rows:,}" for each in samples.values())
+    yield (
+        "soak: rows in the database, at each tenth",
+        ", ".join(f"{each.rows:,}" for each in samples.values()),
+    )
 
 
 if __name__ == "__main__":
@@ -219,6 +236,8 @@ if __name__ == "__main__":
     parser.add_argument("--every", type=float, default=10, metavar="SECONDS")
     parser.add_argument("--hosts", type=int, default=200, dest="host_count")
     parser.add_argument("--templates", type=int, default=500)
-    parser.add_argument("--sqlite", action="store_true", help="instead of PostgreSQL, so with no restart of it")
+    parser.add_argument(
+        "--sqlite", action="store_true", help="instead of PostgreSQL, so with no restart of it"
+    )
     for what, result in measure(**vars(parser.parse_args())):
         print(f"| {what} | {result} |", flush=True)

@@ -84,7 +84,7 @@ def test_the_host_waits_while_robots_txt_gives_5xx(jig, serve):
     assert [request.path for request in site.log] == ["/robots.txt"] * 3 + ["/", "/item/0"]
 
 
-def test_pages_fail_unasked_when_robots_txt_never_answers(jig, serve):
+def test_pages_fail_without_a_request_when_robots_txt_never_answers(jig, serve):
     site = serve(item_pages(2) | {"/robots.txt": Reply("", 500)})
     jig.templates.add(template(site.origin))
     summary = jig.crawl(retries=0)

@@ -100,7 +100,7 @@ def test_a_refused_entry_is_remembered_and_never_given_out(frontier):
     assert frontier.look_up([url_key("trap")])[url_key("trap")].reason == "a trap"
 
 
-def test_an_entry_can_be_taken_out_of_permit_once(frontier):
+def test_an_entry_can_be_taken_out_of_order_once(frontier):
     frontier.schedule([entry("a"), entry("b")])
     assert (frontier.take(entry("b")), frontier.take(entry("b")), frontier.take(entry("c"))) == (
         True,

@@ -112,7 +112,10 @@ def test_a_few_blank_pages_are_not_believed_at_first_sight(jig, open_shop, news)
 
 def test_lastmod_hides_neither_a_second_change_in_a_day_nor_the_end_of_maintenance(jig, shop, news):
     def list_in_sitemap(lastmod):
-        entries = (f"<url><loc>{shop.origin}/item/{sku}</loc><lastmod>{lastmod}</lastmod></url>" for sku in shop.prices)
+        entries = (
+            f"<url><loc>{shop.origin}/item/{sku}</loc><lastmod>{lastmod}</lastmod></url>"
+            for sku in shop.prices
+        )
         sitemap = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{"".join(entries)}</urlset>'
         shop.faults["/sitemap.xml"] = Reply(sitemap, type="application/xml")
 

@@ -14,13 +14,18 @@ def current(jig):
 
 def test_a_seed_that_is_not_due_holds_up_no_other_site(jig, open_shop, news):
     daily, other = open_shop(), open_shop(host="127.0.0.2")
-    jig.templates.add([daily.template("daily", seeds=[{"url": daily.origin, "every": "1d"}]), other.template()])
+    jig.templates.add(
+        [daily.template("daily", seeds=[{"url": daily.origin, "every": "1d"}]), other.template()]
+    )
     jig.crawl()
     news()
     del other.prices["s3"]
     jig.crawl()
     assert news() == [("gone", "s3")]
-    assert [(each.template, each.pages, each.records) for each in jig.health.list()] == [("daily", 12, 12), ("shop", 11, 11)]
+    assert [(each.template, each.pages, each.records) for each in jig.health.list()] == [
+        ("daily", 12, 12),
+        ("shop", 11, 11),
+    ]
 
 
 def test_a_trial_crawl_keeps_nothing_current_and_a_removed_template_s_records_go(jig, open_shop, news):
@@ -61,7 +66,9 @@ def test_edits_of_a_template_are_told_from_the_site_s_and_doubtful_results_get_a
     changes = json_lines(webjig("changes", "--since", "1h", "--json"))[12:]
     assert [change["record"]["sku"] for change in changes if change["cause"] == "site"] == ["s4"]
     assert len(changes) == 12
-    assert [change.fields["price"] for change in jig.records.changes(field="price") if change.change == "changed"] == [{"old": 14, "new": 1}]
+    assert [
+        change.fields["price"] for change in jig.records.changes(field="price") if change.change == "changed"
+    ] == [{"old": 14, "new": 1}]
     jig.templates.add(shop.template(fields={"price": {"css": "s", "then": "int(value)"}}, key=["sku"]))
     jig.crawl()
     assert "price: 12 of 12 values differ since revision 3" in warnings()
@@ -89,7 +96,9 @@ def test_retention_drops_old_versions_and_log_entries_but_no_record(jig, shop):
     time.sleep(1.1)
     shop.prices["s1"] = 2
     jig.crawl(keep_history="1s")
-    assert [change.fields for change in jig.records.changes(since="1h")][-1:] == [{"price": {"old": 1, "new": 2}}]
+    assert [change.fields for change in jig.records.changes(since="1h")][-1:] == [
+        {"price": {"old": 1, "new": 2}}
+    ]
     assert len(list(jig.records.changes(since="1h"))) == 1
     assert (len(current(jig)), len(list(jig.records.iterate(history=True)))) == (12, 13)
 
@@ -107,7 +116,11 @@ def test_sinks_mark_delete_or_keep_gone_records_and_purge_empties_them(jig, shop
 
     marking, deleting = solr.new_core(), solr.new_core()
     webjig("sink", "add", marking, "--gone", "mark")
-    for url, gone in ((deleting, "delete"), (activemq.url("gone-copy"), "delete"), (activemq.url("gone-kept"), None)):
+    for url, gone in (
+        (deleting, "delete"),
+        (activemq.url("gone-copy"), "delete"),
+        (activemq.url("gone-kept"), None),
+    ):
         jig.sinks.add(url, gone=gone)
     jig.templates.add(shop.template())
     jig.crawl()

@@ -38,7 +38,12 @@ def test_a_hung_site_a_missing_secret_and_an_edit_leave_the_other_sites_alone(ji
     watch(jig)
     stack.callback(released.set)
     wait_for_passes(healthy, 1)
-    jig.templates.add([often(locked, "locked", headers={"X-Key": {"expr": "secret('ABSENT')"}}), often(healthy, description="new")])
+    jig.templates.add(
+        [
+            often(locked, "locked", headers={"X-Key": {"expr": "secret('ABSENT')"}}),
+            often(healthy, description="new"),
+        ]
+    )
     wait_for_passes(healthy, 2)
     assert (paths(hung.site), paths(daily.site).count("/"), paths(locked.site)) == (["/"], 1, [])
     [alarm] = jig.health.list("locked")[0].alarms

@@ -31,14 +31,14 @@ class SlotReport(NamedTuple):
 
 
 class Slot:
-    """The turns of one host, or of one queue of several hosts. Times are those of a monotonic clock."""
+    """Gives out the permits of one host, or of one queue of several hosts. Times are those of a monotonic clock."""
 
     def __init__(self, politeness: PolitenessPolicy) -> None:
         self.politeness = politeness
         self.open = 0
         self.crawl_delay = 0.0
         self.knows_robots = False
-        self._starting = 0  # turns whose requests have not left yet
+        self._starting = 0  # permits whose requests have not left yet
         self._last_start = -float("inf")
         self._paused_until = 0.0
         self._latency = 0.0

@@ -45,7 +45,7 @@ class Scheduler:
         return self._hosts.get(name) or self._hosts.setdefault(name, Slot(self._politeness_of(name)))
 
     def slots(self, entry: Entry) -> tuple[Slot, ...]:
-        """Those in which a request for the entry takes a turn. The host's is first."""
+        """The slots from which a request for the entry needs a permit. The host's is first."""
         host = self.host(host_of(entry.url))
         if self._shared is None:
             return (host,)
@@ -74,13 +74,13 @@ class Scheduler:
         return entries
 
     def clear(self, obstacle: Hashable) -> None:
-        """Something that queues may be waiting for has changed: a lane, or what `obstacle` gave."""
+        """Something that queues may be waiting for has changed: a slot, or what `obstacle` gave."""
         for queue in self._blocked.pop(obstacle, ()):
             if queue.buffer:
                 self._offer(queue)
 
     def pick(self, now: float, needs_permit: Callable[[Entry], bool]) -> tuple[Entry, bool] | None:
-        """The next entry, and whether it needs a turn, which its lanes would then give at once."""
+        """The next entry, and whether it needs a permit, which its slots would then give at once."""
         while self._sleeping and self._sleeping[0][0] <= now:
             _, ticket, queue = heapq.heappop(self._sleeping)
             if ticket == queue.ticket:

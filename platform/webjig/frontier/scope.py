@@ -90,7 +90,7 @@ class Scope:
         return self.templates
 
     def links_from(self, url: str) -> str:
-        """Which links are followed unasked from that page: "site", "matching" or "none"."""
+        """Which links are followed automatically from that page: "site", "matching" or "none"."""
         return max((template.links for template in self._deciding(url)), key=WIDTHS.index, default="none")
 
     def needs_browser(self, url: str) -> bool:
@@ -115,7 +115,7 @@ class Scope:
         return site_of(url) in self.sites or bool(self._allowed_by(url) or self.matching(url))
 
     def refusal(self, url: str, links: str) -> str | None:
-        """Why a link to the URL is not followed unasked from a page with that `links` rule."""
+        """Why a link to the URL is not followed automatically from a page with that `links` rule."""
         if links == "none":
             return "links is none"
         guess = None

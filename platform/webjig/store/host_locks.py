@@ -1,4 +1,4 @@
-"""Host locks: runs take turns at a host, in order of arrival. The nodes of one run hold a lock together."""
+"""Host locks: runs use a host one at a time, in order of arrival. The nodes of one run hold a lock together."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple

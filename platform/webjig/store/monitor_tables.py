@@ -120,7 +120,7 @@ seed_passes = Table(
     Column("failures", Integer, nullable=False),  # passes in a row that could not read it
 )
 
-# Runs take turns at a host, so that its limits hold for all of them together.
+# Runs use a host one at a time, so that its limits hold for all of them together.
 host_locks = Table(
     "host_locks",
     metadata,

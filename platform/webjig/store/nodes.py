@@ -1,4 +1,4 @@
-"""The nodes of a run, and the mail between them."""
+"""The nodes of a run, and the messages between them."""
 
 import json
 import os

@@ -51,7 +51,7 @@ _SHORTEST = 200  # of an article's text, unless the page says that it has one
 _CERTAIN = 600
 
 
-class Article:
+class ArticleReader:
     def __init__(self, context: Context) -> None:
         self.context, self.page = context, context.page
         self.declared = Declared(context)

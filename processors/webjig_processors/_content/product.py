@@ -47,7 +47,7 @@ _LIKELY = 1.0  # scores of a shown price
 _CERTAIN = 3.5
 
 
-class Product:
+class ProductReader:
     def __init__(self, context: Context) -> None:
         self.context, self.page = context, context.page
         self.declared = declared = Declared(context)

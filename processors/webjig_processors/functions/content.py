@@ -29,9 +29,9 @@ def article(context: Context) -> dict[str, Any] | None:
 
     What the page does not say is null. See [articles and products](content.md).
     """
-    from webjig_processors._content.article import Article
+    from webjig_processors._content.article import ArticleReader
 
-    return Article(context).values()
+    return ArticleReader(context).values()
 
 
 @function(
@@ -53,9 +53,9 @@ def product(context: Context) -> dict[str, Any] | None:
 
     `availability` is `InStock`, `OutOfStock` or null. See [articles and products](content.md).
     """
-    from webjig_processors._content.product import Product
+    from webjig_processors._content.product import ProductReader
 
-    return Product(context).values()
+    return ProductReader(context).values()
 
 
 @function(page=_PRODUCT, examples={"page_type()": "product"})
@@ -64,9 +64,9 @@ def page_type(context: Context) -> str | None:
 
     It is stricter than `product()` and `article()`, which give the best that they can find.
     """
-    from webjig_processors._content.article import Article
-    from webjig_processors._content.product import Product
+    from webjig_processors._content.article import ArticleReader
+    from webjig_processors._content.product import ProductReader
 
-    if Product(context).is_whole_page:
+    if ProductReader(context).is_whole_page:
         return "product"
-    return "article" if Article(context).is_whole_page else None
+    return "article" if ArticleReader(context).is_whole_page else None

@@ -32,7 +32,7 @@ class Read:
 
 
 @dataclass
-class Evidence:
+class PageEvidence:
     records: list[Record]  # to store
     suspects: set[str] = field(default_factory=set)  # ids among them whose change must be held
     missing: list[Missing] = field(default_factory=list)
@@ -47,7 +47,7 @@ def weigh(
     templates: Mapping[str, Template],
     variant_of: Callable[[Template], str],
     load: Callable[[Iterable[str]], Mapping[str, Record]],
-) -> Evidence:
+) -> PageEvidence:
     """Also notes in the visit what the page was like, if it is suspect. `load` gives stored records by id."""
     visit, prior = read.visit, read.prior
     given = {(record.template, record.id): record for record in read.records}
@@ -64,7 +64,7 @@ def weigh(
     if any(problem.is_outage for problem in read.problems):
         _mark_suspect(visit, LastGood(prior.known_links.pack() if prior else b"", good.outline, run))
         records = _with_old_values(read, templates, load)
-        return Evidence(records, kept=list(read.rows), failure=INCOMPLETE, keeps_old_links=True)
+        return PageEvidence(records, kept=list(read.rows), failure=INCOMPLETE, keeps_old_links=True)
     has_new_errors = visit.has_errors and not (prior and prior.has_errors and not prior.last_good)
     emptied = _templates_that_lost_all(read, given, good.outline, templates, load)
     is_suspect = bool(emptied) or (has_new_errors and bool(absent))
@@ -75,7 +75,7 @@ def weigh(
             is_suspect = has_lost_links(Links.unpack(good.packed_links), good.outline, visit)
     is_first_sight = is_suspect and good.since_run == run
     known = {row.id for row in read.rows}
-    evidence = Evidence(
+    evidence = PageEvidence(
         [record for record in read.records if record.template not in emptied or record.id in known],
         {record.id for record in read.records if record.template in emptied},
         failure=LOST_CONTENT if is_suspect else None,
@@ -91,7 +91,7 @@ def weigh(
     return evidence
 
 
-def weigh_redirect(hop: Visit, landing: Visit | None, read: Read, run: int) -> Evidence:
+def weigh_redirect(hop: Visit, landing: Visit | None, read: Read, run: int) -> PageEvidence:
     """For a page that redirects. One that has begun to lead to nothing of use is suspect."""
     prior = read.prior
     good = (
@@ -112,7 +112,7 @@ def weigh_redirect(hop: Visit, landing: Visit | None, read: Read, run: int) -> E
         Missing(row, read.causes.of_missing(row.template, row.id, True), not is_first_sight)
         for row in read.rows
     ]
-    return Evidence(
+    return PageEvidence(
         [], missing=missing, failure=LOST_CONTENT if is_suspect else None, keeps_old_links=is_first_sight
     )
 

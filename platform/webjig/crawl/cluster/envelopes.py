@@ -29,7 +29,7 @@ class NodeStatus(msgspec.Struct, array_like=True, tag="Status"):
 
     commit: int
     is_idle: bool
-    sent: dict[int, int]  # how many parcels, by node
+    sent: dict[int, int]  # how many link batches, by node
     received: dict[int, int]
     pages: int
     has_fetched: bool
@@ -40,7 +40,7 @@ Content = LinkBatch | NodeStatus | RemoteRequest | RemoteGrant | RemoteRelease
 
 
 class Envelope(msgspec.Struct):
-    """The tokens name runs, since a queue may still hold letters of earlier ones."""
+    """The tokens name runs, since a queue may still hold messages of earlier ones."""
 
     sender: int
     token: str
@@ -51,9 +51,9 @@ class Envelope(msgspec.Struct):
 
 class Peer(msgspec.Struct):
     token: str | None = None  # of its run, once it has shown that it knows this one's
-    heard: str | None = None  # the token of its latest letter, which may be an old one
+    heard: str | None = None  # the token of its latest message, which may be an old one
     sent: int = 0
-    received: int = 0  # all parcels up to this one
+    received: int = 0  # all batches up to this one
     ahead: list[int] = []  # and these
     status: NodeStatus | None = None
 
@@ -69,7 +69,7 @@ class Peer(msgspec.Struct):
 
 
 def is_over(statuses: dict[int, NodeStatus | None]) -> bool:
-    """Only a parcel wakes an idle node. So if all were idle with every parcel received, they still are."""
+    """Only a link batch wakes an idle node. So if all were idle with every batch received, they still are."""
     known = {node: status for node, status in statuses.items() if status and status.is_idle}
     return len(known) == len(statuses) and all(
         count == known[receiver].received[sender]

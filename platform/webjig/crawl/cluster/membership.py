@@ -37,7 +37,7 @@ class Membership:
 
     def _beat_on(self) -> None:
         while not self._leaving.wait(BEAT_SECONDS):
-            with suppress(DatabaseError):  # the ledger meets it too
+            with suppress(DatabaseError):  # the committer reports it
                 if not self._beat():
                     return
                 self._give_up_the_silent()

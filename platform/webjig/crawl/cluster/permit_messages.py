@@ -1,4 +1,4 @@
-"""What nodes say to each other about a turn on a host. A note may be lost or late."""
+"""The messages with which a node gets a permit for another node's host. One may be lost or late."""
 
 import msgspec
 

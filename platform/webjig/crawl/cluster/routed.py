@@ -109,9 +109,12 @@ class RoutedCommitter(Committer):
 
     def commit(self, batch: Batch) -> CommitResult:
         transport = self._transport
-        for node, note in batch.permit_messages:
+        for node, message in batch.permit_messages:
             transport.permit_messages.append(
-                (self._owner(host_of(note.url)) if isinstance(note, RemoteRequest) else node or 0, note)
+                (
+                    self._owner(host_of(message.url)) if isinstance(message, RemoteRequest) else node or 0,
+                    message,
+                )
             )
         self._envelopes = transport.inbox
         has_work = self._has_work(batch)

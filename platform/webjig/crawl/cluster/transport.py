@@ -1,4 +1,4 @@
-"""The thread that carries a routed node's letters to and from the broker."""
+"""The thread that carries a routed node's messages to and from the broker."""
 
 import logging
 import threading
@@ -21,10 +21,10 @@ _read_envelope = msgspec.json.Decoder(Envelope).decode
 
 
 class Transport(threading.Thread):
-    """The ledger sets `addresses` and `status` after a commit, and calls `handled` once `inbox` is committed."""
+    """The committer sets `addresses` and `status` after a commit, and calls `handled` once `inbox` is committed."""
 
     def __init__(self, database: Database, run: int, url: str, me: int, token: str, terms: str) -> None:
-        super().__init__(name="webjig postman", daemon=True)
+        super().__init__(name="webjig transport", daemon=True)
         self._database, self._run, self._me, self._token, self._terms = database, run, me, token, terms
         self._broker = Broker(url)
         self.addresses: dict[int, tuple[str | None, bool]] = {}  # by node: a token, and whether it is sure

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from webjig.crawl.changes.causes import Edits, PageCauses
-from webjig.crawl.changes.evidence import Evidence, Read, weigh, weigh_redirect
+from webjig.crawl.changes.evidence import PageEvidence, Read, weigh, weigh_redirect
 from webjig.crawl.changes.revisit import Revisit
 from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.changes.visits import Links, Visit, decode_visit, encode_visit
@@ -155,7 +155,7 @@ class PageWriter:
                     read, self._run, self._templates, self._context.signatures.variant, self._load
                 )
             else:
-                evidence = Evidence(result.records)
+                evidence = PageEvidence(result.records)
             self._apply(entry, result.visit, evidence)
             self.update.entries += entries_from(entry, result.visit.url, result.fresh)
             self.update.problems += result.problems
@@ -172,7 +172,7 @@ class PageWriter:
         causes.by_earlier = {name: {each.id: each for each in own} for name, own in result.by_earlier.items()}
         return Read(visit, result.records, result.problems, prior, self._rows_of(entry.key), causes)
 
-    def _apply(self, entry: Entry, visit: Visit, evidence: Evidence) -> None:
+    def _apply(self, entry: Entry, visit: Visit, evidence: PageEvidence) -> None:
         variant = self._context.signatures.variant
         self._records += evidence.records
         for record in evidence.records:

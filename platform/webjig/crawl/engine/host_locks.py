@@ -1,4 +1,4 @@
-"""A run's turns at its hosts. Runs that share a database use a host one at a time, so its limits hold for all."""
+"""A run's host locks. Runs that share a database use a host one at a time, so its limits hold for all."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass

@@ -34,7 +34,7 @@ class Heartbeat:
 
 
 class Watched(Generic[T]):
-    """Awaits a task's work, beating the pulse around each stretch that it computes, and adding those up."""
+    """Awaits a task's work, with a heartbeat around each stretch of computing, and adds up their time."""
 
     def __init__(self, work: Coroutine[Any, Any, T], task: int, heartbeat: Heartbeat) -> None:
         self._work, self._task, self._heartbeat = work, task, heartbeat

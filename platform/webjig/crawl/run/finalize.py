@@ -99,7 +99,7 @@ def _judge_and_apply(
     observed = observe(
         connection, run, (row for row in missing if row.record not in elsewhere), unread, seeds
     )
-    for name in run.templates:  # one that saw nothing still gets a verdict, unless its turn has not come
+    for name in run.templates:  # one that saw nothing still gets a verdict, unless its seeds were not due
         if run.counts["pages_of"][name] or (run.plan.site is None and not run.plan.not_due):
             observed.setdefault(name, {})
     not_due = prepared.seeds.not_due_by_site(run.plan)

@@ -15,7 +15,7 @@ from webjig.page.urls import site_of
 if TYPE_CHECKING:
     from webjig.crawl.worker.context import WorkerContext
 
-# A server notes a request a little after it has left, unless its reply shows that it has already.
+# A request reaches the server a little after it is sent, so the delay gets this margin until a response comes.
 _ARRIVAL_SECONDS = 0.02
 
 

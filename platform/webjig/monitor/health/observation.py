@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from webjig.language.runtime.output import NOT_REACHED, Problem
 from webjig.monitor.health.alarms import SMALLEST_SAMPLE
 from webjig.monitor.health.outages import Unread
-from webjig.monitor.health.profile import MOST_SAMPLED, Sample
+from webjig.monitor.health.profile import MOST_SAMPLED, RecordSample
 from webjig.page.urls import site_of
 from webjig.store import record_pages
 from webjig.store.database import Connection
@@ -19,7 +19,7 @@ from webjig.store.runs import Run
 
 @dataclass
 class Observation:
-    seen: Sample = field(default_factory=Sample)
+    seen: RecordSample = field(default_factory=RecordSample)
     lost_keys: int = 0  # seen records whose stored values are another template's
     rejects: list[Problem] = field(default_factory=list)  # the first ones
     reject_count: int = 0

@@ -53,7 +53,7 @@ def kind_of(value: Any) -> str:
     return {bool: "boolean", list: "list", dict: "object"}.get(type(value), "number")
 
 
-class Sample:
+class RecordSample:
     """Counts numbers, and keeps a scattered choice of them, since every nth record of a list may be of one sort."""
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ class Sample:
         elif entry > self._heap[0]:
             heapq.heapreplace(self._heap, entry)
 
-    def merge(self, other: "Sample") -> None:
+    def merge(self, other: "RecordSample") -> None:
         for number in other.numbers():
             self.add(number)
         self.count += other.count - len(other.numbers())

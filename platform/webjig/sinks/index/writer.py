@@ -7,7 +7,7 @@ from itertools import count
 import msgspec
 from sqlalchemy import Connection, select, text
 
-from webjig.sinks.search.entries import Entry, entries_of, field_prefix, token_text
+from webjig.sinks.search.entries import IndexEntry, entries_of, field_prefix, token_text
 from webjig.sinks.words import is_stemmable
 from webjig.store import outbox
 from webjig.store.database import Database, insert, stable_number
@@ -112,7 +112,7 @@ class IndexWriter:
             self._prefixes.update({name: field_prefix(known[digest]) for name, digest in new.items()})
 
 
-def _tsvector(entries: Iterable[Entry], prefix_of: Callable[[str], str]) -> str:
+def _tsvector(entries: Iterable[IndexEntry], prefix_of: Callable[[str], str]) -> str:
     pieces: list[str] = []
     unplaced: dict[str, None] = {}
     position = 1

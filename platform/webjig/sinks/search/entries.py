@@ -12,7 +12,7 @@ from webjig.sinks.search.keys import key_of
 from webjig.sinks.words import index_words, leaves
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """One value of a field."""
 
     field: str
@@ -25,19 +25,19 @@ def field_prefix(label: object) -> str:
     return f"·{label}·"
 
 
-def _entry(name: str, value: Any) -> Entry:
+def _entry(name: str, value: Any) -> IndexEntry:
     if type(value) is str:
         found = index_words(value)
-        return Entry(name, key_of(value, found), found, True)
+        return IndexEntry(name, key_of(value, found), found, True)
     if type(value) is bool:
-        return Entry(name, key_of(value), ["true" if value else "false"], True)
-    return Entry(name, key_of(value), index_words(str(value)), False)
+        return IndexEntry(name, key_of(value), ["true" if value else "false"], True)
+    return IndexEntry(name, key_of(value), index_words(str(value)), False)
 
 
 _short_entry = lru_cache(maxsize=20_000, typed=True)(_entry)  # brands, tags and the like recur
 
 
-def entries_of(fields: Iterable[tuple[str, Any]]) -> list[Entry]:
+def entries_of(fields: Iterable[tuple[str, Any]]) -> list[IndexEntry]:
     return [
         _entry(name, value) if type(value) is str and len(value) > 20 else _short_entry(name, value)
         for name, whole in fields
@@ -46,7 +46,7 @@ def entries_of(fields: Iterable[tuple[str, Any]]) -> list[Entry]:
     ]
 
 
-def token_text(entries: Iterable[Entry], prefix_of: Callable[[str], str]) -> str:
+def token_text(entries: Iterable[IndexEntry], prefix_of: Callable[[str], str]) -> str:
     """The words to index, separated by spaces."""
     pieces = []
     for name, _, found, has_field_words in entries:

@@ -18,7 +18,7 @@ from webjig.studio.context import Body, Done, Here, Name, Number, Text, object_o
 router = APIRouter(tags=["templates"])
 
 
-class Saving(BaseModel):
+class SaveRequest(BaseModel):
     templates: list[Body] = Field(min_length=1, description="All are stored, or none.")
     over: dict[Text, Number] = Field(
         description="The revision that each was made from, by name; 0 if it is new."
@@ -43,7 +43,7 @@ def list_templates(studio: Here) -> list[Listed]:
 
 
 @router.post("/templates")
-def save_templates(studio: Here, saving: Saving) -> list[Added]:
+def save_templates(studio: Here, saving: SaveRequest) -> list[Added]:
     """Answers 409 if someone else has saved one meanwhile, or if samples would change."""
     bodies = [object_of(body) for body in saving.templates]
     over = {str(body.get("name")): 0 for body in bodies} | saving.over

@@ -60,14 +60,14 @@ _DOTTED_CLOCK = re.compile(r"\b(?:klo?\.?|at|om|ore|pukul|\d{4},?) \d\d?(?=\.\d\
 _HOUR_ALONE = re.compile(r"((?:\bà|\bàs|\bat|\d{4},?) \d\d?) ?h\b(?! ?\d)")
 
 
-class Clock(NamedTuple):
+class TimeOfDay(NamedTuple):
     hour: int
     minute: int = 0
     second: int = 0
     microsecond: int = 0
     zone: tzinfo | None = None
 
-    def in_half_of_day(self, meridiem: str) -> "Clock":
+    def in_half_of_day(self, meridiem: str) -> "TimeOfDay":
         """`meridiem` starts with a or p."""
         if self.hour > 12:
             return self
@@ -79,7 +79,7 @@ class Clock(NamedTuple):
         return datetime(day.year, day.month, day.day, *self[:4], tzinfo=self.zone or default_zone)
 
 
-def split_clock(text: str, now: datetime, locale: str | None) -> tuple[str, Clock | None]:
+def split_clock(text: str, now: datetime, locale: str | None) -> tuple[str, TimeOfDay | None]:
     """The text in lower case without its time of day, and that time."""
     if dotted := _DOTTED_CLOCK.search(text):
         text = f"{dotted.string[: dotted.end()]}:{dotted.string[dotted.end() + 1 :]}"
@@ -88,10 +88,12 @@ def split_clock(text: str, now: datetime, locale: str | None) -> tuple[str, Cloc
     if not found:
         return text.lower(), None
     if found["word"]:
-        clock = Clock(0 if found["word"].lower() == "midnight" else 12)
+        clock = TimeOfDay(0 if found["word"].lower() == "midnight" else 12)
     else:
         microsecond = int((found["fraction"] or "").ljust(6, "0")[:6])
-        clock = Clock(int(found["hour"]), int(found["minute"] or 0), int(found["second"] or 0), microsecond)
+        clock = TimeOfDay(
+            int(found["hour"]), int(found["minute"] or 0), int(found["second"] or 0), microsecond
+        )
     if found["meridiem"]:
         clock = clock.in_half_of_day(found["meridiem"])
     rest = f"{text[: found.start()]} {text[found.end() :]}"

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
-from webjig.language.parsing.dates.clock import Clock
+from webjig.language.parsing.dates.clock import TimeOfDay
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -54,7 +54,7 @@ _YEAR_FIRST = re.compile(r"(?:zh|ja|ko|hu|lt|mn)(?:-.*)?")
 
 
 def read_day(
-    text: str, clock: Clock | None, now: datetime, locale: str | None, needs_year: bool = False
+    text: str, clock: TimeOfDay | None, now: datetime, locale: str | None, needs_year: bool = False
 ) -> datetime | None:
     """`text` is in lower case, without its time of day. Raises ValueError for a day that does not exist."""
     matches = [found for form in _WITH_YEAR if (found := form.search(text))]
@@ -69,7 +69,7 @@ def read_day(
     year, month, day = _in_order(parts, locale) if "first" in parts else _as_named(parts)
     if year and len(year) == 4:
         year = _gregorian(year, (locale or "").partition("-")[0])
-    return (clock or Clock(0)).on(_day(year, month, day, now.date()), now.tzinfo)
+    return (clock or TimeOfDay(0)).on(_day(year, month, day, now.date()), now.tzinfo)
 
 
 def _gregorian(year: str, language: str) -> str:

@@ -4,7 +4,7 @@ import re
 from calendar import monthrange
 from datetime import UTC, datetime, timedelta
 
-from webjig.language.parsing.dates.clock import Clock
+from webjig.language.parsing.dates.clock import TimeOfDay
 
 _NUMBER_WORDS = {"a": 1, "an": 1, "half a": 0.5, "half an": 0.5, "a couple of": 2} | {
     word: value
@@ -61,7 +61,7 @@ _LABELS = re.compile(
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
-def read_relative(text: str, clock: Clock | None, now: datetime) -> datetime | None:
+def read_relative(text: str, clock: TimeOfDay | None, now: datetime) -> datetime | None:
     """`text` is in lower case, without its time of day. "3 days" alone is a length, and gives None."""
     bare = " ".join(_LABELS.sub(" ", text).split()).strip(" ,.:;|@-[]()")
     weekday = bare.removeprefix("last ")
