@@ -52,6 +52,13 @@ def test_from_a_url_to_searchable_records_by_clicking_alone(page, jig):
     with page.expect_download() as download:
         press(page, "Export")
     assert len(list(csv.DictReader(io.StringIO(Path(download.value.path()).read_text())))) == len(GOODS)
+    page.get_by_label("Facets").locator("details", has_text="template").get_by_role("button").last.click()
+    expect(page.get_by_label("Remove the filter _template:=")).to_be_visible()
+    page.get_by_label("From").select_option(label="this search")
+    with page.expect_download() as download:
+        press(page, "Export")
+    hits = list(csv.DictReader(io.StringIO(Path(download.value.path()).read_text())))
+    assert len(hits) == jig.records.search("copper kettle").total < len(GOODS)
     press(page, "Copper kettle")
     expect(page.frame_locator("iframe").get_by_role("heading")).to_have_text("Copper kettle")
 

@@ -152,10 +152,12 @@ function facets(search, found, names, go) {
 }
 
 function exporter(templates, { q, filter, sort }) {
+  const hits = Boolean(q || filter.length || sort) && option("", "this search");
   const template = h(
     "select",
     {},
     option("", "all templates"),
+    hits,
     templates.map((own) => option(own.name)),
   );
   const format = h(
@@ -169,7 +171,7 @@ function exporter(templates, { q, filter, sort }) {
   (template.onchange = format.onchange =
     () => {
       const chosen = { template: template.value, format: format.value, session: sessionKey() };
-      download.href = path("export", { q, filter, sort, ...chosen });
+      download.href = path("export", hits.selected ? { q, filter, sort, ...chosen } : chosen);
     })();
   return [labelled("From", template), labelled("as", format), download];
 }
