@@ -57,6 +57,6 @@ def news(jig):
         nonlocal cursor
         changes = list(jig.records.changes(after=cursor))
         cursor = changes[-1].cursor if changes else cursor
-        return sorted((change.change, change.record["sku"]) for change in changes)
+        return sorted((change.change, change.record.get("sku", "")) for change in changes)
 
     return read

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from support.crawling import paths, webjig
+from support.crawling import extract, links, paths, webjig
 from support.loopback import Reply
 
 MAINTENANCE = "<title>Sorry</title><p>We are making things better."
@@ -45,10 +45,12 @@ def test_a_site_that_is_down_has_its_own_alarm_and_stays_due(jig, shop):
 
 
 def test_a_wrong_password_changes_nothing(jig, shop, news, monkeypatch):
-    def log_in(request):
-        return "<p id=me>" if request.body == b"pw=right" else "<form method=post><input name=pw></form>"
-
-    shop.faults = {"/login": log_in}
+    form = "<form method=post><input name=pw></form>"
+    welcome = Reply("Welcome", headers={"set-cookie": "member=1"})
+    shop.faults = {
+        "/login": lambda request: welcome if request.body == b"pw=right" else form,
+        "/": lambda request: links("/list/0", "/list/1") if request.headers["cookie"] else form,
+    }
     steps = [{"do": "open", "from_form": "form", "form": "{'pw': secret('PW')}"}]
     login = {"url": f"{shop.origin}/login", "steps": steps, "check": "css('form') == null"}
     monkeypatch.setenv("WEBJIG_SECRET_PW", "right")
@@ -64,12 +66,11 @@ def test_a_wrong_password_changes_nothing(jig, shop, news, monkeypatch):
 def test_a_failed_request_of_a_step_keeps_the_old_value(jig, shop, news, kind):
     shop.faults = {"/extra": "<p>In stock"}
     url = f"{shop.origin}/extra"
-    steps = [
-        {"do": "open", "url": repr(url), "steps": [{"do": "extract", "fields": {"extra": {"css": "p"}}}]}
-        if kind == "open"
-        else {"do": "download", "url": repr(url), "as": "extra"}
-    ]
-    jig.templates.add(shop.template(steps=steps))
+    if kind == "open":
+        keys = {"steps": [{"do": "open", "url": repr(url)}, extract(extra={"css": "p"})]}
+    else:
+        keys = {"fields": {"extra": {"expr": repr(url), "download": True}}}
+    jig.templates.add(shop.template(**keys))
     jig.crawl()
     assert len(news()) == 12
     shop.faults = {"/extra": Reply("", 503)}

@@ -94,10 +94,10 @@ class Health:
                 verdict = read_verdicts(connection, [name])[name]
                 sites = sorted(verdict.sites.values(), key=lambda site: site.run)
                 origins = builtins.list({Origin(site.run, site.series): None for site in sites})
+                accept_missing(connection, name, origins)  # first, so that a gone record keeps its values
                 release_held(
                     connection, origins[-1], [change.id for change in held_changes(connection, [name])]
                 )
-                accept_missing(connection, name, origins)
                 accept_verdict(connection, verdict)
         if accepted:
             Delivery(self._database).finish()

@@ -93,8 +93,11 @@ def save(connection: Connection, name: str, data: Any, over: int | None = None) 
     `over` is the revision that it must have, or 0 if it must be new.
     """
     body = json.dumps(data, ensure_ascii=False, indent=2)
+    highest = select(func.max(revisions.c.revision)).where(revisions.c.name == name)
+    latest = connection.scalar(highest) or 0  # before the row is looked for, as another may add it just after
     stored = connection.scalar(select(templates.c.body).where(templates.c.name == name).with_for_update())
-    latest = connection.scalar(select(func.max(revisions.c.revision)).where(revisions.c.name == name)) or 0
+    if stored is not None:
+        latest = connection.scalar(highest) or 0
     try:
         is_same = stored is not None and json.dumps(parse_json(body_text(stored))) == json.dumps(data)
     except UsageError:

@@ -38,7 +38,7 @@ class DeadSites:
             if len(silence.urls) >= DIFFERENT_PAGES and now - silence.since >= self._patience:
                 silence.reason, silence.given_up_at = failure.reason, now
 
-    def objection(self, url: str) -> Failure | None:
+    def failure_for(self, url: str) -> Failure | None:
         silence = self._silent.get(site_of(url)) if self._silent else None
         if silence is None or silence.given_up_at is None:
             return None

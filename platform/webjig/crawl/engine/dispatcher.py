@@ -86,7 +86,7 @@ class Dispatcher:
             is_running=lambda task: task.number in self.tasks,
             send_to_node=self._send_to_node,
         )
-        self._objection: Failure | None = None  # to the entry that the scheduler looked at last
+        self._failure: Failure | None = None  # of the entry that the scheduler looked at last
         self._timer: Timer | None = None
         self._timer_at = 0.0
 
@@ -197,13 +197,13 @@ class Dispatcher:
         return _A_FREE_TAB if is_full else None
 
     def _needs_permit(self, entry: Entry) -> bool:
-        self._objection = (
-            self._robots.objection(entry.url)
-            or self._logins.objection(entry.url)
-            or self._dead_sites.objection(entry.url)
+        self._failure = (
+            self._robots.failure_for(entry.url)
+            or self._logins.failure_for(entry.url)
+            or self._dead_sites.failure_for(entry.url)
         )
         revisit = self._revisits.get(entry.key)
-        return self._objection is None and not (revisit and revisit.skip)
+        return self._failure is None and not (revisit and revisit.skip)
 
     def _new_task(self, subject: Entry | str | LoginState, in_browser: bool = False) -> Task:
         if in_browser:  # a second Chromium costs more than it gains while the first has a free tab
@@ -218,8 +218,8 @@ class Dispatcher:
 
     def _start_page(self, entry: Entry, takes_permit: bool) -> None:
         revisit = self._revisits.get(entry.key)
-        if self._objection:
-            self._finish(retries.of_failure(entry, self._objection, None, 0, 0.0))
+        if self._failure:
+            self._finish(retries.of_failure(entry, self._failure, None, 0, 0.0))
         elif revisit and not takes_permit:
             self._finish(FinishedPage(Outcome(entry, UNCHANGED, reason=revisit.skip), revisit=revisit))
         else:
@@ -295,10 +295,10 @@ class Dispatcher:
             self._dead_sites.note(subject.url, failure)
             if failure and failure.blocked:
                 self._permits.slow_down(task)
-            elif failure and failure.signed_out_of and self._logins.forgives(failure):
+            elif failure and failure.signed_out_of and self._logins.check_failed(failure):
                 subject.attempts -= 1
             for login in task.logins if not failure else ():
-                login.fruitless = 0
+                login.unconfirmed = 0
             revisit, now = self._revisits.get(subject.key), self._clock.time()
             self._finish(retries.of_result(subject, result, revisit, self._settings.retries, now))
 

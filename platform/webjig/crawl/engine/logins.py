@@ -9,7 +9,7 @@ from webjig.frontier.scope import Scope
 
 log = logging.getLogger("webjig")
 # More would risk locking the account.
-_MOST_FRUITLESS_LOGINS = 3
+_MOST_UNCONFIRMED_LOGINS = 3
 
 
 @dataclass(eq=False)
@@ -20,7 +20,7 @@ class LoginState:
     is_wanted: bool = False  # a page waits for it
     is_running: bool = False
     failure: Failure | None = None
-    fruitless: int = 0  # logins since a page last passed the check
+    unconfirmed: int = 0  # logins since a page last passed the check
     pages_in_flight: int = 0
 
 
@@ -50,7 +50,7 @@ class Logins:
                 return login
         return None
 
-    def objection(self, url: str) -> Failure | None:
+    def failure_for(self, url: str) -> Failure | None:
         return next((login.failure for login in self.of(url) if login.failure), None)
 
     @property
@@ -65,7 +65,7 @@ class Logins:
 
     def ended(self, login: LoginState, failure: Failure | None) -> None:
         login.is_needed = login.is_wanted = login.is_running = False
-        login.fruitless += 1
+        login.unconfirmed += 1
         if failure is None:
             login.has_worked = True
             return
@@ -78,14 +78,14 @@ class Logins:
         if not login.has_worked:  # else the session may well be alive, and the login page have no form
             login.failure = Failure("login failed", cause)
 
-    def forgives(self, failure: Failure) -> bool:
+    def check_failed(self, failure: Failure) -> bool:
         """A page has failed a check. Says in the failure whether a new login may help.
 
         True if the end of the session was known already, so that the page's attempt should not count.
         """
         login = self.by_template[str(failure.signed_out_of)]
         was_known = login.is_needed
-        failure.retry = login.is_needed = was_known or login.fruitless < _MOST_FRUITLESS_LOGINS
+        failure.retry = login.is_needed = was_known or login.unconfirmed < _MOST_UNCONFIRMED_LOGINS
         return was_known
 
 

@@ -80,7 +80,7 @@ class PermitQueue:
             if holder.obeys_robots:
                 if self.robots.awaited(url):
                     continue
-                if failure := self.robots.objection(url):
+                if failure := self.robots.failure_for(url):
                     self._answer(
                         holder, PermitReply(number, refusal=failure.reason, retryable=not failure.refused)
                     )

@@ -37,7 +37,7 @@ class RobotsCache:
             self.wanted.append(origin)
         return origin
 
-    def objection(self, url: str) -> Failure | None:
+    def failure_for(self, url: str) -> Failure | None:
         """For a URL whose rules are known."""
         robots = self._known.get(origin_of(url))
         if robots and robots.failure:
