@@ -20,6 +20,7 @@ from webjig.cli import (
     schedules,
     scrape,
     serve,
+    service,
     sinks,
     templates,
     upkeep,
@@ -38,7 +39,7 @@ app = typer.Typer(
 )
 for module in (
     *(demo, scrape, serve, templates, catalog, crawl, runs, upkeep, records, changes, sinks),
-    *(schedules, notify),
+    *(schedules, notify, service),
 ):
     app.add_typer(module.commands)
 

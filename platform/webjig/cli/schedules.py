@@ -146,12 +146,15 @@ def remove(which: Which, db: Db = None) -> None:
 @group.command()
 def run(
     once: Annotated[bool, Option("--once", help="Run the schedules that are due, and exit.")] = False,
+    metrics_port: Annotated[
+        int | None, Option(metavar="N", help="Serve Prometheus metrics on loopback.")
+    ] = None,
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
     """Run the schedules and send the notifications, without the web pages, until Ctrl-C."""
     stop = stop_on_signals()
-    with open_manager(db, plugin) as manager:
+    with open_manager(db, plugin, metrics_port=metrics_port) as manager:
         count = sum(each.state != "paused" for each in manager.schedules.list())
         say(f"running {count:,} schedule{'s' * (count != 1)}" + "; Ctrl-C stops" * (not once))
         is_ok = manager.schedules.run(stop, once=once)

@@ -17,17 +17,29 @@ def serve(
     token: Annotated[
         str | None, Option(envvar="WEBJIG_TOKEN", metavar="TEXT", help="That every visitor must give.")
     ] = None,
+    read_token: Annotated[
+        str | None,
+        Option(
+            envvar="WEBJIG_READ_TOKEN",
+            metavar="TEXT",
+            help="That can only search and read records and changes.",
+        ),
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None, Option(metavar="URL", help="A site whose pages may search and read records.")
+    ] = None,
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Open the studio: write templates by clicking, run crawls and search records in a web page."""
+    """Open the studio, to write templates and search records in a web page, and run the schedules."""
     from webjig.studio.app import serve
 
-    with open_manager(db, plugin) as manager:
+    with open_manager(db, plugin, allow_origins=allow_origin or None) as manager:
         serve(
             manager,
             host,
             port,
             token,
             lambda url: say(f"The studio is at {url}" + "?token=TOKEN" * bool(token)),
+            read_token,
         )

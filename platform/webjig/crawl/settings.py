@@ -18,11 +18,11 @@ from webjig.frontier.scope import TRACKING_PARAMETERS
 from webjig.language.parsing.files import read_text
 from webjig.language.parsing.validation import Schema
 from webjig.language.template.seeds import read_duration, read_priority
-from webjig.page.urls import absolute, fetchable, host_of
+from webjig.page.urls import absolute, fetchable, host_of, origin_of
 from webjig.sinks.network import Network
 
 FILE = "webjig.toml"
-_PATHS = ("db", "ca_file", "downloads", "archive_folder", "log")
+_PATHS = ("db", "ca_file", "downloads", "archive_folder", "log", "secrets_folder")
 _OF_THE_CRAWL = (
     *("delay", "per_host", "timeout", "retries", "max_chain", "user_agent", "robots", "nofollow"),
     *("drop_params", "allow_addresses", "public_only", "queue", "sites", "archive"),
@@ -121,6 +121,12 @@ class Settings(_Common):
     metrics_port: int | None = Field(
         None, ge=1, le=65535, description="Serves Prometheus metrics on loopback."
     )
+    secrets_folder: str | None = Field(
+        None, description="Where `secret set` writes. By default `.webjig-secrets`, beside a SQLite file."
+    )
+    allow_origins: list[str] = Field(
+        [], description="Sites whose pages may search and read records through `serve`, as `https://HOST`."
+    )
     keep_runs: int = Field(5, ge=2, description="How many runs of a crawl keep their pages and problems.")
     keep_history: float | str | None = Field(
         None, description="How long the change log and old versions are kept (`90d`). By default for ever."
@@ -147,6 +153,19 @@ class Settings(_Common):
         if value and not fetchable(absolute(value)):
             raise ValueError("must be an http or https URL")
         return value
+
+    @field_validator("allow_origins")
+    @classmethod
+    def _check_origins(cls, values: list[str]) -> list[str]:
+        origins = []
+        for value in " ".join(values).replace(",", " ").split():
+            url = fetchable(absolute(value))
+            if not url or "*" in url or url != f"{origin_of(url)}/":
+                raise ValueError(
+                    f"{value!r} is not an origin such as https://app.example, with no path and no *"
+                )
+            origins.append(origin_of(url))
+        return origins
 
     @field_validator("node")
     @classmethod

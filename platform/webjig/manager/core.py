@@ -12,8 +12,10 @@ from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, WebjigError
 from webjig.language.plugins.registry import load_plugins
 from webjig.language.records.models import Catalog
+from webjig.language.runtime.secrets import use_folder
 from webjig.language.template.compiled import Template
 from webjig.language.template.lint import warnings_of
+from webjig.manager.secrets import Secrets, secrets_folder
 from webjig.manager.sources import Source, compile_all, is_json, objects_in
 from webjig.sinks.network import use_network
 
@@ -55,6 +57,8 @@ class ScraperManager:
         self._opening = threading.Lock()
         load_plugins(self._settings.plugins)
         use_network(self._settings.network)
+        self.secrets = Secrets(secrets_folder(self._settings))
+        use_folder(self.secrets.folder)
         if connect:
             self._database()
 
@@ -167,6 +171,7 @@ class ScraperManager:
         )
         load_plugins(own.plugins)
         use_network(own.network)
+        use_folder(secrets_folder(own) if settings.get("secrets_folder") else self.secrets.folder)
         seeds = [seeds] if isinstance(seeds, str) and seeds.startswith(("http://", "https://")) else seeds
         if join and fresh:
             raise UsageError("a worker begins no run, so it takes no --fresh")
@@ -298,6 +303,20 @@ class ScraperManager:
         from webjig.authoring.replay.runner import Replay
 
         return Replay(self._database(), self._settings, names, dry_run, on_change).run()
+
+    def backup(self, file: str | os.PathLike[str]) -> Path:
+        """Copies a SQLite database into that file or folder, even while crawls write to it. Gives the file."""
+        from webjig.manager.backup import back_up
+
+        return back_up(self._settings.db, Path(file))
+
+    def metrics(self) -> str:
+        """Last successes, alarms and backlogs, in Prometheus's text format."""
+        from prometheus_client import generate_latest
+
+        from webjig.crawl.reports.service_metrics import ServiceMetrics
+
+        return generate_latest(ServiceMetrics(self._database())).decode()
 
     def _compiled(self, sources: Sequence[Source]) -> list[Template]:
         names = [s for s in sources if isinstance(s, str) and not (is_json(s) or _is_file(s))]

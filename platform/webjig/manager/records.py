@@ -15,7 +15,8 @@ from webjig.manager.purge import Purged, purge
 from webjig.monitor.changes import changes_of_last_passes, read_change_log
 from webjig.sinks.address import normalized
 from webjig.sinks.contract import SinkError
-from webjig.sinks.files.formats import replacing, write_records
+from webjig.sinks.files.formats import write_records
+from webjig.sinks.files.replacing import replacing
 from webjig.sinks.index.search import EmbeddedIndex
 from webjig.sinks.search.highlights import highlights
 from webjig.sinks.search.query import (

@@ -6,7 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +63,9 @@ class TemplateIndex:
 
 def settings_of(schedule: ScheduleDefinition, of_service: Mapping[str, Any]) -> Settings:
     plugins = [*Settings.load(of_service).plugins, *schedule.settings.get("plugins", ())]
-    return Settings.load({**of_service, **schedule.settings, "plugins": list(dict.fromkeys(plugins))})
+    settings = Settings.load({**of_service, **schedule.settings, "plugins": list(dict.fromkeys(plugins))})
+    # The service itself listens on its own port.
+    return settings.model_copy(update={"metrics_port": schedule.settings.get("metrics_port")})
 
 
 class ScheduledCrawl:
@@ -130,7 +132,7 @@ class Scheduler:
     def run(self, stop: threading.Event, once: bool) -> bool:
         """Gives whether no pass has failed."""
         outage = None
-        with Notifier(self._database) as notifier:
+        with Notifier(self._database) as notifier, self._serving_metrics():
             try:
                 while not stop.is_set():
                     try:
@@ -148,6 +150,13 @@ class Scheduler:
             finally:
                 self._shut_down()
         return self._is_ok
+
+    def _serving_metrics(self) -> AbstractContextManager[object]:
+        if not (port := Settings.load(self._settings).metrics_port):
+            return nullcontext()
+        from webjig.crawl.reports.metrics import serving_metrics
+
+        return serving_metrics(port, self._database)
 
     def _step(self, once: bool) -> bool:
         """Gives whether anything is running."""

@@ -121,6 +121,10 @@ class Schedules:
         given = {name: value for name, value in settings.items() if value is not None}
         if "db" in given:
             raise UsageError("a schedule crawls into its own database: give db to ScraperManager")
+        if "secrets_folder" in given:
+            raise UsageError(
+                "all schedules share the service's secrets: give secrets_folder to ScraperManager"
+            )
         stored = Settings.load({**self._settings, **given}).model_dump(mode="json", include=set(given))
         stored |= {name: str(Path(stored[name]).expanduser().absolute()) for name in _PATHS if name in stored}
         if "plugins" in stored:

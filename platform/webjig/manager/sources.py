@@ -41,24 +41,33 @@ def compile_all(
     sources: Sequence[Source], catalog: Catalog, samples: dict[str, Any] | None = None
 ) -> list[Template]:
     """Raises one TemplateError with the faults of all. Their samples are put into `samples`, by name."""
-    compiled: dict[str, Template] = {}
-    faults = []
+    objects, faults = list[tuple[str, Any]](), []
     for source in sources:
         try:
-            for place, data in objects_in(source):
-                try:
-                    own_samples = data.pop("samples", None)
-                    template = compile_template(data, catalog)
-                    if samples is not None and own_samples:
-                        samples[template.name] = own_samples
-                    if compiled.setdefault(template.name, template).body != template.body:
-                        raise TemplateError(
-                            f"$.name: another of these templates is called {template.name!r} too"
-                        )
-                except TemplateError as error:
-                    faults.append(str(error.within(place) if place else error))
+            objects += objects_in(source)
         except TemplateError as error:
             faults.append(str(error))
+    return compile_objects(objects, catalog, samples, faults)
+
+
+def compile_objects(
+    objects: Sequence[tuple[str, Any]],
+    catalog: Catalog,
+    samples: dict[str, Any] | None,
+    earlier_faults: Sequence[str] = (),
+) -> list[Template]:
+    """As `compile_all`, for objects that have been read, each with its place."""
+    compiled, faults = dict[str, Template](), list(earlier_faults)
+    for place, data in objects:
+        try:
+            own_samples = data.pop("samples", None)
+            template = compile_template(data, catalog)
+            if samples is not None and own_samples:
+                samples[template.name] = own_samples
+            if compiled.setdefault(template.name, template).body != template.body:
+                raise TemplateError(f"$.name: another of these templates is called {template.name!r} too")
+        except TemplateError as error:
+            faults.append(str(error.within(place) if place else error))
     if faults:
         raise TemplateError("\n".join(faults))
     return list(compiled.values())

@@ -1,8 +1,10 @@
 """Stored templates and their revisions."""
 
 import builtins
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -15,10 +17,12 @@ from webjig.language.template.compiled import Template
 from webjig.language.template.lint import warnings_of
 from webjig.manager.carry_over import CarriedOver, carry_over, latest_bodies, predecessor
 from webjig.manager.sources import Source, compile_all
+from webjig.manager.sync import REMOVED, SyncPlan, SyncReport
+from webjig.manager.sync_folder import read_folder
 from webjig.sinks.delivery import Delivery
 from webjig.store import templates
 from webjig.store.catalog import read_catalog
-from webjig.store.database import Database
+from webjig.store.database import Connection, Database
 from webjig.store.samples import Sample, forget_samples, samples_of, save_samples
 from webjig.store.templates import Revision
 
@@ -46,6 +50,22 @@ class Listed:
     error: str | None  # what is wrong with it, as can happen to one stored by SQL
 
 
+def _store(
+    connection: Connection,
+    compiled: list[Template],
+    samples: dict[str, list[Sample]],
+    over: Mapping[str, int],
+) -> list[Added]:
+    added, present, known = [], templates.names(connection), latest_bodies(connection)
+    for template in compiled:
+        source, notice = predecessor(connection, template, present, known) or (None, None)
+        revision, is_new = templates.save(connection, template.name, template.body, over.get(template.name))
+        save_samples(connection, template.name, samples[template.name])
+        warnings = [*warnings_of(template), *filter(None, [notice])]
+        added.append(Added(template.name, revision.revision, is_new, warnings, source))
+    return added
+
+
 class Templates:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -63,34 +83,50 @@ class Templates:
             compile_all(sources, read_catalog(self._database), given), given, accept, over or {}
         )
 
+    def sync(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        dry_run: bool = False,
+        accept: bool = False,
+        name: str | None = None,
+    ) -> SyncReport:
+        """Makes the templates, models and lookup tables match a folder. If one is wrong, nothing is stored.
+
+        It removes only what an earlier sync took from that folder, which is known by its path or by `name`.
+        """
+        plan = SyncPlan(self._database, read_folder(Path(folder)), name or os.path.abspath(folder))
+        samples = self._checked_samples(plan.compiled, plan.samples, accept)
+        warnings = {template.name: warnings_of(template) for template in plan.compiled}
+        if not dry_run:
+            with self._database.write() as connection:
+                plan.apply(connection)
+                warnings = {
+                    each.name: each.warnings for each in _store(connection, plan.compiled, samples, {})
+                }
+            if any(item.action == REMOVED for item in plan.items):
+                Delivery(self._database).finish()
+        return SyncReport(
+            plan.items, plan.warnings + [f"{n}: {text}" for n, own in warnings.items() for text in own]
+        )
+
     def _save(
         self, compiled: builtins.list[Template], given: dict[str, Any], accept: bool, over: Mapping[str, int]
     ) -> builtins.list[Added]:
+        samples = self._checked_samples(compiled, given, accept)
+        with self._database.write() as connection:
+            return _store(connection, compiled, samples, over)
+
+    def _checked_samples(
+        self, compiled: builtins.list[Template], given: dict[str, Any], accept: bool
+    ) -> dict[str, builtins.list[Sample]]:
         kept = {
             template.name: self._samples_after(template, given.get(template.name)) for template in compiled
         }
         changes = [str(result) for own in kept.values() for result, _ in own if result.differences]
         if changes and not accept:
             raise SamplesChanged("\n".join(["nothing is stored, since samples would change:", *changes]))
-        added = []
-        with self._database.write() as connection:
-            present, known = templates.names(connection), latest_bodies(connection)
-            for template in compiled:
-                source, notice = predecessor(connection, template, present, known) or (None, None)
-                revision, is_new = templates.save(
-                    connection, template.name, template.body, over.get(template.name)
-                )
-                save_samples(connection, template.name, [sample for _, sample in kept[template.name]])
-                added.append(
-                    Added(
-                        template.name,
-                        revision.revision,
-                        is_new,
-                        [*warnings_of(template), *filter(None, [notice])],
-                        source,
-                    )
-                )
-        return added
+        return {name: [sample for _, sample in own] for name, own in kept.items()}
 
     def _samples_after(
         self, template: Template, given: Any = None

@@ -1,7 +1,10 @@
 """The application, and serving it."""
 
 import asyncio
+import logging
+import os
 import re
+import signal
 import socket
 import threading
 from collections.abc import AsyncIterator, Callable
@@ -38,7 +41,7 @@ _ANSWERS = (
 _STATUSES = {
     400: "The call, a name or a template is wrong.",
     401: "The token is missing or wrong.",
-    403: "The Host or the Origin is another site's.",
+    403: "The Host or the Origin is another site's, or the token is read-only.",
     404: "There is no such route.",
     409: "Someone else has changed it, samples would change, or it is running.",
     422: "A parameter is missing or has the wrong type.",
@@ -66,20 +69,34 @@ def _answer(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": well_formed(text), "kind": kind}, status, headers)
 
 
-def create_app(manager: ScraperManager, token: str | None = None, runs_schedules: bool = False) -> FastAPI:
+def _run_schedules(manager: ScraperManager, stop: threading.Event) -> None:
+    """A server that has stopped running its schedules must not look well, so it ends too."""
+    try:
+        manager.schedules.run(stop)
+    except WebjigError as error:
+        logging.getLogger("webjig").error("error: %s", error)
+    finally:
+        if not stop.is_set():
+            os.kill(os.getpid(), signal.SIGTERM)
+
+
+def create_app(
+    manager: ScraperManager,
+    token: str | None = None,
+    read_token: str | None = None,
+    runs_schedules: bool = False,
+) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         stop = threading.Event()
         if runs_schedules:
-            app.state.studio.scheduler = threading.Thread(
-                target=manager.schedules.run, args=[stop], daemon=True
-            )
-            app.state.studio.scheduler.start()
+            scheduler = threading.Thread(target=_run_schedules, args=[manager, stop], daemon=True)
+            scheduler.start()
         yield
         stop.set()
         app.state.studio.process_pool.close()
         if runs_schedules:
-            await asyncio.to_thread(app.state.studio.scheduler.join)
+            await asyncio.to_thread(scheduler.join)
 
     # FastAPI's own pages of documentation load their scripts from other sites.
     app = FastAPI(
@@ -91,7 +108,7 @@ def create_app(manager: ScraperManager, token: str | None = None, runs_schedules
         redirect_slashes=False,
     )
     app.state.studio = Studio(manager)
-    app.middleware("http")(Guard(token))
+    app.middleware("http")(Guard(token, read_token, manager.settings.allow_origins))
     for kind in (WebjigError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer)
     failures: dict[int | str, dict[str, Any]] = {
@@ -99,21 +116,31 @@ def create_app(manager: ScraperManager, token: str | None = None, runs_schedules
     }
     for part in (templates, authoring, scrapes, runs, records, service):
         app.include_router(part.router, prefix="/api", responses=failures)
+    app.include_router(service.monitoring)
     app.get("/", include_in_schema=False)(lambda: FileResponse(PAGES / "index.html"))
     app.mount("/pages", StaticFiles(directory=PAGES))
     return app
 
 
 def serve(
-    manager: ScraperManager, host: str, port: int, token: str | None, announce: Callable[[str], None]
+    manager: ScraperManager,
+    host: str,
+    port: int,
+    token: str | None,
+    announce: Callable[[str], None],
+    read_token: str | None = None,
 ) -> None:
     """Until Ctrl-C. Port 0 is any free one."""
     if not token and not is_loopback(host):
         raise UsageError(
             f"anyone who reaches {host} could run templates from this machine: set WEBJIG_TOKEN, or give --token"
         )
-    if token and not re.fullmatch(r"[\w.~-]{8,}", token, re.ASCII):
-        raise UsageError("the token must be at least 8 letters, digits or marks of . _ ~ -")
+    if not all(re.fullmatch(r"[\w.~-]{8,}", each, re.ASCII) for each in (token, read_token) if each):
+        raise UsageError("a token must be at least 8 letters, digits or marks of . _ ~ -")
+    if read_token and token in (None, "", read_token):
+        raise UsageError(
+            "WEBJIG_READ_TOKEN restricts nobody unless WEBJIG_TOKEN is set too, to another value"
+        )
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -122,7 +149,7 @@ def serve(
         raise UsageError(f"can't listen on {host} port {port}: {error.strerror}") from None
     with listener:
         config = uvicorn.Config(
-            create_app(manager, token, runs_schedules=True),
+            create_app(manager, token, read_token, runs_schedules=True),
             log_level="warning",
             server_header=False,
             timeout_graceful_shutdown=2,

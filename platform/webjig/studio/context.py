@@ -1,7 +1,6 @@
 """What the routes share."""
 
 import os
-import threading
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -43,7 +42,6 @@ class Studio:
             location if "://" in location else os.path.abspath(os.path.expanduser(location))
         )
         self.views = Views()
-        self.scheduler: threading.Thread | None = None
         # A template that is being written may be stuck in a regex, which would stop the whole server.
         self.process_pool = ProcessPool(self.settings.plugins, POOL_SIZE)
 

@@ -6,7 +6,7 @@ from webjig.plugin.helpers import SecretName, secrets
 
 @function
 def secret(name: SecretName) -> str:
-    """Stands for the environment variable `WEBJIG_SECRET_name`, as in `{'password': secret('SHOP')}`.
+    """Stands for a value from `webjig secret set` or `WEBJIG_SECRET_name`, as in `{'password': secret('SHOP')}`.
 
     It gives a placeholder, which becomes the value only as a request is sent or a field is filled. So it
     can be joined to other text, but not cut or changed.

@@ -7,8 +7,10 @@ from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from webjig.crawl.reports.service_metrics import ServiceMetrics
 from webjig.crawl.run.control import Progress
 from webjig.errors import UsageError
+from webjig.store.database import Database
 
 _COUNTERS = {
     "pages": "Pages that have ended, well or not",
@@ -36,10 +38,11 @@ class _Latest(Collector):
 
 
 @contextmanager
-def serving_metrics(port: int) -> Iterator[Callable[[Progress], None]]:
+def serving_metrics(port: int, database: Database) -> Iterator[Callable[[Progress], None]]:
     """Gives the function that takes each new state."""
     latest, registry = _Latest(), CollectorRegistry()
     registry.register(latest)
+    registry.register(ServiceMetrics(database))
     try:
         server, _ = start_http_server(port, "127.0.0.1", registry)
     except OSError as error:

@@ -74,7 +74,7 @@ class Runner:
             if port := self._spec.settings.metrics_port:
                 from webjig.crawl.reports.metrics import serving_metrics
 
-                self._observers.append(cleanup.enter_context(serving_metrics(port)))
+                self._observers.append(cleanup.enter_context(serving_metrics(port, self._database)))
             self._prepare_sinks(prepared)
             self._delivery.start()
 

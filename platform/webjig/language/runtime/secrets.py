@@ -4,11 +4,13 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from urllib.parse import quote, quote_plus
 
 from webjig.errors import StepError
 
 PREFIX = "WEBJIG_SECRET_"
+_FOLDER_VARIABLE = "_WEBJIG_SECRETS_IN_USE"
 NAME = re.compile(r"[A-Za-z0-9_]+")
 
 
@@ -17,11 +19,28 @@ def placeholder(name: str) -> str:
     return f"__secret.{name}.__"
 
 
+def use_folder(folder: Path) -> None:
+    """For this process, and through the environment for the workers that it starts."""
+    os.environ[_FOLDER_VARIABLE] = str(folder)
+
+
 def value_of(name: str) -> str:
+    """From the environment, else from its file, which is read each time so that it can be changed."""
     value = os.environ.get(PREFIX + name, os.environ.get(PREFIX + name.upper()))
-    if value is None:
-        raise StepError(f"the secret {name!r} is not set: put it in the environment as {PREFIX}{name}")
-    return value
+    if value is not None:
+        return value
+    folder = os.environ.get(_FOLDER_VARIABLE)
+    for file in (Path(folder, name), Path(folder, name.upper())) if folder and NAME.fullmatch(name) else ():
+        try:
+            return file.read_bytes().decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except (OSError, UnicodeDecodeError) as error:
+            cause = getattr(error, "strerror", "it is not UTF-8")
+            raise StepError(f"the secret {name!r} can't be read from {file}: {cause}") from None
+    raise StepError(
+        f"the secret {name!r} is not set: run `webjig secret set {name}`, or set the variable {PREFIX}{name}"
+    )
 
 
 def reveal(text: str, names: Iterable[str], escape: Callable[[str], str] = str) -> str:

@@ -15,7 +15,7 @@ _MAY_BE_A_LIST = re.compile(r"(?i)sitemap|feed|rss|atom|\.xml|\.txt|\.gz")
 _PASSWORD_NAME = re.compile(r"(?i)pass|pwd|(?<![a-z])(?:pw|pin)(?![a-z])|secret|kennwort|密码")
 _LITERAL_PASSWORD = (
     "this password is stored with the template, where anyone who can read it sees it;"
-    " write secret('NAME') and set WEBJIG_SECRET_NAME"
+    " write secret('NAME') and run `webjig secret set NAME`, or set WEBJIG_SECRET_NAME"
 )
 _LITERAL = r"""(?:'[^']+'|"[^"]+"|\d+)"""
 _LITERAL_ENTRY = re.compile(rf"""['"]([^'"]+)['"]\s*:\s*{_LITERAL}\s*[,}}]""")

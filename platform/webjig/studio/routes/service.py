@@ -1,16 +1,27 @@
-"""Schedules and notifications."""
+"""Schedules, notifications, secrets, syncing, backups and monitoring."""
 
-from typing import Literal
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Annotated, Literal
 
 from fastapi import APIRouter
+from fastapi.responses import FileResponse, PlainTextResponse
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.background import BackgroundTask
 
+from webjig.errors import UsageError, WebjigError
 from webjig.manager.notifications import NotificationStatus
 from webjig.manager.schedules import ScheduleStatus
+from webjig.manager.secrets import SecretStatus
+from webjig.manager.sync import SyncReport
 from webjig.sinks.delivery import SinkReport
 from webjig.studio.context import Done, Here, Name, Number, Text
+from webjig.studio.guard import LIVENESS_PATH
 
 router = APIRouter(tags=["service"])
+monitoring = APIRouter(tags=["service"])
+RelativePath = Annotated[str, Field(pattern=r"^[^./\x00][^/\x00]*(/[^./\x00][^/\x00]*)*$", max_length=200)]
 
 
 class ScheduleRequest(BaseModel):
@@ -42,6 +53,29 @@ class NotificationRequest(BaseModel):
     fields: list[Text] = []
     when: Text | None = None
     edits: bool = False
+
+
+class SecretValue(BaseModel):
+    value: str
+
+
+class SyncRequest(BaseModel):
+    name: Text = Field(min_length=1, description="Identifies the folder from one sync to the next.")
+    files: dict[RelativePath, str] = Field(description="The text of each file, by its path in the folder.")
+    dry_run: bool = False
+    accept: bool = False
+
+
+@monitoring.get(LIVENESS_PATH)
+async def liveness() -> dict[str, str]:
+    """It needs no token and does not use the database, since a restart would not cure an outage of that."""
+    return {"status": "ok"}
+
+
+@monitoring.get("/metrics", response_class=PlainTextResponse)
+def metrics(studio: Here) -> str:
+    """For Prometheus."""
+    return studio.manager.metrics()
 
 
 @router.get("/schedules")
@@ -91,3 +125,53 @@ def remove_notification(studio: Here, number: Number) -> Done:
 def deliver(studio: Here) -> list[SinkReport]:
     """Sends the sinks and the notifications what they have not had yet."""
     return studio.manager.sinks.deliver()
+
+
+@router.get("/secrets")
+def list_secrets(studio: Here) -> list[SecretStatus]:
+    """No route gives their values."""
+    return studio.manager.secrets.list()
+
+
+@router.put("/secrets/{name}")
+def set_secret(studio: Here, name: Name, secret: SecretValue) -> SecretStatus:
+    return studio.manager.secrets.set(name, secret.value)
+
+
+@router.delete("/secrets/{name}")
+def remove_secret(studio: Here, name: Name) -> Done:
+    studio.manager.secrets.remove(name)
+    return Done(f"Removed {name}.")
+
+
+@router.post("/sync")
+def sync_templates(studio: Here, sync: SyncRequest) -> SyncReport:
+    """Makes the templates, models and lookup tables match those files."""
+    with tempfile.TemporaryDirectory(prefix="webjig-sync-") as folder:
+        for path, text in sync.files.items():
+            try:
+                (file := Path(folder, path)).parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(text, encoding="utf-8")
+            except (OSError, UnicodeError):
+                raise UsageError(f"{path} can't be a file of a folder") from None
+        try:
+            return studio.manager.templates.sync(
+                folder, dry_run=sync.dry_run, accept=sync.accept, name=sync.name
+            )
+        except WebjigError as error:
+            raise type(error)(str(error).replace(f"{folder}/", "")) from None
+
+
+@router.get(
+    "/backup", response_class=FileResponse, responses={200: {"content": {"application/octet-stream": {}}}}
+)
+def backup(studio: Here) -> FileResponse:
+    """A copy of a SQLite database."""
+    folder = tempfile.mkdtemp(prefix="webjig-backup-")
+    try:
+        file = studio.manager.backup(folder)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    removal = BackgroundTask(shutil.rmtree, folder)
+    return FileResponse(file, media_type="application/octet-stream", filename=file.name, background=removal)
