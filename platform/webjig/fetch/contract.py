@@ -16,6 +16,8 @@ from webjig.language.runtime.request import Request
 from webjig.page.page import Page
 from webjig.page.urls import site_of
 
+TOO_MANY_FILES = "too many open files on this machine"
+
 
 class FetchError(StepError):
     """A page could not be fetched. `reason` is short and the same for all failures of its kind."""

@@ -88,11 +88,12 @@ class SinkWorker(threading.Thread):
     def _drain(self) -> bool:
         with self.database.lock(f"sink {self.sink.number}"):
             while not self._stopped.is_set():
-                if self._send_batch() < BATCH:
+                if not self._send_batch():
                     return True
         return False
 
-    def _send_batch(self) -> int:
+    def _send_batch(self) -> bool:
+        """Gives whether more may be waiting."""
         number = self.sink.number
         with self.database.read() as connection:
             batch = outbox.take(connection, number, BATCH)
@@ -103,11 +104,11 @@ class SinkWorker(threading.Thread):
             # Its password may have been corrected, or its `--gone` changed.
             self.sink = next((s for s in outbox.registered(connection) if s.number == number), self.sink)
         if not (batch or deletions):
-            return 0
+            return False
         self._client = client = self._client or open_sink(self.sink.url)
         if deletions:
             self._send_deletions(client, deletions)
-            return BATCH
+            return True
         gone = [waiting.record() for waiting in batch if waiting.gone_at and self.sink.gone == "delete"]
         if gone:
             client.delete(gone)
@@ -120,7 +121,7 @@ class SinkWorker(threading.Thread):
             done = outbox.acknowledge(connection, number, batch)
             outbox.set_aside(connection, number, [w for w in batch if w.number in done], reasons)
         self._succeeded(len(batch) - len(reasons))
-        return len(batch)
+        return outbox.is_full(batch, BATCH)
 
     def _send_deletions(self, client: Sink, deletions: dict[int, RecordJson]) -> None:
         if client.can_delete():

@@ -6,8 +6,10 @@ of it takes milliseconds. So batches go in and out of the database as one JSON v
 
 import json
 import secrets
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -16,6 +18,7 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Connection,
+    Select,
     Text,
     any_,
     cast,
@@ -34,6 +37,7 @@ from webjig.store.database import insert, stable_number
 from webjig.store.sink_tables import INDEX_SINK, deletions, outbox, refusals, sinks
 from webjig.store.tables import records
 
+BATCH_CHARACTERS = 4_000_000  # of the records' JSON; a batch ends with the record that passes this
 _SINK_LIST_LOCK = stable_number("the list of sinks")
 
 
@@ -192,12 +196,36 @@ def _queue(connection: Connection, sink: RegisteredSink, which: ColumnElement[bo
 
 def take(connection: Connection, sink: int, limit: int) -> list[Waiting]:
     """The first records that wait for a sink. They stay in the outbox until acknowledged."""
+    sizes = select(outbox.c.record, func.length(records.c.fields)).where(outbox.c.sink == sink)
+    sizes = sizes.join_from(outbox, records, records.c.number == outbox.c.record).order_by(outbox.c.record)
+    limit = rows_in_batch(connection, sizes, limit)
     first = select(outbox).where(outbox.c.sink == sink).order_by(outbox.c.record).limit(limit).subquery()
     columns = [first.c.stamp if name == "stamp" else records.c[name] for name in Waiting.__struct_fields__]
-    row = (func.json_array if connection.dialect.name == "sqlite" else func.json_build_array)(*columns)
+    row = _json_row(connection, *columns)
     rows = select(_json_list(connection, row)).join_from(first, records, records.c.number == first.c.record)
     batch = msgspec.json.decode(connection.scalar(rows) or "[]", type=list[Waiting])
     return sorted(batch, key=lambda waiting: waiting.number)
+
+
+def is_full(batch: Sequence[Waiting], limit: int) -> bool:
+    """Whether `take` may have left records behind."""
+    return len(batch) >= limit or sum(len(waiting.fields) for waiting in batch) >= BATCH_CHARACTERS
+
+
+def rows_in_batch(connection: Connection, sizes: Select[Any], limit: int) -> int:
+    """How many rows to take so that the last one just fills a batch. `sizes` gives their order, then a length.
+
+    Measuring a text reads it, so it looks at a few rows first.
+    """
+    for count in (*(count for count in (4, 32, 256) if count < limit), limit):
+        rows = sizes.limit(count).subquery()
+        listed = connection.scalar(select(_json_list(connection, _json_row(connection, *rows.c))))
+        totals = list(accumulate(row[-1] for row in sorted(msgspec.json.decode(listed or "[]"))))
+        if totals and totals[-1] >= BATCH_CHARACTERS:
+            return bisect_left(totals, BATCH_CHARACTERS) + 1
+        if len(totals) < count:
+            break
+    return limit
 
 
 def acknowledge(connection: Connection, sink: int, batch: Sequence[Waiting]) -> set[int]:
@@ -271,6 +299,10 @@ def among(connection: Connection, column: ColumnElement[Any], values: Sequence[A
         listed = func.json_each(msgspec.json.encode(values).decode()).table_valued("value")
         return column.in_(select(listed.c.value))
     return column == any_(literal(list(values), ARRAY(column.type)))
+
+
+def _json_row(connection: Connection, *columns: ColumnElement[Any]) -> ColumnElement[Any]:
+    return (func.json_array if connection.dialect.name == "sqlite" else func.json_build_array)(*columns)
 
 
 def _json_list(connection: Connection, item: ColumnElement[Any]) -> ColumnElement[str]:

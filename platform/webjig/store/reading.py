@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from sqlalchemy import Column, Connection, Row, Select, Table, Text, null, select, tuple_, union_all
+from sqlalchemy import Column, Connection, Row, Select, Table, Text, func, null, select, tuple_, union_all
 
 from webjig.language.runtime.output import record_json
 from webjig.store.bulk import chunks
 from webjig.store.database import Database
-from webjig.store.outbox import among
+from webjig.store.outbox import BATCH_CHARACTERS, among, rows_in_batch
 from webjig.store.tables import earlier_versions, model_types, models, records, revisions
 
 CHUNK = 1000
@@ -32,15 +32,22 @@ def stream_records(database: Database, selection: Selection) -> Iterator[dict[st
     """Records in the order of their first arrival, and each one's versions from the oldest."""
     after = (0, 0)
     while True:
-        parts = [_versions(records, records.c.number, selection, after)]
-        if selection.history:
-            parts.append(_versions(earlier_versions, earlier_versions.c.record, selection, after))
-        # One statement, so that a version which moves between the tables is seen once.
-        both = union_all(*(select(part.subquery()) for part in parts)).subquery()
+        tables = {records: records.c.number} | (
+            {earlier_versions: earlier_versions.c.record} if selection.history else {}
+        )
+        parts = {table: _versions(table, number, selection, after) for table, number in tables.items()}
         with database.read() as connection:
-            rows = connection.execute(select(both).order_by(both.c.number, both.c.version).limit(CHUNK)).all()
+            limit = min(
+                rows_in_batch(
+                    connection, part.with_only_columns(tables[table], func.length(table.c.fields)), CHUNK
+                )
+                for table, part in parts.items()
+            )
+            # One statement, so that a version which moves between the tables is seen once.
+            both = union_all(*(select(part.limit(limit).subquery()) for part in parts.values())).subquery()
+            rows = connection.execute(select(both).order_by(both.c.number, both.c.version).limit(limit)).all()
         yield from map(_record, rows)
-        if len(rows) < CHUNK:
+        if len(rows) < limit:
             return
         after = (rows[-1].number, rows[-1].version)
 
@@ -66,18 +73,33 @@ def _versions(table: Table, number: Column[int], selection: Selection, after: tu
         )
     if selection.current:
         query = query.where(records.c.gone_at.is_(None))
-    return query.order_by(number, table.c.version).limit(CHUNK)
+    return query.order_by(number, table.c.version)
 
 
 def records_by_number(database: Database, numbers: Sequence[int]) -> Iterator[dict[str, Any]]:
     """Those records, in that order."""
     query = _select(records).add_columns(records.c.number)
-    for start in range(0, len(numbers), CHUNK):
-        chunk = list(numbers[start : start + CHUNK])
+    for chunk in _in_batches(database, numbers):
         with database.read() as connection:
             rows = connection.execute(query.where(among(connection, records.c.number, chunk))).all()
         by_number = {row.number: row for row in rows}
         yield from (_record(by_number[number]) for number in chunk if number in by_number)
+
+
+def _in_batches(database: Database, numbers: Sequence[int]) -> Iterator[list[int]]:
+    """Bounded by the records' size too."""
+    sizes = select(records.c.number, func.length(records.c.fields))
+    for chunk in chunks(numbers, CHUNK):
+        with database.read() as connection:
+            rows = connection.execute(sizes.where(among(connection, records.c.number, chunk)))
+            size_of = {row[0]: row[1] for row in rows}
+        batch, total = [], 0
+        for number in chunk:
+            batch.append(number)
+            if (total := total + size_of.get(number, 0)) >= BATCH_CHARACTERS:
+                yield batch
+                batch, total = [], 0
+        yield batch
 
 
 def versions_of(connection: Connection, record_id: str) -> list[dict[str, Any]]:

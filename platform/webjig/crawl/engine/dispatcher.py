@@ -40,6 +40,7 @@ from webjig.page.urls import host_of
 _A_FREE_TAB = object()
 # Beyond these, the database is behind, and more work would only fill the memory.
 _MOST_UNCOMMITTED_PAGES, _MOST_UNCOMMITTED_RECORDS = 300, 20_000
+_MOST_UNCOMMITTED_BYTES = 32_000_000
 
 
 _task_numbers = itertools.count(1)  # unique in the process, since runs share the workers
@@ -184,6 +185,7 @@ class Dispatcher:
         return (
             len(self.batch.finished) >= _MOST_UNCOMMITTED_PAGES
             or self.batch.records >= _MOST_UNCOMMITTED_RECORDS
+            or self.batch.size >= _MOST_UNCOMMITTED_BYTES
         )
 
     def _obstacle(self, entry: Entry) -> Hashable | None:
@@ -239,6 +241,8 @@ class Dispatcher:
         self.batch.finished.append(finished)
         if result := finished.result:
             self.batch.records += len(result.records)
+            self.batch.size += sum(len(record.fields) for record in result.records)
+            self.batch.size += len(result.archived.warc) if result.archived else 0
             if result.fresh and (self._ranks or any(follow.priority for follow in result.fresh.follows)):
                 self.batch.reorders = self.awaits_order = True
         self._on_output()

@@ -15,6 +15,7 @@ from webjig.fetch.credentials import is_downgrade
 from webjig.fetch.http.authentication import Authenticator
 from webjig.fetch.http.connections import Connections, fetch_error, on_sent
 from webjig.fetch.http.decompression import GZIP_START, decompress, gunzip, too_large
+from webjig.fetch.http.descriptors import connection_budget
 from webjig.fetch.http.downloads import Download
 from webjig.fetch.outgoing import account_for, outgoing
 from webjig.fetch.proxies import SocksError
@@ -170,6 +171,7 @@ class HttpClient:
             on_sent.set(permit.sent)
             try:
                 async with (
+                    connection_budget().active,
                     asyncio.timeout(session.timeout),
                     await self._connections.request(
                         request.method, target, headers=sent, data=body

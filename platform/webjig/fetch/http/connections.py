@@ -15,8 +15,9 @@ import aiohttp
 from yarl import URL
 
 from webjig import limits
-from webjig.fetch.contract import FetchError, Refused, Session
+from webjig.fetch.contract import TOO_MANY_FILES, FetchError, Refused, Session
 from webjig.fetch.cookies import as_sent
+from webjig.fetch.http.descriptors import BudgetedConnector, is_out_of_descriptors
 from webjig.fetch.http.handshakes import Handshakes
 from webjig.fetch.http.lenient_parser import LenientHandler
 from webjig.fetch.proxies import SocksError, is_socks, socks_connection
@@ -79,7 +80,7 @@ class _RawCookieTransport:
         self.write(b"".join(pieces))
 
 
-class _SocksConnector(aiohttp.TCPConnector):
+class _SocksConnector(BudgetedConnector):
     def __init__(self, proxy: str, timeout: float) -> None:
         super().__init__(limit=0)
         self._proxy, self._seconds = proxy, timeout
@@ -177,7 +178,7 @@ class Connections:
             connector = _SocksConnector(route, self._proxy_seconds)
         else:
             factory = None if route else self._guarded_socket
-            connector = aiohttp.TCPConnector(limit=0, ttl_dns_cache=300, socket_factory=factory)
+            connector = BudgetedConnector(limit=0, ttl_dns_cache=300, socket_factory=factory)
         connector._factory = partial(LenientHandler, asyncio.get_running_loop(), {})  # type: ignore[assignment]
         self._clients[route] = client = aiohttp.ClientSession(
             connector=connector,
@@ -214,6 +215,8 @@ class Connections:
 
 def fetch_error(error: Exception, url: str, timeout: float) -> FetchError:
     """What an error of aiohttp means. Its text may hold headers or a proxy's password, so is mostly left out."""
+    if is_out_of_descriptors(error):
+        return FetchError(TOO_MANY_FILES, "the host is not at fault; raise `ulimit -n`", retry=True)
     if isinstance(error, TimeoutError):
         return FetchError("timed out", f"no whole reply in {timeout:g} s", retry=True)
     if isinstance(error, aiohttp.ClientConnectorCertificateError):

@@ -63,10 +63,11 @@ class IndexWriter:
             if not batch:
                 return
             yield (indexed := self._index(batch))
-            if indexed == len(batch) < BATCH:
+            is_last = not outbox.is_full(batch, BATCH)
+            if is_last and indexed == len(batch):
                 return
             if not indexed:  # another process has these; a search should see them too
-                tries_left -= len(batch) < BATCH
+                tries_left -= is_last
                 time.sleep(0.05)
 
     def _index(self, batch: list[outbox.Waiting]) -> int:
