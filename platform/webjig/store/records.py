@@ -252,7 +252,7 @@ def as_found(connection: Connection, numbers: Iterable[int]) -> Iterator[tuple[i
     """Each record's number, URL, version and stored fields, and the fields that its page gave, which may be held."""
     query = select(_records.c.number, _records.c.url, _records.c.version, _records.c.fields, held.c.record)
     query = query.outerjoin(held, held.c.id == _records.c.id)
-    for chunk in chunks(numbers, 50):
+    for chunk in chunks(numbers, 10):  # they may be large
         for number, url, version, fields, waiting in connection.execute(
             query.where(_records.c.number.in_(chunk))
         ).all():

@@ -189,7 +189,7 @@ class Judge:
         share = min(1.0, MOST_SAMPLED / max(1, seen.seen.count + seen.reject_count))
         numbers, rewritten, new = seen.seen.numbers(share), dict[str, list[tuple[Any, Any]]](), 0
         versions = versions_at(self.connection, cursor, numbers)
-        for rows in chunks(as_found(self.connection, numbers), 50):
+        for rows in chunks(as_found(self.connection, numbers), 10):
             wanted = {(row[0], version) for row in rows if (version := versions.get(row[0]))}
             older = reading.records_at(self.connection, wanted)
             for number, url, _, stored, found in rows:
