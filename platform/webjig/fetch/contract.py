@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -88,6 +88,19 @@ class Session:
     downloads: Path = Path("downloads")
     browser_path: str | None = None
     browser_pages: int = 4  # open at once
+
+    def copy(self) -> "Session":
+        """For another run: it has no cookies, and shares nothing that a run adds to."""
+        return replace(
+            self,
+            cookies=CookieJar(),
+            site_headers={realm: dict(headers) for realm, headers in self.site_headers.items()},
+            grants=Grants(
+                self.grants.over_http, {realm: dict(own) for realm, own in self.grants.passwords.items()}
+            ),
+            site_proxies=dict(self.site_proxies),
+            unverified_sites=set(self.unverified_sites),
+        )
 
     @property
     def secret_names(self) -> set[str]:

@@ -1,5 +1,6 @@
 """Scope: which URLs belong to a crawl."""
 
+import copy
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -66,6 +67,12 @@ class Scope:
         self._has_logins = any(template.login for template in templates)
         names = "|".join(re.escape(name).replace(r"\*", "[^=&]*") for name in dropped_parameters)
         self._dropped = re.compile(rf"(?i)(?:{names})(?:=|$)") if names else None
+
+    def copy(self) -> "Scope":
+        """Each run needs its own, since a redirect may add a site to it."""
+        other = copy.copy(self)
+        other.sites = dict(self.sites)
+        return other
 
     @property
     def drops_parameters(self) -> bool:

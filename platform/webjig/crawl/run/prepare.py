@@ -53,7 +53,10 @@ class PreparedCrawl:
         return msgspec.json.encode(self.config)
 
     def new_scope(self) -> Scope:
-        """Each run needs its own, since a redirect may add a site to it."""
+        return self._scope.copy()
+
+    @cached_property
+    def _scope(self) -> Scope:
         return Scope(self.templates, self.config.sites, self.spec.settings.dropped_parameters)
 
 

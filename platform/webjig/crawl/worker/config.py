@@ -103,6 +103,10 @@ def new_session(
             sites.setdefault(site_of(url), []).append(template.name)
     for host, port in () if settings.public_only else named:
         session.guard.trust(host, port)
+    sites_of: dict[str, list[str]] = {}
+    for site, names in sites.items():
+        for name in names:
+            sites_of.setdefault(name, []).append(site)
     no_page: Tab = _NoPage()  # type: ignore[assignment]
     for template in scope.templates:
         for name in template.info.secrets:
@@ -111,7 +115,7 @@ def new_session(
         account = template.auth_values(template.context(no_page, params=params))
         if template.keys.statuses:
             session.statuses[template.name] = template.pattern, template.keys.statuses
-        for site in (site for site, names in sites.items() if template.name in names):
+        for site in sites_of.get(template.name, ()):
             over_http = template.name in session.grants.over_http.get(site, ())
             for realm in (https_realm(site), site) if over_http else (https_realm(site),):
                 if headers:

@@ -9,9 +9,10 @@ from webjig.crawl.changes.visits import Links
 from webjig.crawl.ipc.messages import Cookies, Message, NewSite
 from webjig.crawl.pipeline.links import LinkFinder
 from webjig.crawl.settings import Settings
-from webjig.crawl.worker.config import WorkerConfig, apply_site_settings, new_session
+from webjig.crawl.worker.config import WorkerConfig, apply_site_settings
 from webjig.errors import WebjigError
 from webjig.fetch.clients import Clients
+from webjig.fetch.contract import Session
 from webjig.frontier.scope import Scope
 from webjig.language.runtime.request import Request
 from webjig.language.template.compile import compile_template
@@ -27,12 +28,12 @@ class WorkerContext:
         self,
         config: WorkerConfig,
         settings: Settings,
-        templates: list[Template],
+        scope: Scope,
+        session: Session,
         send: Callable[[Message], None],
     ) -> None:
         self.config, self.settings, self._send = config, settings, send
-        self.scope = Scope(templates, config.sites, settings.dropped_parameters)
-        self.session = new_session(settings, self.scope, config.params, config.trusted, config.grants)
+        self.scope, self.session = scope.copy(), session.copy()
         self.clients = Clients(self.session)
         self.link_finder = LinkFinder(self.scope, settings.nofollow)
         self.signatures = Signatures(config, self.scope, settings)

@@ -31,13 +31,13 @@ from webjig.crawl.ipc.watchdog import Heartbeat, Watched
 from webjig.crawl.pipeline.chains import arrange_chains
 from webjig.crawl.settings import Settings
 from webjig.crawl.worker import tasks
-from webjig.crawl.worker.config import WorkerConfig
+from webjig.crawl.worker.config import WorkerConfig, new_session
 from webjig.crawl.worker.context import WorkerContext
 from webjig.crawl.worker.throttle import WorkerThrottle
 from webjig.errors import WebjigError
-from webjig.fetch.contract import FetchError
+from webjig.fetch.contract import FetchError, Session
+from webjig.frontier.scope import Scope
 from webjig.language.plugins.registry import load_plugins
-from webjig.language.template.compiled import Template
 
 _PR_SET_PDEATHSIG = 1
 _CLOSING_SECONDS = 5
@@ -132,12 +132,14 @@ class Worker:
 
 
 @lru_cache(maxsize=4)
-def _load(encoded: bytes) -> tuple[WorkerConfig, Settings, list[Template]]:
+def _load(encoded: bytes) -> tuple[WorkerConfig, Settings, Scope, Session]:
     """Cached, since the runs of a crawl's sites all have the same templates."""
     config = msgspec.json.decode(encoded, type=WorkerConfig)
     load_plugins(config.plugins)
     arrange_chains(config.chains)
-    return config, Settings.read(config.settings, "$"), config.bundle.compile()
+    settings = Settings.read(config.settings, "$")
+    scope = Scope(config.bundle.compile(), config.sites, settings.dropped_parameters)
+    return config, settings, scope, new_session(settings, scope, config.params, config.trusted, config.grants)
 
 
 def _end_with(parent: int) -> None:
