@@ -45,7 +45,7 @@ _CLOSING_SECONDS = 5
 
 class Worker:
     def __init__(self, heartbeat: Heartbeat) -> None:
-        self._heartbeat = heartbeat
+        self._heartbeat, self._has_frozen = heartbeat, False
         self._sessions: dict[int, WorkerContext] = {}
         self._throttles: dict[int, WorkerThrottle] = {}
         self._running: dict[asyncio.Task[None], WorkerContext] = {}
@@ -86,14 +86,15 @@ class Worker:
                 task.add_done_callback(self._running.pop)
 
     def _start(self, number: int, config: bytes) -> None:
-        send, is_first = partial(self._channel.send, number), not gc.get_freeze_count()
+        send = partial(self._channel.send, number)
         try:
             self._sessions[number] = WorkerContext(*_load(config), send)
         except WebjigError as error:
             send(Ready(str(error)))
             return
-        if is_first:
+        if not self._has_frozen:
             gc.freeze()
+            self._has_frozen = True
         send(Ready())
 
     def _end(self, number: int) -> None:
