@@ -1,5 +1,7 @@
 import email
 import email.policy
+import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from html import escape
 
@@ -10,7 +12,9 @@ from support.crawling import json_lines, webjig
 from support.services import free_port
 from webjig import ScraperManager, UsageError
 from webjig.monitor.notifications import sender
+from webjig.monitor.notifications.digest import Digest
 from webjig.monitor.notifications.sender import is_ready
+from webjig.store.changes import Change
 from webjig.store.notifications import WaitingPass
 
 HOSTILE = "<!channel> @everyone [x](http://evil.example) <img src=x>"
@@ -113,6 +117,16 @@ def test_a_digest_waits_for_the_passes_in_progress_but_not_for_ever():
     assert [is_ready([ended], now) for now in (100.1, 102)] == [False, True]
     assert [is_ready([ended, running], now) for now in (102, 125)] == [False, True]
     assert [is_ready([running], now) for now in (125, 1100)] == [False, True]
+
+
+def test_a_change_larger_than_a_message_is_cut_and_says_so():
+    record = {"title": "big", "text": "x" * 50_000 + "new", "_id": "1", "_url": "http://a/", "_template": "t"}
+    fields = {"text": {"old": "x" * 50_000 + "old", "new": record["text"]}}
+    digest = Digest(most_bytes=16_000)
+    assert digest.add_change(Change("changed", "t", fields, record, 7))
+    sent = json.loads(bytes(digest.changes[0]))
+    assert (sent["truncated"], sent["cursor"], sent["record"]["title"]) == (True, 7, "big")
+    assert re.search(r'xold" → …x+new"', digest.body(3500))
 
 
 def test_the_commands_hide_tokens(receiver, jig, monkeypatch):

@@ -105,7 +105,7 @@ def test_a_hung_or_broken_schedule_holds_up_no_other(jig, serve, new_shop, start
     first, second, _ = jig.schedules.list()
     assert (first.state, first.last_success) == ("running", None)
     assert "'key' is not set" in second.last_error
-    monkeypatch.setenv("WEBJIG_SECRET_key", "right")
+    jig.secrets.set("key", "right")
     wait_until(lambda: jig.schedules.list()[1].last_success)
 
 

@@ -28,13 +28,16 @@ def serve(
     allow_origin: Annotated[
         list[str] | None, Option(metavar="URL", help="A site whose pages may search and read records.")
     ] = None,
+    metrics_port: Annotated[
+        int | None, Option(metavar="N", help="Also serve the metrics on loopback, with no token.")
+    ] = None,
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
     """Open the studio, to write templates and search records in a web page, and run the schedules."""
     from webjig.studio.app import serve
 
-    with open_manager(db, plugin, allow_origins=allow_origin or None) as manager:
+    with open_manager(db, plugin, allow_origins=allow_origin or None, metrics_port=metrics_port) as manager:
         serve(
             manager,
             host,

@@ -152,7 +152,8 @@ class Scheduler:
         return self._is_ok
 
     def _serving_metrics(self) -> AbstractContextManager[object]:
-        if not (port := Settings.load(self._settings).metrics_port):
+        """Not for a port from webjig.toml or the environment, which `crawl` must still be able to take."""
+        if not (port := self._settings.get("metrics_port")):
             return nullcontext()
         from webjig.crawl.reports.metrics import serving_metrics
 

@@ -1,6 +1,7 @@
 """When a schedule is due."""
 
 from datetime import datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -21,15 +22,19 @@ def next_due(schedule: ScheduleDefinition, last_start: float) -> float:
     """When a pass is due after one that began then. A new interval is due at once, and a new cron at its time."""
     if schedule.every:
         return schedule.added_at if last_start < schedule.added_at else last_start + schedule.every
-    start = datetime.fromtimestamp(max(last_start, schedule.added_at), _zone(schedule.timezone))
+    return _next_match(str(schedule.cron), schedule.timezone, int(max(last_start, schedule.added_at)))
+
+
+@lru_cache(maxsize=4096)  # a running crawl asks for each of its seeds twice a second
+def _next_match(cron: str, timezone: str, after: int) -> float:
     try:
-        times = CronSim(_SHORTHANDS.get(str(schedule.cron).lower(), str(schedule.cron)), start)
+        times = CronSim(_SHORTHANDS.get(cron.lower(), cron), datetime.fromtimestamp(after, _zone(timezone)))
         # In the hour that repeats as summer time ends, the first match may lie in the past.
-        return next(at.timestamp() for at in times if at.timestamp() > start.timestamp())
+        return next(at.timestamp() for at in times if at.timestamp() > after)
     except (CronSimError, StopIteration) as error:
         cause = str(error).lower() or "that day never comes"
         raise UsageError(
-            f"cron {schedule.cron!r}: {cause}; write minute, hour, day, month and weekday, as in '0 6 * * *'"
+            f"cron {cron!r}: {cause}; write minute, hour, day, month and weekday, as in '0 6 * * *'"
         ) from None
 
 

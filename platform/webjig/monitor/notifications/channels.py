@@ -73,20 +73,24 @@ class Webhook:
     def send(self, digest: Digest) -> None:
         import requests
 
+        from webjig.sinks.solr.transport import connect_as_crawler
+
         # Chat services show `text`, and read links and mentions between angle brackets.
         text = f"{digest.title}\n{digest.body(CHAT_CHARACTERS)}".replace("<", "‹").replace(">", "›")
         body = msgspec.json.encode({"text": text, "changes": digest.changes, "alarms": digest.alarms})
         try:
-            with requests.post(
-                self._url,
-                body,
-                headers={"content-type": "application/json"},
-                timeout=TIMEOUT_SECONDS,
-                allow_redirects=False,
-                stream=True,
-            ) as reply:
-                status = reply.status_code
-        except requests.RequestException as error:
+            with requests.Session() as session:
+                connect_as_crawler(session, self._url, None)
+                with session.post(
+                    self._url,
+                    body,
+                    headers={"content-type": "application/json"},
+                    timeout=TIMEOUT_SECONDS,
+                    allow_redirects=False,
+                    stream=True,
+                ) as reply:
+                    status = reply.status_code
+        except (OSError, ValueError) as error:
             raise NotificationError(_cause(error)) from None
         if status >= 300:
             raise (MessageTooLarge if status == 413 else NotificationError)(f"it answered HTTP {status}")

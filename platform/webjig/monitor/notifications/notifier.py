@@ -78,11 +78,14 @@ class Notifier:
             for notification in stored if is_last or not self._stopped.is_set() else ():
                 from webjig.monitor.notifications.sender import NotificationSender
 
-                if notification.number not in self._senders:
-                    self._senders[notification.number] = NotificationSender(self._database, notification)
-                    self._senders[notification.number].start()
+                sender = self._senders.get(notification.number) or NotificationSender(
+                    self._database, notification
+                )
                 if is_last:
-                    self._senders[notification.number].flush()
+                    sender.flush()
+                if notification.number not in self._senders:
+                    self._senders[notification.number] = sender
+                    sender.start()
 
     def _report(self, notification: Notification) -> SinkReport:
         sender = self._senders[notification.number]
