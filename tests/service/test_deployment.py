@@ -2,7 +2,9 @@ import configparser
 import re
 import shutil
 import sqlite3
-from contextlib import closing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 from support.crawling import item_pages, links, start_webjig, template, titles, webjig
+from support.services import free_port, wait_until
 from webjig import ScraperManager, UsageError, WebjigError
 from webjig.sinks.address import Address
 
@@ -124,6 +127,19 @@ def test_a_backup_taken_during_a_crawl_is_restored_and_resumed(serve):
         assert "8" not in titles(restored)
         assert restored.crawl().run == 1
         assert (titles(restored), restored.records.search("*:*").total) == (expected, 12)
+
+
+def test_the_service_offers_metrics_on_a_port_of_its_own(stack):
+    port, stop = free_port(), threading.Event()
+    jig = stack.enter_context(ScraperManager(metrics_port=port))
+    stack.enter_context(ThreadPoolExecutor()).submit(jig.schedules.run, stop)
+    stack.callback(stop.set)
+
+    def scrape():
+        with suppress(requests.ConnectionError):
+            return requests.get(f"http://127.0.0.1:{port}/metrics").text
+
+    assert 'webjig_sink_backlog{sink="index"} 0.0' in wait_until(scrape)
 
 
 def test_the_systemd_unit_starts_a_command_that_exists():

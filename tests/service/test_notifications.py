@@ -7,10 +7,12 @@ from html import escape
 
 import pytest
 from aiosmtpd.controller import Controller
+from typer.testing import CliRunner
 
-from support.crawling import json_lines, webjig
+from support.crawling import json_lines
 from support.services import free_port
 from webjig import ScraperManager, UsageError
+from webjig.cli.main import app
 from webjig.monitor.notifications import sender
 from webjig.monitor.notifications.digest import Digest
 from webjig.monitor.notifications.sender import is_ready
@@ -18,6 +20,13 @@ from webjig.store.changes import Change
 from webjig.store.notifications import WaitingPass
 
 HOSTILE = "<!channel> @everyone [x](http://evil.example) <img src=x>"
+
+
+def webjig(*arguments):
+    """In this process, which saves a second for each command."""
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return result
 
 
 class Mailbox(list):
