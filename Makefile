@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo test lint python test-tools bench
+.PHONY: demo test check lint python test-tools bench
 
 demo:
 	@scripts/install-python --no-dev
@@ -8,7 +8,10 @@ demo:
 
 test:
 	@$(MAKE) --no-print-directory -j2 test-tools lint
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
+
+check: lint
+	$(BIN)/pytest -n 2 --dist loadgroup -m quick
 
 lint: python
 	$(BIN)/ruff check

@@ -10,13 +10,40 @@ from support.loopback import Site
 from support.services import ActiveMQ, Postgres, Redis, Solr
 from webjig import ScraperManager
 
-_SLOWEST_FIRST = ("cluster", "studio", "sinks", "crawl", "authoring", "browser")
+_SLOWEST_FIRST = ("cluster", "sinks", "studio", "crawl", "monitor", "service", "authoring", "browser")
+_QUICK_FOLDERS = {
+    "content",
+    "engine",
+    "expressions",
+    "fetch",
+    "frontier",
+    "language",
+    "page",
+    "released",
+    "store",
+}
+_JAVA_SERVERS = {"solr", "activemq"}
+_SERVERS = _JAVA_SERVERS | {"postgres", "postgresql", "redis"}
 
 
+def _servers_of(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return _SERVERS & {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """So that no process is left with a long file at the end."""
+    """One process gets all files that use Solr or ActiveMQ, so that each starts once. Long files go first."""
+    with_java = {item.path for item in items if _servers_of(item) & _JAVA_SERVERS}
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(
+            pytest.mark.xdist_group("java" if item.path in with_java else f"{folder}.{item.path.stem}")
+        )
+        if folder in _QUICK_FOLDERS and not _servers_of(item) and "browser" not in item.name:
+            item.add_marker(pytest.mark.quick)
     order = {folder: place for place, folder in enumerate(_SLOWEST_FIRST)}
-    items.sort(key=lambda item: order.get(item.path.parent.name, len(order)))
+    items.sort(key=lambda item: (item.path not in with_java, order.get(item.path.parent.name, len(order))))
 
 
 @pytest.fixture(scope="session")
