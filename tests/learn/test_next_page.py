@@ -17,7 +17,7 @@ def numbers(current, last=5, href="?page={}"):
 CASES = {
     "rel": ("/l", '<link rel="next" href="/l/more">', "/l/more"),
     "a word": ("/l", '<a href="/m">Nächste Seite »</a>', "/m"),
-    "a picture": ("/l", '<a href="/m"><img alt="Next"></a>', "/m"),
+    "a picture": ("/l", '<a href="/l/2"><img alt="Next"></a>', "/l/2"),
     "older posts": (
         "/page/2/",
         '<a class=next href="/">Newer posts</a><a href="/page/3/">← Older posts</a>',
@@ -38,6 +38,8 @@ CASES = {
     "each item's more": ("/l", '<a href="/a">More</a><a href="/b">More</a>', None),
     "a calendar": ("/l", '<table class=calendar><td><a href="/l?month=5">Next</a></table>', None),
     "the following post": ("/post", '<a rel=next href="/other">Next post</a>', None),
+    "the following product": ("/item/red-lamp", '<a href="/item/blue-vase">Next</a>', None),
+    "show all": ("/l", '<p class=pager><a class=next href="?limit=all">Everything</a>', None),
     "sizes": ("/l", '<p><b>38</b> <a href="/l?size=39">39</a> <a href="/l?size=40">40</a>', None),
     "JSON": ("/api", json.dumps({"links": {"next": {"href": "/api?after=x"}}}), "/api?after=x"),
     "a cursor is no URL": ("/api", json.dumps({"next": "abc"}), None),

@@ -47,3 +47,13 @@ def page_step(url: str, other: str) -> int | None:
         return 1 if other_offset > (offset or 0) else -1
     is_back_to_start = (number or 0) > 1 or offset
     return -1 if is_back_to_start and "?" not in other else None
+
+
+def is_same_list(url: str, other: str) -> bool:
+    """Whether `other` looks like another page of the same thing, and not like another thing's page."""
+    own, theirs = (re.sub(r"[\W\d_]+", "/", _split(each)[0]).rstrip("/") for each in (url, other))
+    return (
+        "?" in other
+        or theirs.startswith(own)
+        or (own.rpartition("/")[0] == theirs.rpartition("/")[0] and len(theirs.rpartition("/")[2]) < 3)
+    )

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from turbohtml import Element, Text
 
 from webjig.page.page import Page
-from webjig.page.page_numbers import page_number, page_step
+from webjig.page.page_numbers import is_same_list, page_number, page_step
 from webjig.page.text import text_of
-from webjig.page.urls import crawlable, site_of
+from webjig.page.urls import crawlable, path_of, site_of
 
 _NEXT_WORDS = (
     r"next|older|weiter|vor|vorwärts|nächste[rs]?|ältere|suivante?s?|siguientes?|pr[oó]xim[oa]s?|seguinte|següent"
@@ -113,11 +113,9 @@ def _best_link(page: Page) -> NextPage | None:
         if url is None:
             continue
         step = page_step(page.url, url)
-        if step is None and page_number(page.url):  # a page that has a number leads to one that has too
-            signs.pop("class", None)
-        if (step or 0) < 0 or (step is None and _is_next_article(link)):
+        if (step or 0) < 0 or (step is None and _names_something_else(link, signs)):
             continue
-        signs["address"] = 0 if step is None else 3 if step == 1 else 1
+        signs["address"] = 3 if step == 1 else 1 if step else 0 if is_same_list(page.url, url) else -2.5
         signs["site"] = -3 * (site_of(url) != site_of(page.url) and step is None)
         for name, weight in signs.items():
             evidence[url][name] = max(weight, evidence[url].get(name, weight))
@@ -126,18 +124,23 @@ def _best_link(page: Page) -> NextPage | None:
         if "more" in signs:
             more.add(url)
     for url in more if len(more) > 1 else ():  # each item has a "more" of its own
-        evidence[url]["more"] = evidence[url]["address"] / 3
+        evidence[url]["more"] = max(0, evidence[url]["address"] / 3)
     best = max(evidence, key=lambda url: sum(evidence[url].values()), default=None)
-    return NextPage(best, links[best]) if best and sum(evidence[best].values()) >= _ENOUGH else None
+    if best is None or sum(evidence[best].values()) < _ENOUGH or _has_no_visible_pager(page, links[best]):
+        return None
+    return NextPage(best, links[best])
 
 
-def _is_next_article(link: Element) -> bool:
-    """Blogs mark the following post with rel=next too."""
-    if link.tag == "link":
-        return bool(link.attr("title")) and not says_next(link)
-    return bool(
-        re.match(r"(?i)next (?:post|article|story|product|item|month|week|day|year)\b", label_of(link))
-    )
+def _names_something_else(link: Element, signs: dict[str, float]) -> bool:
+    """Blogs mark the following post with rel=next too, and shops give "Show all" a next link's class."""
+    label = link.attr("title") if link.tag == "link" else label_of(link)
+    return bool(label) and not says_next(link) and not {"words", "more", "number"} & signs.keys()
+
+
+def _has_no_visible_pager(page: Page, link: Element) -> bool:
+    """SEO plug-ins give a front page a <link rel=next> whether or not it is a list."""
+    is_front_page = path_of(page.url) == "/"
+    return link.tag == "link" and is_front_page and not re.search(r"(?i)infinite|load[-_ ]?more", page.text)
 
 
 def _names(element: Element) -> str:
@@ -163,7 +166,7 @@ def _signs(link: Element, page: Page) -> dict[str, float]:
     if "next" in relations:
         signs["rel"] = 5
     if says_next(link):
-        signs["words"] = 4.5
+        signs["words"] = 4.5 if len(label.split()) < 2 else 6.5  # "Next" alone may mean the next product
     elif "prev" in relations or any(map(_PREVIOUS.search, [label, *_descriptions(link)])):
         if not re.fullmatch(r"(?i)previous (?:entries|posts)", label):  # blogs go back in time
             return {}

@@ -39,14 +39,15 @@ async def further_pages(
         found = JsonList(draft.loop["jmespath"], first.select(draft.loop), 0)
         expressions = list(next_url_expressions(first.page, found, seen_urls))[:_MOST_GUESSES]
     for expression in expressions:
-        pages = [first]
+        pages, is_refuted = [first], False
         while len(pages) <= _FURTHER_PAGES and (url := _next_url(pages[-1], expression)):
             page = await fetcher.probe(url, first.page.snapshot is not None)
             if page is None or not _has_new_items(draft, page, pages):
+                is_refuted = page is not None
                 break
             pages.append(page)
         # A page that the site itself names is followed, even if it can't be had just now.
-        if len(pages) > 1 or expression == NEXT_PAGE:
+        if len(pages) > 1 or (expression == NEXT_PAGE and not is_refuted):
             draft.next_url = expression
             return pages[1:]
     if (
@@ -66,7 +67,11 @@ def _has_new_items(draft: Draft, trial: TrialPage, earlier: Sequence[TrialPage])
         return False
     if trial.page.kind != "json":  # a fragment for "load more" may lack the elements that the loop goes by
         model = earlier[0].select(draft.loop)[-1]
-        return any(has_like_classes(model, each) for each in trial.page.tree.select(model.tag))
+        seen = {each.text for own in earlier for each in own.page.tree.select(model.tag)}
+        return any(
+            has_like_classes(model, each) and each.text not in seen
+            for each in trial.page.tree.select(model.tag)
+        )
     known, items = [item for each in earlier for item in each.select(draft.loop)], trial.select(draft.loop)
     return 2 * sum(item not in known for item in items) > len(items)
 
