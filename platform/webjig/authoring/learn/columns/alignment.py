@@ -27,7 +27,7 @@ from webjig.page.text import text_of
 
 Cells = dict[int, Element]  # by the item's position
 _WORD = re.compile(r"[^\W_]")
-_INLINE_LABEL = re.compile(r"\s*([^\W\d][\w .]{1,25}?)\s?[:：]\s*(?=\S)")
+_INLINE_LABEL = re.compile(r"\s*([^\W\d][\w .]{1,25}?)\s?[:：](?!//)\s*(?=\S)")
 _EMPHASIS = ("b", "strong", "i", "em", "mark", "u", "sup", "sub", "code", "abbr", "wbr", "br")
 _DEEPEST = 14
 _NO_CONTENT = (*UNSEEN_TAGS, "select", "input", "textarea")
@@ -257,7 +257,9 @@ def _has_content(element: Element) -> bool:
 def _prefix_of(element: Element) -> str | None:
     """The label in "Size: large". A heading's "Re:" is none."""
     match = _INLINE_LABEL.match(element.text)
-    is_title = element.closest(f"a, {ANY_HEADING}") or element.select_one(ANY_HEADING)
+    link = element.closest("a")
+    is_link_text = link is not None and link.text.strip() == element.text.strip()
+    is_title = is_link_text or element.closest(ANY_HEADING) or element.select_one(ANY_HEADING)
     return match[1] if match and not is_title else None
 
 

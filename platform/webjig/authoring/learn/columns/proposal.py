@@ -1,5 +1,6 @@
 """The fields of a detected list, or of pages that are one record each."""
 
+import re
 from collections.abc import Iterable
 
 from webjig.authoring.learn.columns.alignment import Column, ColumnFinder
@@ -75,6 +76,8 @@ def _add_columns(sample: RecordSample, fields: dict[str, Spec], columns: Iterabl
     seen = list(map(sample.read, fields.values()))
     for name, spec in filter(None, (typed_field(sample, each) for each in list(columns)[:_MOST_FIELDS])):
         if (values := sample.read(spec)) not in seen and not all(map(is_empty, values)):
-            is_first_date = "pubDate" in spec.get("then", "") and "date" not in fields
-            fields["date" if is_first_date else unused_name(name, [*fields, "title", "url", "image"])] = spec
+            is_address = all(isinstance(own, str) and re.fullmatch(r"https?://\S+", own) for own in values)
+            usual = "date" if "pubDate" in spec.get("then", "") else "url" if is_address else None
+            own_name = unused_name(name, [*fields, "title", "url", "image"])
+            fields[usual if usual and usual not in fields else own_name] = spec
             seen.append(values)

@@ -97,7 +97,7 @@ def _date_from_attribute(sample: RecordSample, column: Column) -> Spec | None:
     """It is exact, where the text may be relative or have no year."""
 
     def holder(cell: Element, attribute: str) -> Element | None:
-        inner = cell.iter_elements(include_self=True)
+        inner = [*cell.iter_elements(include_self=True), *elements_above(cell)[:1]]
         return next(
             (each for each in inner if each.attr(attribute) and each.text.strip() == cell.text.strip()), None
         )

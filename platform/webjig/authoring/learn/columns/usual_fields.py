@@ -21,6 +21,10 @@ from webjig.page.prices import MONEY, PriceRole, prices_in
 from webjig.page.text import text_of
 
 _PRICE_LABEL = re.compile(r"(?i)pri[cjx]|prei|prec|prez|cost|now|was|цена|价")
+# What several items may link to, so that it can't identify one.
+_SHARED_LINK = re.compile(
+    r"^\s*(?:javascript:|mailto:|#?$)|\b(?:author|user|member|profile|tag|categor(?:y|ie))s?[/?.]"
+)
 _NO_LINK = re.compile(r"\s*(?:javascript:|mailto:|#?$)")
 
 
@@ -60,7 +64,7 @@ def price_fields(sample: RecordSample, columns: Sequence[Column]) -> Iterator[tu
 def link_field(sample: RecordSample, title: Column | None = None) -> Spec | None:
     """The title's link, else the likeliest one that leads somewhere else from each record."""
     links = [
-        [each for each in own if not _NO_LINK.match(each.attr("href") or "")]
+        [each for each in own if not _SHARED_LINK.search(each.attr("href") or "")]
         for own in sample.select("a[href]")
     ]
     titles = title.cells if title else {}

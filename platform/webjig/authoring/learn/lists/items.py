@@ -99,8 +99,12 @@ class Items:
         return self.extent(item) if item.tag in ("dt", "tr", *HEADINGS) else [item]
 
     def holding(self, element: Element) -> Element | None:
-        lineage = {element, *element.ancestors}
-        return next((item for item in self.elements if not lineage.isdisjoint(self.extent(item))), None)
+        for holder in (element, *elements_above(element)):
+            before = (node for node in holder.previous_siblings if isinstance(node, Element))
+            for item in (holder, *islice(before, self._reach)):
+                if item in self._members and holder in self.extent(item):
+                    return item
+        return None
 
 
 def signature(extent: Sequence[Element]) -> set[tuple[str, str]]:
