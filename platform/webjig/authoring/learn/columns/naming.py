@@ -103,7 +103,7 @@ def title_score(column: Column, rows: int) -> float:
         column.lists
         or (column.prefix and not _TITLE_LABEL.fullmatch(column.prefix))
         or len(texts) < 0.6 * rows
-        or mean(value_kind(text) == "date" for text in texts) > 0.5
+        or mean(value_kind(text) in ("date", "url") for text in texts) > 0.5
     ):
         return 0
     if mean(bool(re.search(r"[^\W\d]", text)) for text in texts) < 0.6:
