@@ -1,6 +1,8 @@
 """Under `crawl --watch`, no site depends on another, and an outage of the database is waited out."""
 
+import sqlite3
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from support.crawling import gaps, paths
 from support.loopback import Reply
 from support.services import Postgres, wait_until
 from webjig import ScraperManager
+from webjig.store import database
 
 
 @pytest.fixture
@@ -68,6 +71,21 @@ def test_a_restart_of_postgresql_is_waited_out(open_shop, watch, stack):
     wait_for_passes(shop, 1)
     with server.killed():
         shop.prices["s1"] = 1
+    wait_for_passes(shop, 1)
+    assert not handle.done()
+    assert [change.change for change in jig.records.changes(after=0)] == ["new", "new", "changed"]
+
+
+def test_a_locked_sqlite_file_is_waited_out(open_shop, watch, stack, monkeypatch, caplog):
+    monkeypatch.setattr(database, "SQLITE_WAIT_SECONDS", 0.2)
+    shop, jig = open_shop(2), stack.enter_context(ScraperManager(delay=0, workers=1))
+    jig.templates.add(often(shop))
+    handle = watch(jig)
+    wait_for_passes(shop, 1)
+    with closing(sqlite3.connect("webjig.db", timeout=60)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        shop.prices["s1"] = 1
+        wait_until(lambda: "locked" in caplog.text, "the warning")
     wait_for_passes(shop, 1)
     assert not handle.done()
     assert [change.change for change in jig.records.changes(after=0)] == ["new", "new", "changed"]

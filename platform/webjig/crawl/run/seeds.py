@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from webjig.crawl.run.seed_files import read_seeds
@@ -43,6 +43,11 @@ class SeedGroup:
     seed: Seed | None = None
 
 
+@lru_cache(maxsize=1024)
+def _seed_names(template: Template) -> frozenset[str]:
+    return frozenset(seed_name(template, seed) for seed in template.seeds)
+
+
 def seed_name(template: Template, seed: Seed) -> str:
     return f"{template.name} {without_passwords(seed.url)}"
 
@@ -52,7 +57,7 @@ def keys_of_removed_seeds(other: SeriesInfo, scope: Scope, templates: Collection
     keys: set[bytes] = set()
     for name in other.variants.keys() & set(templates):
         template = scope.by_name[name]
-        present = {seed_name(template, seed) for seed in template.seeds}
+        present = _seed_names(template)
         removed = [seed for seed in other.seeds if seed.rpartition(" ")[0] == name and seed not in present]
         if removed:
             other.seeds = [seed for seed in other.seeds if seed not in removed]
