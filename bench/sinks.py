@@ -14,9 +14,9 @@ from support.services import ActiveMQ, Solr
 from webjig import ScraperManager
 from webjig.language.runtime.output import Record
 from webjig.store.bulk import chunks
-from webjig.store.change_log import Origin
 from webjig.store.database import Database
-from webjig.store.records import Saving, save_records
+from webjig.store.results.change_log import Origin
+from webjig.store.results.records import Saving, save_records
 
 TARGET = 3000
 SUFFIXES = {"jsonl": "jsonl", "csv": "csv", "xlsx": "xlsx", "parquet": "parquet", "sql": "db"}

@@ -26,10 +26,11 @@ from webjig.frontier.slow_regexes import with_limited_regexes
 from webjig.language.runtime.output import Record
 from webjig.language.runtime.request import url_key
 from webjig.language.template.compile import compile_template
-from webjig.store import changes, runs
-from webjig.store.change_log import NEW, Origin, log_details
+from webjig.store.crawls import runs
+from webjig.store.crawls.run_plan import RunPlan
 from webjig.store.database import Database
-from webjig.store.run_plan import RunPlan
+from webjig.store.results import changes
+from webjig.store.results.change_log import NEW, Origin, log_details
 
 SITE = "http://shop.example"
 

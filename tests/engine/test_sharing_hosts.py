@@ -8,9 +8,9 @@ from webjig.crawl.cluster.leases import Leases
 from webjig.crawl.commit.host_locks import HostLockClient
 from webjig.frontier.politeness import PolitenessPolicy, SlotReport
 from webjig.frontier.queues import leased_name
-from webjig.store import host_locks, nodes, runs
+from webjig.store.crawls import host_locks, nodes, runs
+from webjig.store.crawls.run_plan import RunPlan
 from webjig.store.database import Database
-from webjig.store.run_plan import RunPlan
 
 
 @pytest.fixture

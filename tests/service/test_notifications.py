@@ -16,8 +16,8 @@ from webjig.cli.main import app
 from webjig.monitor.notifications import sender
 from webjig.monitor.notifications.digest import Digest
 from webjig.monitor.notifications.sender import is_ready
-from webjig.store.changes import Change
-from webjig.store.notifications import WaitingPass
+from webjig.store.definitions.notifications import WaitingPass
+from webjig.store.results.changes import Change
 
 HOSTILE = "<!channel> @everyone [x](http://evil.example) <img src=x>"
 

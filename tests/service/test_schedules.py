@@ -11,7 +11,7 @@ from support.services import wait_until
 from webjig import ScraperManager, UsageError
 from webjig.manager import scheduler
 from webjig.monitor.timetable import next_due
-from webjig.store.schedules import ScheduleDefinition
+from webjig.store.definitions.schedules import ScheduleDefinition
 
 
 @pytest.mark.parametrize(

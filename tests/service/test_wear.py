@@ -12,7 +12,7 @@ from webjig.fetch.http.connections import fetch_error
 from webjig.monitor.health.outages import DOWN, kind_of_failure
 from webjig.sinks import Sink, sink
 from webjig.sinks.files import replacing
-from webjig.store import outbox, reading
+from webjig.store.results import outbox, reading
 
 BATCHES = []
 

@@ -13,11 +13,11 @@ from webjig.language.runtime.output import Record
 from webjig.manager.records import Records
 from webjig.manager.sinks import Sinks
 from webjig.sinks import delivery
-from webjig.store import record_pages
-from webjig.store.change_log import Origin
 from webjig.store.database import Database
-from webjig.store.records import Saving, save_records
-from webjig.store.tables import model_types
+from webjig.store.results import record_pages
+from webjig.store.results.change_log import Origin
+from webjig.store.results.records import Saving, save_records
+from webjig.store.schema.tables import model_types
 
 
 class Store:

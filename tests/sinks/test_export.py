@@ -9,7 +9,7 @@ import pytest
 
 from support.crawling import json_lines, webjig
 from webjig.errors import UsageError
-from webjig.store import reading
+from webjig.store.results import reading
 
 
 def versions(store, **options):

@@ -15,7 +15,7 @@ from webjig.errors import UsageError
 
 if TYPE_CHECKING:
     from webjig.manager.purge import Purged
-    from webjig.store.changes import Change
+    from webjig.store.results.changes import Change
 
 commands = typer.Typer()
 Template = Annotated[str | None, Option(metavar="NAME", help="Only this template's records.")]

@@ -21,7 +21,7 @@ from webjig.cli.common import (
 
 if TYPE_CHECKING:
     from webjig.manager.health import TemplateHealth
-    from webjig.store.changes import Change
+    from webjig.store.results.changes import Change
 
 commands = typer.Typer()
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, func, select, text, update
 from webjig.frontier.contract import FAILED, QUEUED, WAITING, Entry, Frontier, Known, Outcome
 from webjig.frontier.key_value import StoredEntry
 from webjig.store.bulk import chunks, execute_many
-from webjig.store.tables import pages
+from webjig.store.schema.tables import pages
 
 _FEW = 32
 _COLUMNS = (

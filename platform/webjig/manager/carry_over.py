@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from webjig.errors import StepError, TemplateError, UsageError
 from webjig.language.runtime.output import Record
 from webjig.language.template.compiled import Template
-from webjig.store import purge, templates
 from webjig.store.database import Connection
-from webjig.store.records import stored_records
+from webjig.store.definitions import templates
+from webjig.store.results import purge
+from webjig.store.results.records import stored_records
 
 
 @dataclass(frozen=True)

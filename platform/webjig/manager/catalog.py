@@ -9,9 +9,9 @@ from webjig.errors import TemplateError, UsageError, suggestion
 from webjig.language.parsing.spreadsheets import read_pairs
 from webjig.language.records.models import ModelType
 from webjig.manager.sources import Source, objects_in
-from webjig.store import tables
-from webjig.store.catalog import read_catalog, remove_named, save_lookup, save_model
 from webjig.store.database import Database
+from webjig.store.definitions.catalog import read_catalog, remove_named, save_lookup, save_model
+from webjig.store.schema import tables
 
 
 class Models:

@@ -37,8 +37,8 @@ if TYPE_CHECKING:
     from webjig.manager.scrape import Scraped
     from webjig.manager.sinks import Sinks
     from webjig.manager.templates import Templates
-    from webjig.store.changes import Change
     from webjig.store.database import Database
+    from webjig.store.results.changes import Change
 
 
 class ScraperManager:
@@ -288,7 +288,7 @@ class ScraperManager:
         from webjig.authoring.repair.proposal import history_of, repair
         from webjig.authoring.trial.offline import complete
         from webjig.crawl.run.selection import compile_stored
-        from webjig.store.catalog import read_catalog
+        from webjig.store.definitions.catalog import read_catalog
 
         catalog = read_catalog(self._database())
         template = compile_stored(self.templates.get(name), catalog)
@@ -324,7 +324,7 @@ class ScraperManager:
         if not names and not (self._may_exist() and any(map(_names_a_catalog_entry, given))):
             return compile_all(given, Catalog())
         from webjig.crawl.run.selection import compile_stored
-        from webjig.store.catalog import read_catalog
+        from webjig.store.definitions.catalog import read_catalog
 
         catalog = read_catalog(self._database())
         return [compile_stored(self.templates.get(name), catalog) for name in names] + compile_all(

@@ -11,7 +11,7 @@ from webjig.sinks.contract import FieldTypes, RefusedError
 from webjig.sinks.files.formats import FILE_FORMATS
 from webjig.sinks.sql.target import SqlTarget
 from webjig.store.bulk import chunks
-from webjig.store.reading import CHUNK
+from webjig.store.results.reading import CHUNK
 
 _FORMATS = (*FILE_FORMATS, "sql")
 _FORMAT_OF_SUFFIX = {name: name for name in _FORMATS} | dict.fromkeys(("db", "sqlite", "sqlite3"), "sql")

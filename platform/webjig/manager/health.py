@@ -12,10 +12,11 @@ from webjig.monitor.health.alarms import Alarm
 from webjig.monitor.health.profile import Profile
 from webjig.monitor.health.verdict import BROKEN, TemplateVerdict, accept_verdict, read_verdicts
 from webjig.sinks.delivery import Delivery
-from webjig.store import health, record_pages, templates
-from webjig.store.change_log import Origin
 from webjig.store.database import Connection, Database
-from webjig.store.records import held_changes, release_held
+from webjig.store.definitions import templates
+from webjig.store.results import health, record_pages
+from webjig.store.results.change_log import Origin
+from webjig.store.results.records import held_changes, release_held
 
 
 @dataclass(frozen=True)

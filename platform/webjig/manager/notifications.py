@@ -11,10 +11,10 @@ from webjig.monitor.notifications.digest import Digest
 from webjig.monitor.notifications.filters import EventFilter
 from webjig.monitor.notifications.notifier import Notifier
 from webjig.sinks.delivery import SinkReport
-from webjig.store import notifications, templates
 from webjig.store.database import Database
-from webjig.store.notifications import KINDS, Notification, NotificationRule
-from webjig.store.reading import time_text
+from webjig.store.definitions import notifications, templates
+from webjig.store.definitions.notifications import KINDS, Notification, NotificationRule
+from webjig.store.results.reading import time_text
 
 log = logging.getLogger("webjig")
 

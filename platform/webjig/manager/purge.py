@@ -9,7 +9,7 @@ from webjig.sinks.delivery import Delivery, SinkReport
 from webjig.sinks.index.writer import remove_from_index
 from webjig.store.bulk import chunks
 from webjig.store.database import Database
-from webjig.store.purge import delete_records
+from webjig.store.results.purge import delete_records
 
 
 @dataclass(frozen=True)

@@ -33,10 +33,10 @@ from webjig.sinks.search.query import (
 from webjig.sinks.search.run import SearchResult, run_search
 from webjig.sinks.sql.target import SqlTarget
 from webjig.sinks.words import as_time, time_text
-from webjig.store.changes import Change
 from webjig.store.database import Database, database_url
-from webjig.store.outbox import registered
-from webjig.store.reading import Selection, field_types, names_in_use, stream_records, versions_of
+from webjig.store.results.changes import Change
+from webjig.store.results.outbox import registered
+from webjig.store.results.reading import Selection, field_types, names_in_use, stream_records, versions_of
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 

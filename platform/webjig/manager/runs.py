@@ -16,12 +16,13 @@ from webjig.frontier.contract import FAILED
 from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier
 from webjig.page.urls import absolute, crawlable
-from webjig.store import nodes, pages, runs, templates
-from webjig.store.catalog import read_catalog
+from webjig.store.crawls import nodes, pages, runs
+from webjig.store.crawls.problems import forget_unreached, stream_problems
+from webjig.store.crawls.series import forget_seed_passes
+from webjig.store.crawls.visits import forbid_reuse
 from webjig.store.database import Database
-from webjig.store.problems import forget_unreached, stream_problems
-from webjig.store.series import forget_seed_passes
-from webjig.store.visits import forbid_reuse
+from webjig.store.definitions import templates
+from webjig.store.definitions.catalog import read_catalog
 
 _NO_RETRY = {
     "memory": "were kept in memory only; crawl again",

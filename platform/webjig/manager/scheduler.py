@@ -21,9 +21,10 @@ from webjig.monitor.notifications.notifier import Notifier
 from webjig.monitor.timetable import next_due
 from webjig.sinks.contract import one_line
 from webjig.sinks.delivery import Delivery
-from webjig.store import runs, schedules, templates
+from webjig.store.crawls import runs
 from webjig.store.database import Connection, Database, DatabaseError, stable_number
-from webjig.store.schedules import Schedule, ScheduleDefinition
+from webjig.store.definitions import schedules, templates
+from webjig.store.definitions.schedules import Schedule, ScheduleDefinition
 
 if TYPE_CHECKING:
     from webjig.crawl.reports.summary import Summary

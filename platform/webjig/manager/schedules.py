@@ -18,11 +18,11 @@ from webjig.language.template.seeds import read_duration
 from webjig.manager.scheduler import Scheduler, TemplateIndex, settings_of
 from webjig.monitor.health.verdict import TemplateVerdict, read_verdicts
 from webjig.monitor.timetable import next_due
-from webjig.store import schedules
-from webjig.store.catalog import read_catalog
 from webjig.store.database import Database
-from webjig.store.reading import time_text
-from webjig.store.schedules import Schedule, ScheduleDefinition
+from webjig.store.definitions import schedules
+from webjig.store.definitions.catalog import read_catalog
+from webjig.store.definitions.schedules import Schedule, ScheduleDefinition
+from webjig.store.results.reading import time_text
 
 LONGEST_INTERVAL = 10 * 365 * 86_400
 _PATHS = ("ca_file", "downloads", "archive_folder", "log")

@@ -15,12 +15,12 @@ from webjig.monitor.notifications.notifier import Notifier
 from webjig.sinks.address import check_printable, normalized
 from webjig.sinks.contract import FieldTypes, SinkError, open_sink
 from webjig.sinks.delivery import Delivery, SinkReport, register
-from webjig.store import outbox
-from webjig.store.catalog import read_catalog
 from webjig.store.database import Database
-from webjig.store.outbox import RegisteredSink
-from webjig.store.reading import CHUNK, field_types
-from webjig.store.sink_tables import INDEX_SINK
+from webjig.store.definitions.catalog import read_catalog
+from webjig.store.results import outbox
+from webjig.store.results.outbox import RegisteredSink
+from webjig.store.results.reading import CHUNK, field_types
+from webjig.store.schema.sink_tables import INDEX_SINK
 
 if TYPE_CHECKING:
     from webjig.sinks.consumer import ConsumeReport

@@ -12,10 +12,19 @@ from webjig.errors import TemplateError, UsageError
 from webjig.language.records.models import Catalog, ModelType
 from webjig.manager.sources import compile_objects
 from webjig.manager.sync_folder import FolderContents
-from webjig.store import tables, templates
-from webjig.store.catalog import read_catalog, remove_named, save_lookup, save_model
 from webjig.store.database import Connection, Database
-from webjig.store.synced import LOOKUP, MODEL, TEMPLATE, Item, forget_synced, note_synced, read_synced
+from webjig.store.definitions import templates
+from webjig.store.definitions.catalog import read_catalog, remove_named, save_lookup, save_model
+from webjig.store.definitions.synced import (
+    LOOKUP,
+    MODEL,
+    TEMPLATE,
+    Item,
+    forget_synced,
+    note_synced,
+    read_synced,
+)
+from webjig.store.schema import tables
 
 ADDED, CHANGED, UNCHANGED, REMOVED = "added", "changed", "unchanged", "removed"
 

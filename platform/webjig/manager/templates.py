@@ -20,11 +20,11 @@ from webjig.manager.sources import Source, compile_all
 from webjig.manager.sync import REMOVED, SyncPlan, SyncReport
 from webjig.manager.sync_folder import read_folder
 from webjig.sinks.delivery import Delivery
-from webjig.store import templates
-from webjig.store.catalog import read_catalog
 from webjig.store.database import Connection, Database
-from webjig.store.samples import Sample, forget_samples, samples_of, save_samples
-from webjig.store.templates import Revision
+from webjig.store.definitions import templates
+from webjig.store.definitions.catalog import read_catalog
+from webjig.store.definitions.samples import Sample, forget_samples, samples_of, save_samples
+from webjig.store.definitions.templates import Revision
 
 if TYPE_CHECKING:
     from webjig.authoring.trial.samples import SampleResult

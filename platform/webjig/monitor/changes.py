@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from webjig.errors import UsageError
 from webjig.monitor.health.verdict import read_verdicts
 from webjig.page.urls import site_of
-from webjig.store import health
-from webjig.store.changes import (
+from webjig.store.database import Database
+from webjig.store.results import health
+from webjig.store.results.changes import (
     Change,
     LogEntry,
     cursor_before,
@@ -16,7 +17,6 @@ from webjig.store.changes import (
     stream_log,
     stream_net_changes,
 )
-from webjig.store.database import Database
 
 log = logging.getLogger("webjig")
 

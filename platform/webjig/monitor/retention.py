@@ -3,8 +3,8 @@
 import time
 
 from webjig.store.database import Database
-from webjig.store.notifications import lowest_cursor
-from webjig.store.purge import drop_old_history
+from webjig.store.definitions.notifications import lowest_cursor
+from webjig.store.results.purge import drop_old_history
 
 
 def apply_retention(database: Database, seconds: float) -> None:

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from cronsim import CronSim, CronSimError
 
 from webjig.errors import UsageError, suggestion
-from webjig.store.schedules import ScheduleDefinition
+from webjig.store.definitions.schedules import ScheduleDefinition
 
 _SHORTHANDS = {
     "@hourly": "0 * * * *",

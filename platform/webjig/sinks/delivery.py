@@ -11,11 +11,11 @@ from webjig.errors import UsageError
 from webjig.sinks.address import check_printable, malformed, normalized
 from webjig.sinks.contract import FieldTypes, one_line, open_sink
 from webjig.sinks.worker import IndexWorker, SinkWorker
-from webjig.store import outbox
 from webjig.store.database import Database, DatabaseError
-from webjig.store.outbox import RegisteredSink
-from webjig.store.reading import field_types
-from webjig.store.sink_tables import INDEX_SINK
+from webjig.store.results import outbox
+from webjig.store.results.outbox import RegisteredSink
+from webjig.store.results.reading import field_types
+from webjig.store.schema.sink_tables import INDEX_SINK
 
 OUTAGE_SECONDS = 15  # long enough for a server to restart
 RESCAN_SECONDS = 2

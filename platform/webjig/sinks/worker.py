@@ -8,10 +8,10 @@ from contextlib import suppress
 from webjig.errors import BusyError
 from webjig.sinks.contract import RecordJson, Sink, one_line, open_sink
 from webjig.sinks.index.writer import IndexWriter
-from webjig.store import outbox
 from webjig.store.database import Database, DatabaseError
-from webjig.store.outbox import RegisteredSink
-from webjig.store.reading import field_types
+from webjig.store.results import outbox
+from webjig.store.results.outbox import RegisteredSink
+from webjig.store.results.reading import field_types
 
 log = logging.getLogger("webjig")
 BATCH = 500

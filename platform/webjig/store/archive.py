@@ -14,9 +14,9 @@ import msgspec
 from sqlalchemy import Connection, Select, func, select
 
 from webjig.errors import WebjigError
-from webjig.store.authoring_tables import archived
 from webjig.store.fetched import Archived, Fetched
-from webjig.store.tables import records
+from webjig.store.schema.authoring_tables import archived
+from webjig.store.schema.tables import records
 
 FILE_BYTES = 1_000_000_000
 

@@ -23,10 +23,10 @@ from webjig.language.template.compiled import Template
 from webjig.monitor.health.verdict import read_verdicts
 from webjig.page.text import text_of
 from webjig.page.trees import parse_html
-from webjig.store import reading, record_pages
-from webjig.store.changes import versions_at
 from webjig.store.database import Connection
-from webjig.store.records import as_found
+from webjig.store.results import reading, record_pages
+from webjig.store.results.changes import versions_at
+from webjig.store.results.records import as_found
 
 MOST_PAGES = 8
 Fields = dict[str, Any]

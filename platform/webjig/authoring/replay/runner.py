@@ -26,15 +26,17 @@ from webjig.language.records.values import is_empty
 from webjig.language.runtime.output import Record, record_json
 from webjig.language.runtime.request import Request
 from webjig.sinks.delivery import Delivery, SinkReport
-from webjig.store import archive, record_pages, runs, visits
+from webjig.store import archive
 from webjig.store.bulk import chunks
-from webjig.store.catalog import read_catalog, save_model_types
-from webjig.store.change_log import TEMPLATE, Origin
-from webjig.store.changes import Change, changed_fields
+from webjig.store.crawls import runs, visits
+from webjig.store.crawls.series import all_series
 from webjig.store.database import Connection, Database
+from webjig.store.definitions.catalog import read_catalog, save_model_types
 from webjig.store.fetched import Archived
-from webjig.store.records import Saving, current_ids, save_records, settle_clashes, stored_records
-from webjig.store.series import all_series
+from webjig.store.results import record_pages
+from webjig.store.results.change_log import TEMPLATE, Origin
+from webjig.store.results.changes import Change, changed_fields
+from webjig.store.results.records import Saving, current_ids, save_records, settle_clashes, stored_records
 
 BATCH = 50
 _MOST_KEPT = 1000

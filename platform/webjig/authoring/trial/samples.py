@@ -15,8 +15,8 @@ from webjig.authoring.trial.try_template import trial_of
 from webjig.errors import TemplateError, WebjigError
 from webjig.language.records.values import RESERVED_FIELDS, json_bytes, json_text
 from webjig.language.template.compiled import Template
-from webjig.store.changes import changed_fields
-from webjig.store.samples import Sample
+from webjig.store.definitions.samples import Sample
+from webjig.store.results.changes import changed_fields
 from webjig.store.warc import from_warc
 
 

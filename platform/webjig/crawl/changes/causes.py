@@ -9,10 +9,10 @@ from webjig.errors import WebjigError
 from webjig.language.runtime.output import Record
 from webjig.language.template.compiled import Template
 from webjig.language.template.fields import edited_fields, edits_links
-from webjig.store import templates
-from webjig.store.change_log import SITE, TEMPLATE
-from webjig.store.changes import changed_fields
 from webjig.store.database import Connection
+from webjig.store.definitions import templates
+from webjig.store.results.change_log import SITE, TEMPLATE
+from webjig.store.results.changes import changed_fields
 
 
 @dataclass

@@ -12,7 +12,7 @@ from webjig.language.records.values import is_empty
 from webjig.language.runtime.output import Problem, Record
 from webjig.language.template.compiled import Template
 from webjig.language.template.fields import page_fields
-from webjig.store.record_pages import Missing, RecordPage
+from webjig.store.results.record_pages import Missing, RecordPage
 
 # Why a page that answered still counts as not read.
 LOST_CONTENT = "lost all its content"

@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable
 from webjig.crawl.changes.evidence import LOST_CONTENT
 from webjig.crawl.changes.link_graph import Lost, list_name, reachable
 from webjig.crawl.changes.visits import decode_visit, encode_visit
-from webjig.store import record_pages, templates, visits
-from webjig.store.change_log import SITE, TEMPLATE, Origin
+from webjig.store.crawls import visits
+from webjig.store.crawls.series import SeriesInfo, all_series, read_series, update_series
 from webjig.store.database import Connection
-from webjig.store.record_pages import Missing, RecordPage
-from webjig.store.series import SeriesInfo, all_series, read_series, update_series
+from webjig.store.definitions import templates
+from webjig.store.results import record_pages
+from webjig.store.results.change_log import SITE, TEMPLATE, Origin
+from webjig.store.results.record_pages import Missing, RecordPage
 
 
 def note_lost_records(

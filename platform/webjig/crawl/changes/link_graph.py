@@ -14,11 +14,11 @@ from webjig.crawl.changes.visits import FollowedLink, Links, Visit, decode_visit
 from webjig.frontier.contract import CUT, FAILED, NOT_FOUND, SKIPPED, Entry, Frontier
 from webjig.frontier.scope import Scope
 from webjig.page.urls import site_of
-from webjig.store import visits
 from webjig.store.bulk import chunks
+from webjig.store.crawls import visits
+from webjig.store.crawls.series import SeriesInfo, read_series
+from webjig.store.crawls.visits import VisitRow
 from webjig.store.database import Connection
-from webjig.store.series import SeriesInfo, read_series
-from webjig.store.visits import VisitRow
 
 DOUBT_SECONDS = 7 * 86_400  # a page that has failed for longer no longer holds anything back
 _PAGE_NUMBER = re.compile(

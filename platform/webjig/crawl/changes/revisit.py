@@ -9,10 +9,10 @@ from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.changes.visits import Visit, decode_visit
 from webjig.frontier.contract import Entry
 from webjig.frontier.scope import Scope
-from webjig.store import record_pages
+from webjig.store.crawls.runs import Run
+from webjig.store.crawls.visits import VisitRow, visits_of_keys
 from webjig.store.database import Connection
-from webjig.store.runs import Run
-from webjig.store.visits import VisitRow, visits_of_keys
+from webjig.store.results import record_pages
 
 _DAY = 86_400
 _LATEST_ZONE = 12 * 3600  # behind UTC

@@ -9,7 +9,7 @@ from webjig.crawl.commit.committer import Committer
 from webjig.crawl.run.backend import Backend, settings_to_resume
 from webjig.crawl.settings import Settings
 from webjig.errors import WebjigError
-from webjig.store import runs
+from webjig.store.crawls import runs
 from webjig.store.database import Database
 
 

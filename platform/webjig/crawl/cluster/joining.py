@@ -13,7 +13,7 @@ from webjig.crawl.run.runner import Runner
 from webjig.crawl.run.selection import is_selected, select_templates
 from webjig.crawl.run.spec import CrawlSpec
 from webjig.errors import UsageError, WebjigError
-from webjig.store import nodes, runs
+from webjig.store.crawls import nodes, runs
 from webjig.store.database import Database
 
 log = logging.getLogger("webjig")

@@ -7,9 +7,9 @@ from webjig.crawl.cluster.balance import LeaseKey, balance
 from webjig.crawl.commit.batch import HostShare
 from webjig.frontier.politeness import PolitenessPolicy, SlotReport
 from webjig.frontier.queues import lease_of
-from webjig.store import nodes
+from webjig.store.crawls import nodes
+from webjig.store.crawls.leases import Lease, read_leases, write_leases
 from webjig.store.database import Connection
-from webjig.store.leases import Lease, read_leases, write_leases
 
 _REST_SLACK = 0.25  # seconds; a rest that has grown by less is the same one
 

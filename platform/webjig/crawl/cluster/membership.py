@@ -5,7 +5,7 @@ import threading
 import time
 from contextlib import suppress
 
-from webjig.store import nodes
+from webjig.store.crawls import nodes
 from webjig.store.database import Database, DatabaseError
 
 log = logging.getLogger("webjig")

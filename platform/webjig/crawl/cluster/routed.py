@@ -25,7 +25,7 @@ from webjig.frontier.contract import Entry
 from webjig.frontier.scope import Scope
 from webjig.language.runtime.output import Problem
 from webjig.page.urls import host_of
-from webjig.store import nodes, runs
+from webjig.store.crawls import nodes, runs
 from webjig.store.database import Database
 
 log = logging.getLogger("webjig")

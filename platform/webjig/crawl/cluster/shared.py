@@ -28,7 +28,7 @@ from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier
 from webjig.language.runtime.output import Problem
 from webjig.page.urls import host_of
-from webjig.store import nodes, runs
+from webjig.store.crawls import nodes, runs
 from webjig.store.database import Connection, Database, DatabaseError
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import msgspec
 from webjig.crawl.cluster.envelopes import Content, Envelope, LinkBatch, NodeStatus
 from webjig.sinks.broker import Broker, BrokerLink, header
 from webjig.sinks.contract import SinkError
-from webjig.store import nodes
+from webjig.store.crawls import nodes
 from webjig.store.database import Database, DatabaseError
 
 log = logging.getLogger("webjig")

@@ -41,15 +41,15 @@ from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier
 from webjig.language.runtime.output import Problem
 from webjig.monitor.health.verdict import LEGACY_SITE, read_verdicts
-from webjig.store import runs
 from webjig.store.archive import ArchiveWriter
 from webjig.store.bulk import chunks
-from webjig.store.change_log import Origin
+from webjig.store.crawls import runs
+from webjig.store.crawls.problems import save_problems
+from webjig.store.crawls.series import SeriesInfo, read_series
+from webjig.store.crawls.visits import has_history, own_visits
 from webjig.store.database import Connection, Database
-from webjig.store.problems import save_problems
-from webjig.store.records import Saved
-from webjig.store.series import SeriesInfo, read_series
-from webjig.store.visits import has_history, own_visits
+from webjig.store.results.change_log import Origin
+from webjig.store.results.records import Saved
 
 _encode = msgspec.msgpack.Encoder().encode
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from webjig.crawl.engine.host_locks import LockRequest, LockResult
 from webjig.errors import UsageError
-from webjig.store import host_locks, nodes, runs
+from webjig.store.crawls import host_locks, nodes, runs
+from webjig.store.crawls.host_locks import Blocker
 from webjig.store.database import Connection, Database, DatabaseError
-from webjig.store.host_locks import Blocker
 
 TAKEOVER_SECONDS = 150  # a holder that has not given way by then is frozen, or a lost node
 

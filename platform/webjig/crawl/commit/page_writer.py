@@ -19,12 +19,13 @@ from webjig.frontier.contract import DONE, FAILED, NOT_FOUND, SKIPPED, Entry, Ou
 from webjig.frontier.scope import Scope
 from webjig.language.runtime.output import Problem, Record
 from webjig.page.urls import site_of
-from webjig.store import record_pages, visits
-from webjig.store.change_log import Origin
+from webjig.store.crawls import visits
+from webjig.store.crawls.visits import VisitRow
 from webjig.store.database import Connection
-from webjig.store.record_pages import Missing, RecordPage
-from webjig.store.records import UNCHANGED, Saved, Saving, save_or_split, stored_records
-from webjig.store.visits import VisitRow
+from webjig.store.results import record_pages
+from webjig.store.results.change_log import Origin
+from webjig.store.results.record_pages import Missing, RecordPage
+from webjig.store.results.records import UNCHANGED, Saved, Saving, save_or_split, stored_records
 
 
 @dataclass

@@ -22,8 +22,8 @@ from webjig.errors import WebjigError
 from webjig.fetch.cookies import CookieJar
 from webjig.frontier.contract import FAILED
 from webjig.frontier.scope import Scope
+from webjig.store.crawls.runs import UNFINISHED
 from webjig.store.database import DatabaseError
-from webjig.store.runs import UNFINISHED
 
 log = logging.getLogger("webjig")
 TICK_SECONDS = 0.1

@@ -6,9 +6,10 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from webjig.monitor.health.verdict import read_verdicts
-from webjig.store import notifications, outbox, templates
 from webjig.store.database import Connection, Database, DatabaseError
-from webjig.store.schedules import read_schedules
+from webjig.store.definitions import notifications, templates
+from webjig.store.definitions.schedules import read_schedules
+from webjig.store.results import outbox
 
 
 class ServiceMetrics(Collector):

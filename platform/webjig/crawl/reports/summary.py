@@ -12,10 +12,10 @@ from webjig.frontier.scope import is_guess
 from webjig.monitor.health.advice import advice_on
 from webjig.monitor.health.alarms import Alarm
 from webjig.sinks.delivery import SinkReport
-from webjig.store import nodes, runs
+from webjig.store.crawls import nodes, runs
+from webjig.store.crawls.problems import ProblemGroup, problem_groups
 from webjig.store.database import Connection
-from webjig.store.health import history_in_run
-from webjig.store.problems import ProblemGroup, problem_groups
+from webjig.store.results.health import history_in_run
 
 _MOST_SHOWN = 8
 _STOPS = {

@@ -9,9 +9,9 @@ from webjig.frontier import contract as states
 from webjig.frontier.scope import WIDTHS, Scope, is_guess
 from webjig.frontier.traps import trap_in
 from webjig.page.urls import host_of
-from webjig.store import pages, runs
+from webjig.store.crawls import pages, runs
+from webjig.store.crawls.problems import problems_on
 from webjig.store.database import Connection
-from webjig.store.problems import problems_on
 
 _LONGEST_PATH = 50
 

@@ -3,7 +3,7 @@
 from webjig.crawl.commit.committer import Committer
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError
-from webjig.store import runs
+from webjig.store.crawls import runs
 from webjig.store.database import Database
 
 WORKERS_LOCK = "workers"  # each `webjig worker` shares it, so that a watching crawl knows of them

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from webjig.errors import BusyError
-from webjig.store import runs
+from webjig.store.crawls import runs
 from webjig.store.database import Database
 
 

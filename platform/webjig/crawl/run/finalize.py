@@ -18,11 +18,12 @@ from webjig.monitor.health.outages import Unread
 from webjig.monitor.health.webhook import call_webhook
 from webjig.monitor.retention import apply_retention
 from webjig.page.urls import site_of
-from webjig.store import record_pages, runs, visits
+from webjig.store.crawls import runs, visits
+from webjig.store.crawls.problems import save_problems
+from webjig.store.crawls.series import SeriesInfo, all_series, read_series, update_series
 from webjig.store.database import Connection
-from webjig.store.problems import save_problems
-from webjig.store.records import HELD, Saved, Saving, release_held, settle_clashes
-from webjig.store.series import SeriesInfo, all_series, read_series, update_series
+from webjig.store.results import record_pages
+from webjig.store.results.records import HELD, Saved, Saving, release_held, settle_clashes
 
 
 def finalize_run(committer: Committer, prepared: PreparedCrawl) -> None:

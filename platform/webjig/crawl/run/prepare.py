@@ -26,12 +26,13 @@ from webjig.frontier.seen import SEEN_FILTERS
 from webjig.frontier.slow_regexes import with_limited_regexes
 from webjig.language.records.models import Catalog
 from webjig.language.template.compiled import Template
-from webjig.store import runs, templates
-from webjig.store.catalog import read_catalog
-from webjig.store.change_log import highest_id
+from webjig.store.crawls import runs
+from webjig.store.crawls.run_plan import RunPlan
+from webjig.store.crawls.series import SeriesInfo, all_series, note_series, series_number
 from webjig.store.database import Connection, Database
-from webjig.store.run_plan import RunPlan
-from webjig.store.series import SeriesInfo, all_series, note_series, series_number
+from webjig.store.definitions import templates
+from webjig.store.definitions.catalog import read_catalog
+from webjig.store.results.change_log import highest_id
 
 log = logging.getLogger("webjig")
 

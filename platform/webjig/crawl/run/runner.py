@@ -29,9 +29,9 @@ from webjig.frontier.contract import QUEUED, WAITING, Entry
 from webjig.frontier.scope import Scope
 from webjig.monitor.health.verdict import note_setup_errors
 from webjig.sinks.delivery import Delivery, register
-from webjig.store import nodes, runs
-from webjig.store.catalog import save_model_types
+from webjig.store.crawls import nodes, runs
 from webjig.store.database import Database, DatabaseError
+from webjig.store.definitions.catalog import save_model_types
 
 log = logging.getLogger("webjig")
 OUTAGE_SECONDS = 120  # for which a shared run tries to join again

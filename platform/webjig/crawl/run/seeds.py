@@ -19,10 +19,10 @@ from webjig.language.template.compiled import Template
 from webjig.language.template.fields import page_definition
 from webjig.language.template.seeds import Seed
 from webjig.page.urls import crawlable, endpoint_of, site_of
+from webjig.store.crawls.run_plan import RunPlan
+from webjig.store.crawls.runs import FAILED, Run
+from webjig.store.crawls.series import SeedPass, SeriesInfo, read_seed_passes, save_seed_passes
 from webjig.store.database import Connection
-from webjig.store.run_plan import RunPlan
-from webjig.store.runs import FAILED, Run
-from webjig.store.series import SeedPass, SeriesInfo, read_seed_passes, save_seed_passes
 
 NOT_DUE = "seed not due"
 

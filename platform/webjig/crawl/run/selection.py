@@ -16,9 +16,10 @@ from webjig.language.records.models import Catalog
 from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
 from webjig.page.urls import site_of
-from webjig.store import runs, templates
+from webjig.store.crawls import runs
 from webjig.store.database import Connection, stable_number
-from webjig.store.templates import Revision
+from webjig.store.definitions import templates
+from webjig.store.definitions.templates import Revision
 
 log = logging.getLogger("webjig")
 

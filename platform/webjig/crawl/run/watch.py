@@ -11,8 +11,9 @@ from webjig.crawl.run.backend import WORKERS_LOCK
 from webjig.crawl.run.prepare import Pass, PreparedCrawl
 from webjig.crawl.run.runner import Runner
 from webjig.errors import BusyError, WebjigError
-from webjig.store import runs, templates
+from webjig.store.crawls import runs
 from webjig.store.database import DatabaseError
+from webjig.store.definitions import templates
 
 log = logging.getLogger("webjig")
 POLL_SECONDS = 0.5

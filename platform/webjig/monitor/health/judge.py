@@ -24,14 +24,14 @@ from webjig.monitor.health.verdict import (
     read_verdicts,
     save_verdicts,
 )
-from webjig.store import health, reading
 from webjig.store.bulk import chunks
-from webjig.store.change_log import Origin, highest_id
-from webjig.store.changes import versions_at
+from webjig.store.crawls.runs import Run
 from webjig.store.database import Connection
-from webjig.store.record_pages import RecordPage
-from webjig.store.records import as_found
-from webjig.store.runs import Run
+from webjig.store.results import health, reading
+from webjig.store.results.change_log import Origin, highest_id
+from webjig.store.results.changes import versions_at
+from webjig.store.results.record_pages import RecordPage
+from webjig.store.results.records import as_found
 
 
 @dataclass

@@ -9,12 +9,12 @@ from webjig.monitor.health.alarms import SMALLEST_SAMPLE
 from webjig.monitor.health.outages import Unread
 from webjig.monitor.health.profile import MOST_SAMPLED, RecordSample
 from webjig.page.urls import site_of
-from webjig.store import record_pages
+from webjig.store.crawls.problems import problems_after
+from webjig.store.crawls.runs import Run
 from webjig.store.database import Connection
-from webjig.store.problems import problems_after
-from webjig.store.record_pages import RecordPage
-from webjig.store.records import HeldChange, held_changes
-from webjig.store.runs import Run
+from webjig.store.results import record_pages
+from webjig.store.results.record_pages import RecordPage
+from webjig.store.results.records import HeldChange, held_changes
 
 
 @dataclass

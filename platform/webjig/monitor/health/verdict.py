@@ -8,9 +8,9 @@ import msgspec
 
 from webjig.monitor.health.alarms import Alarm
 from webjig.monitor.health.profile import Profile, combined
-from webjig.store import health
-from webjig.store.change_log import ALARM_ENDED, ALARM_STARTED, SITE, Origin, highest_id, log_details
 from webjig.store.database import Connection
+from webjig.store.results import health
+from webjig.store.results.change_log import ALARM_ENDED, ALARM_STARTED, SITE, Origin, highest_id, log_details
 
 HEALTHY, BROKEN, ACCEPTED = "healthy", "broken", "accepted"
 LEGACY_SITE = "?"  # for a verdict of 0.1.0, which did not judge by site

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from webjig.monitor.health.alarms import Alarm
-from webjig.store.change_log import ALARM_STARTED, BACK, CHANGED, GONE, NEW, TEMPLATE
-from webjig.store.changes import Change, LogEntry
-from webjig.store.reading import time_text
+from webjig.store.results.change_log import ALARM_STARTED, BACK, CHANGED, GONE, NEW, TEMPLATE
+from webjig.store.results.changes import Change, LogEntry
+from webjig.store.results.reading import time_text
 
 MOST_LINES = 300
 VALUE_LENGTH = 100

@@ -6,9 +6,9 @@ from webjig.errors import StepError, TemplateError, UsageError
 from webjig.language.expressions import Expression, compile_expression
 from webjig.language.runtime.context import BUILT_IN_VARIABLES, Context
 from webjig.language.runtime.tab import Tab
-from webjig.store.change_log import CHANGED, GONE, NEW
-from webjig.store.changes import Change
-from webjig.store.notifications import NotificationRule
+from webjig.store.definitions.notifications import NotificationRule
+from webjig.store.results.change_log import CHANGED, GONE, NEW
+from webjig.store.results.changes import Change
 
 
 class _NoTab:

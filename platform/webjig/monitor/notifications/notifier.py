@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from webjig.sinks.delivery import RESCAN_SECONDS, SinkReport
 from webjig.store.database import Database, DatabaseError
-from webjig.store.notifications import Notification, backlog, read_notifications
+from webjig.store.definitions.notifications import Notification, backlog, read_notifications
 
 if TYPE_CHECKING:
     from webjig.monitor.notifications.sender import NotificationSender

@@ -14,11 +14,11 @@ from webjig.monitor.notifications.channels import FEWEST_BYTES, MOST_BYTES, Mess
 from webjig.monitor.notifications.digest import Digest
 from webjig.monitor.notifications.filters import EventFilter
 from webjig.sinks.contract import one_line
-from webjig.store import notifications
-from webjig.store.change_log import settled_cursor
-from webjig.store.changes import Change, LogEntry, changes_of
 from webjig.store.database import Database, DatabaseError
-from webjig.store.notifications import Notification, WaitingPass
+from webjig.store.definitions import notifications
+from webjig.store.definitions.notifications import Notification, WaitingPass
+from webjig.store.results.change_log import settled_cursor
+from webjig.store.results.changes import Change, LogEntry, changes_of
 
 log = logging.getLogger("webjig")
 POLL_SECONDS = 0.5

@@ -21,8 +21,8 @@ from sqlalchemy.types import UserDefinedType
 from webjig.sinks.search.entries import field_prefix
 from webjig.sinks.search.plan import AllOf, AnyOf, Condition, KeyRange, NoneOf, OwnPrefix, OwnRange, Phrase
 from webjig.store.database import stable_number
-from webjig.store.sink_tables import search_keys, search_words
-from webjig.store.tables import records
+from webjig.store.schema.sink_tables import search_keys, search_words
+from webjig.store.schema.tables import records
 
 OWN_COLUMNS = {
     f"_{name}": records.c[name]

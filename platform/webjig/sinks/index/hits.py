@@ -21,8 +21,8 @@ from sqlalchemy import (
 
 from webjig.sinks.index.conditions import OWN_COLUMNS, SqlWriter
 from webjig.sinks.search.plan import FACET_VALUES, KeyRange, SearchPlan
-from webjig.store.sink_tables import search_keys
-from webjig.store.tables import records
+from webjig.store.schema.sink_tables import search_keys
+from webjig.store.schema.tables import records
 
 # Ranking reads every hit, and words that are this common say little about relevance.
 MOST_RANKED = 50_000

@@ -13,10 +13,10 @@ from webjig.sinks.index.hits import HitSet
 from webjig.sinks.index.writer import IndexWriter, field_numbers
 from webjig.sinks.search.keys import AFTER_ALL
 from webjig.sinks.search.plan import Found, KeyRange, SearchPlan
-from webjig.store import outbox
 from webjig.store.database import Database
-from webjig.store.reading import records_by_number
-from webjig.store.sink_tables import INDEX_SINK, search_fields, search_keys, search_vocabulary
+from webjig.store.results import outbox
+from webjig.store.results.reading import records_by_number
+from webjig.store.schema.sink_tables import INDEX_SINK, search_fields, search_keys, search_vocabulary
 
 _LONG_BACKLOG = 20_000
 

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, select, text
 
 from webjig.sinks.search.entries import IndexEntry, entries_of, field_prefix, token_text
 from webjig.sinks.words import is_stemmable
-from webjig.store import outbox
 from webjig.store.database import Database, insert, stable_number
-from webjig.store.sink_tables import INDEX_SINK, search_fields, search_keys, search_words
+from webjig.store.results import outbox
+from webjig.store.schema.sink_tables import INDEX_SINK, search_fields, search_keys, search_words
 
 BATCH = 1000
 REMEMBERED_WORDS = 200_000

@@ -5,10 +5,10 @@ import os
 from alembic import context
 from sqlalchemy import Connection
 
-from webjig.store import authoring_tables, cluster_tables, monitor_tables, service_tables  # noqa: F401  (they fill the metadata)
 from webjig.store.database import database_url, make_engine
-from webjig.store.sink_tables import search_words
-from webjig.store.tables import metadata
+from webjig.store.schema import authoring_tables, cluster_tables, monitor_tables, service_tables  # noqa: F401  (they fill the metadata)
+from webjig.store.schema.sink_tables import search_words
+from webjig.store.schema.tables import metadata
 
 
 def is_compared(name: str | None, kind: str, _parents: object) -> bool:

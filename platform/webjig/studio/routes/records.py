@@ -18,7 +18,7 @@ from webjig.errors import UsageError
 from webjig.manager.carry_over import CarriedOver
 from webjig.manager.health import TemplateHealth
 from webjig.manager.purge import Purged
-from webjig.store.changes import Change
+from webjig.store.results.changes import Change
 from webjig.studio.context import Done, Here, Name, Number, Text
 from webjig.studio.views import View
 

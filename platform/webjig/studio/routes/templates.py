@@ -12,7 +12,7 @@ from webjig.authoring.trial.samples import SampleResult
 from webjig.errors import TemplateError, UsageError
 from webjig.language.parsing.json_format import laid_out
 from webjig.manager.templates import Added, Listed
-from webjig.store.templates import Revision
+from webjig.store.definitions.templates import Revision
 from webjig.studio.context import Body, Done, Here, Name, Number, Text, object_of
 
 router = APIRouter(tags=["templates"])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from webjig.language.runtime.request import url_key
-from webjig.store.tables import pages
+from webjig.store.schema.tables import pages
 
 
 class PageRow(NamedTuple):

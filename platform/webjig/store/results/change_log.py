@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 from sqlalchemy import BigInteger, ColumnElement, Connection, Integer, func, literal, null, select, text
 
-from webjig.store.monitor_tables import changes
-from webjig.store.tables import records
+from webjig.store.schema.monitor_tables import changes
+from webjig.store.schema.tables import records
 
 NEW, CHANGED, GONE, BACK = "new", "changed", "gone", "back"
 ALARM_STARTED, ALARM_ENDED = "alarm", "alarm ended"

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, select
 from webjig.errors import ConflictError, UsageError, suggestion
 from webjig.language.parsing.files import decode_text, parse_json
 from webjig.store.database import insert
-from webjig.store.tables import lookups, models, revisions, templates
+from webjig.store.schema.tables import lookups, models, revisions, templates
 
 
 @dataclass(frozen=True)

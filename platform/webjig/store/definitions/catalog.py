@@ -8,9 +8,9 @@ from sqlalchemy import Connection, Table, delete, select
 from webjig.errors import TemplateError
 from webjig.language.parsing.files import parse_json
 from webjig.language.records.models import Catalog, ModelType
-from webjig.store import tables
 from webjig.store.database import Database, insert
-from webjig.store.templates import body_text
+from webjig.store.definitions.templates import body_text
+from webjig.store.schema import tables
 
 
 class _Lookups(Mapping[str, Mapping[str, str]]):

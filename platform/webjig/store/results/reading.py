@@ -12,8 +12,8 @@ from sqlalchemy import Column, Connection, Row, Select, Table, Text, func, null,
 from webjig.language.runtime.output import record_json
 from webjig.store.bulk import chunks
 from webjig.store.database import Database
-from webjig.store.outbox import BATCH_CHARACTERS, among, rows_in_batch
-from webjig.store.tables import earlier_versions, model_types, models, records, revisions
+from webjig.store.results.outbox import BATCH_CHARACTERS, among, rows_in_batch
+from webjig.store.schema.tables import earlier_versions, model_types, models, records, revisions
 
 CHUNK = 1000
 _SHOWN = ("version", "model", "template", "revision", "url", "fetched_at", "fields")

@@ -10,13 +10,14 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from webjig.errors import UsageError
-from webjig.store import cluster_tables, nodes, tables
 from webjig.store.bulk import execute_many
+from webjig.store.crawls import nodes
+from webjig.store.crawls.run_plan import RunPlan
+from webjig.store.crawls.series import series_number
 from webjig.store.database import lock_until_commit
-from webjig.store.monitor_tables import host_locks
-from webjig.store.run_plan import RunPlan
-from webjig.store.series import series_number
-from webjig.store.tables import runs
+from webjig.store.schema import cluster_tables, tables
+from webjig.store.schema.monitor_tables import host_locks
+from webjig.store.schema.tables import runs
 
 UNFINISHED, FINISHED, FAILED, ABANDONED = "unfinished", "finished", "failed", "abandoned"
 _CONTROL = (

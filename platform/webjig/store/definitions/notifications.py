@@ -6,12 +6,21 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
-from webjig.store.change_log import ALARM_ENDED, ALARM_STARTED, BACK, CHANGED, GONE, NEW, SITE, settled_cursor
-from webjig.store.changes import LogEntry
 from webjig.store.database import lock_until_commit
-from webjig.store.monitor_tables import changes
-from webjig.store.service_tables import notifications
-from webjig.store.tables import runs
+from webjig.store.results.change_log import (
+    ALARM_ENDED,
+    ALARM_STARTED,
+    BACK,
+    CHANGED,
+    GONE,
+    NEW,
+    SITE,
+    settled_cursor,
+)
+from webjig.store.results.changes import LogEntry
+from webjig.store.schema.monitor_tables import changes
+from webjig.store.schema.service_tables import notifications
+from webjig.store.schema.tables import runs
 
 ALARM = "alarm"
 KINDS = (NEW, CHANGED, GONE, BACK, ALARM)

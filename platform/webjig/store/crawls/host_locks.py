@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from webjig.store.bulk import chunks, execute_many
+from webjig.store.crawls.nodes import clock
 from webjig.store.database import lock_until_commit
-from webjig.store.monitor_tables import host_locks
-from webjig.store.nodes import clock
+from webjig.store.schema.monitor_tables import host_locks
 
 _own, _other = host_locks.c, host_locks.alias().c
 _RIVALS = select(_own.host, _own.id, _own.is_held, _other.id, _other.is_held, _other.run, _other.crawl).where(

@@ -11,11 +11,11 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
 from webjig.language.records.values import is_empty, storable
 from webjig.language.runtime.output import Problem, Record
-from webjig.store import tables
 from webjig.store.bulk import chunks, execute_many
-from webjig.store.change_log import BACK, CHANGED, NEW, SITE, Origin, log_records
-from webjig.store.monitor_tables import held, record_pages
-from webjig.store.outbox import among, enqueue
+from webjig.store.results.change_log import BACK, CHANGED, NEW, SITE, Origin, log_records
+from webjig.store.results.outbox import among, enqueue
+from webjig.store.schema import tables
+from webjig.store.schema.monitor_tables import held, record_pages
 
 HELD, UNCHANGED = "held", "unchanged"
 _DEADLOCK = "40P01"

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
 
-from webjig.store.tables import Serial, metadata
+from webjig.store.schema.tables import Serial, metadata
 
 # A series is the successive passes over one set of seeds: all of a crawl's, or those on one of its sites.
 series = Table(

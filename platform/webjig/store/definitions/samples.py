@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, select
 
 from webjig.language.runtime.request import url_key
-from webjig.store.authoring_tables import samples
+from webjig.store.schema.authoring_tables import samples
 
 
 @dataclass(frozen=True)

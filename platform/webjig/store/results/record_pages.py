@@ -8,11 +8,11 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from webjig.store.bulk import chunks, execute_many
-from webjig.store.change_log import GONE, SITE, TEMPLATE, Origin, log_records
-from webjig.store.monitor_tables import held, record_pages, visits
-from webjig.store.outbox import among, enqueue
-from webjig.store.reading import time_text
-from webjig.store.tables import records
+from webjig.store.results.change_log import GONE, SITE, TEMPLATE, Origin, log_records
+from webjig.store.results.outbox import among, enqueue
+from webjig.store.results.reading import time_text
+from webjig.store.schema.monitor_tables import held, record_pages, visits
+from webjig.store.schema.tables import records
 
 _pages = record_pages.c
 

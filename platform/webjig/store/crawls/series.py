@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, select
 
 from webjig.store.bulk import chunks, execute_many
 from webjig.store.database import insert, stable_number
-from webjig.store.monitor_tables import seed_passes, series
+from webjig.store.schema.monitor_tables import seed_passes, series
 
 
 class SeriesInfo(msgspec.Struct):

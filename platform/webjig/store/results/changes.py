@@ -10,12 +10,21 @@ import msgspec
 from sqlalchemy import Connection, func, select
 
 from webjig.language.records.values import RESERVED_FIELDS
-from webjig.store import reading
 from webjig.store.bulk import chunks
-from webjig.store.change_log import ALARM_ENDED, ALARM_STARTED, BACK, CHANGED, GONE, NEW, SITE, settled_cursor
+from webjig.store.crawls.series import read_series
 from webjig.store.database import Database
-from webjig.store.monitor_tables import changes
-from webjig.store.series import read_series
+from webjig.store.results import reading
+from webjig.store.results.change_log import (
+    ALARM_ENDED,
+    ALARM_STARTED,
+    BACK,
+    CHANGED,
+    GONE,
+    NEW,
+    SITE,
+    settled_cursor,
+)
+from webjig.store.schema.monitor_tables import changes
 
 _RECORDS_AT_ONCE = 100  # they may be large
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text, column, table
 
-from webjig.store.tables import Serial, metadata
+from webjig.store.schema.tables import Serial, metadata
 
 INDEX_SINK = 0  # the number of the embedded index, which the migration registers
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, Table, Text
 
-from webjig.store.tables import Serial, metadata
+from webjig.store.schema.tables import Serial, metadata
 
 # A row for each time that a node joined. Its id is the fencing number: only a "live" one may commit.
 nodes = Table(

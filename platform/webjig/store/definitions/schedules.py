@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import Connection, delete, select, update
 
 from webjig.store.database import lock_until_commit
-from webjig.store.service_tables import schedules
+from webjig.store.schema.service_tables import schedules
 
 
 class ScheduleDefinition(msgspec.Struct, frozen=True, kw_only=True):

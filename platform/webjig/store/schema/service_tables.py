@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Table, Text
 
-from webjig.store.tables import Serial, metadata
+from webjig.store.schema.tables import Serial, metadata
 
 # The change log is their outbox.
 notifications = Table(

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Table, Text
 
-from webjig.store.tables import Serial, metadata
+from webjig.store.schema.tables import Serial, metadata
 
 # Where each fetch is in the WARC files. The rows outlive their runs.
 archived = Table(

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, fields
 from sqlalchemy import Connection, select
 
 from webjig.store.bulk import execute_many
-from webjig.store.cluster_tables import leases
+from webjig.store.schema.cluster_tables import leases
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select, update
 
 from webjig.store.bulk import chunks, execute_many
-from webjig.store.monitor_tables import health, site_health
+from webjig.store.schema.monitor_tables import health, site_health
 
 HISTORY = 100  # passes for each template
 SiteKey = tuple[str, str, str]  # template, inputs and site

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, func, select
 from webjig.language.runtime.output import NOT_REACHED, Problem
 from webjig.store.bulk import execute_many
 from webjig.store.database import Database
-from webjig.store.tables import pages, problems
+from webjig.store.schema.tables import pages, problems
 
 _COLUMNS = ("kind", "url", "template", "reason", "field", "record")
 _PROBLEMS = select(problems.c.id, *(problems.c[name] for name in _COLUMNS)).order_by(problems.c.id)

@@ -8,11 +8,11 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from webjig.language.runtime.output import Record, record_json
 from webjig.store.bulk import chunks
-from webjig.store.change_log import GONE, NEW, TEMPLATE, Origin, log_details, log_records
-from webjig.store.monitor_tables import changes, held, record_pages
-from webjig.store.outbox import among, enqueue, enqueue_deletions
-from webjig.store.sink_tables import outbox, refusals
-from webjig.store.tables import earlier_versions, records
+from webjig.store.results.change_log import GONE, NEW, TEMPLATE, Origin, log_details, log_records
+from webjig.store.results.outbox import among, enqueue, enqueue_deletions
+from webjig.store.schema.monitor_tables import changes, held, record_pages
+from webjig.store.schema.sink_tables import outbox, refusals
+from webjig.store.schema.tables import earlier_versions, records
 
 _OWN = ("number", "id", "version", "model", "template", "revision", "url", "fetched_at", "gone_at")
 

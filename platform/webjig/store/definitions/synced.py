@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import Connection, select
 
 from webjig.store.bulk import execute_many
-from webjig.store.service_tables import synced
+from webjig.store.schema.service_tables import synced
 
 TEMPLATE, MODEL, LOOKUP = "template", "model", "lookup"
 Item = tuple[str, str]  # kind and name

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from webjig.store.bulk import chunks, execute_many
-from webjig.store.monitor_tables import record_pages, series, visits
+from webjig.store.schema.monitor_tables import record_pages, series, visits
 
 
 class VisitRow(NamedTuple):

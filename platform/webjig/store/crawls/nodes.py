@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, select, text, update
 
 from webjig.store.bulk import execute_many
-from webjig.store.cluster_tables import leases, mail, nodes
+from webjig.store.schema.cluster_tables import leases, mail, nodes
 
 LIVE, LEFT, LOST = "live", "left", "lost"
 LEASE_SECONDS = 20.0  # of silence, after which a node's hosts are free

@@ -1,0 +1,1 @@
+"""What users define: templates, samples, models, lookup tables, schedules and notifications."""

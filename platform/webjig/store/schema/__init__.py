@@ -1,0 +1,1 @@
+"""The tables. Migrations create and change them."""
