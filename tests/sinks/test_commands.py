@@ -7,8 +7,10 @@ import openpyxl
 import pytest
 from pyarrow import parquet
 
-from support.crawling import WEBJIG
+from support.crawling import EMIT, WEBJIG, extract, template
+from support.loopback import Reply
 from support.services import free_port
+from webjig import ScraperManager
 
 
 @pytest.fixture
@@ -58,13 +60,19 @@ def test_binary_exports_go_through_a_pipe(webjig, store):
     assert [cell.value for cell in openpyxl.load_workbook(piped("xlsx")).active["B"]] == ["price", 10, 20]
 
 
-def test_changes(webjig, store):
-    story = "word " * 50
-    store.save({"a": {"title": "chair", "price": 10, "story": f"{story}old"}, "b": {"title": "table"}})
-    store.save({"a": {"title": "chair", "price": 12, "story": f"{story}new"}, "c": {"title": "lamp"}})
+def test_changes(webjig, store, serve):
+    story, site = "word " * 50, serve({})
+    fields = extract(title={"jmespath": "title"}, price={"jmespath": "price"}, story={"jmespath": "story"})
+    script = [{"do": "loop", "jmespath": "[*]", "steps": [fields, EMIT]}]
+    with ScraperManager(store.location, delay=0, workers=1) as jig:
+        jig.templates.add(template(f"{site.origin}/item", script=script, key=["title"]))
+        for price, ending, other in ((10, "old", "table"), (12, "new", "lamp")):
+            rows = [{"title": "chair", "price": price, "story": story + ending}, {"title": other}]
+            site.pages["/item"] = Reply(json.dumps(rows), type="application/json")
+            jig.crawl()
     table = webjig("changes")
     price, long_text, new, gone = (line.split() for line in table.stdout.splitlines()[1:])
-    assert price == ["changed", "chair", "price", "10", "12", "http://shop.example/a"]
+    assert price == ["changed", "chair", "price", "10", "12", f"{site.origin}/item"]
     assert {'old"', 'new"'} <= set(long_text)
     assert (new[:2], gone[:2]) == (["new", "lamp"], ["gone", "table"])
     assert table.stderr == "1 new, 1 changed, 1 gone\n"

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import create_engine, inspect
 
 from webjig.errors import WebjigError
-from webjig.manager import records
+from webjig.manager import export_targets
 from webjig.sinks.sql import table
 
 
@@ -34,7 +34,7 @@ def test_each_model_and_free_form_template_has_a_typed_table(store, database_url
 
 def test_columns_widen_and_keep_their_values(store, database_url, sql, monkeypatch):
     monkeypatch.setattr(table, "WIDENED_ROWS", 1)
-    monkeypatch.setattr(records, "CHUNK", 1)
+    monkeypatch.setattr(export_targets, "CHUNK", 1)
     day = "2024-03-05T06:30:00Z"
     store.save(
         {
