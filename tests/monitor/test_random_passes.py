@@ -124,10 +124,8 @@ def test_gone_is_true_and_the_log_adds_up(database_url, serve, seed):
             is_good = number in (0, PASSES - 1) or chance.random() < 0.4
             for shop, origin in zip(shops, origins, strict=True):
                 shop.change()
-                # A second day of maintenance on only some pages is taken at its word.
-                kinds = [kind for kind in FAULTS if kind != "maintenance" or number % 4 == 1]
                 paths = [] if is_good else chance.sample(shop.paths(), 3) + ["*"] * (chance.random() < 0.2)
-                shop.faults = {path: FAULTS[chance.choice(kinds)] for path in paths}
+                shop.faults = {path: chance.choice(list(FAULTS.values())) for path in paths}
                 editions[shop.name] += chance.random() < 0.15
                 body = templates(shop, origin, editions[shop.name])
                 if shop.name == "y":

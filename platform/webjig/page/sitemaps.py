@@ -32,6 +32,16 @@ def listed_by(page: Page) -> list[Listed] | None:
     return [entry for node in nodes for entry in _entries(node)]
 
 
+def is_cut_short(page: Page) -> bool:
+    """For a page that lists others: whether its root element is left open."""
+    root = page.tree.root if page.kind == "xml" else None
+    return (
+        root is not None
+        and bool(root.children)
+        and not re.search(rf"</(?:\w+:)?{_local(root)}\s*>", page.text)
+    )
+
+
 def _entries(element: Element) -> list[Listed]:
     texts: dict[str, list[str]] = {}
     for child in element.children:

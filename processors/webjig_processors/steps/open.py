@@ -27,7 +27,7 @@ class Open(RequestStep):
 
         async def run(context: Context) -> None:
             if found := requests(context):
-                await context.tab.open(found[0])
+                await context.open(found[0])
             elif self.url is None and not self.optional:
                 raise StepError(f"{requests.query} finds nothing to open")
 

@@ -14,9 +14,8 @@ from webjig.language.template.compiled import Template
 from webjig.language.template.fields import page_fields
 from webjig.store.results.record_pages import Missing, RecordPage
 
-# Why a page that answered still counts as not read.
+# Why a page that answered 200 still counts as not read.
 LOST_CONTENT = "lost all its content"
-INCOMPLETE = "a request of its script failed"
 
 
 @dataclass
@@ -34,7 +33,7 @@ class Read:
 @dataclass
 class PageEvidence:
     records: list[Record]  # to store
-    suspects: set[str] = field(default_factory=set)  # ids among them whose change must be held
+    suspects: dict[str, int] = field(default_factory=dict)  # those whose change must be held: since which run
     missing: list[Missing] = field(default_factory=list)
     kept: list[RecordPage] = field(default_factory=list)  # not given, and not missing either
     failure: str | None = None
@@ -56,16 +55,15 @@ def weigh(
         for row in read.rows
         if (row.template, row.id) not in given or row.variant != variant_of(templates[row.template])
     ]
-    good = (
-        (prior.last_good or LastGood(prior.packed_links, prior.outline, run))
-        if prior
-        else LastGood(b"", b"", run)
-    )
-    if any(problem.is_outage for problem in read.problems):
-        _mark_suspect(visit, LastGood(prior.known_links.pack() if prior else b"", good.outline, run))
+    good = _last_good(prior, visit, run)
+    outage = next((problem.reason for problem in read.problems if problem.is_outage), None)
+    if outage or visit.opened_unavailable:
         records = _with_old_values(read, templates, load)
-        return PageEvidence(records, kept=list(read.rows), failure=INCOMPLETE, keeps_old_links=True)
-    has_new_errors = visit.has_errors and not (prior and prior.has_errors and not prior.last_good)
+        if outage or absent or [each.digest for each in records] != [each.digest for each in read.records]:
+            _mark_suspect(visit, LastGood(prior.known_links.pack() if prior else b"", good.outline, run))
+            failure = f"read in part: {outage or 'a page that it opens says that it is unavailable':.200}"
+            return PageEvidence(records, kept=list(read.rows), failure=failure, keeps_old_links=True)
+    has_new_errors = visit.error_count > 0 and not (prior and prior.error_count and not prior.last_good)
     emptied = _templates_that_lost_all(read, given, good.outline, templates, load)
     is_suspect = bool(emptied) or (has_new_errors and bool(absent))
     if good.packed_links and good.packed_links != visit.packed_links and not is_suspect:
@@ -77,7 +75,7 @@ def weigh(
     known = {row.id for row in read.rows}
     evidence = PageEvidence(
         [record for record in read.records if record.template not in emptied or record.id in known],
-        {record.id for record in read.records if record.template in emptied},
+        {record.id: good.since_run for record in read.records if record.template in emptied},
         failure=LOST_CONTENT if is_suspect else None,
         keeps_old_links=is_first_sight,
     )
@@ -93,12 +91,8 @@ def weigh(
 
 def weigh_redirect(hop: Visit, landing: Visit | None, read: Read, run: int) -> PageEvidence:
     """For a page that redirects. One that has begun to lead to nothing of use is suspect."""
-    prior = read.prior
-    good = (
-        (prior.last_good or LastGood(prior.packed_links, prior.outline, run))
-        if prior
-        else LastGood(b"", b"", run)
-    )
+    good = _last_good(read.prior, landing or hop, run)
+    hop.outline = landing.outline if landing else b""
     is_useful = (
         landing is not None and bool(landing.records or landing.packed_links) and not landing.looks_broken
     )
@@ -115,6 +109,39 @@ def weigh_redirect(hop: Visit, landing: Visit | None, read: Read, run: int) -> P
     return PageEvidence(
         [], missing=missing, failure=LOST_CONTENT if is_suspect else None, keeps_old_links=is_first_sight
     )
+
+
+def _last_good(prior: Visit | None, now: Visit, run: int) -> LastGood:
+    """A page that says that it is unavailable, or that fails in another way than before, is seen as if anew."""
+    if prior is None or prior.last_good is None:
+        return LastGood(prior.packed_links, prior.outline, run) if prior else LastGood(b"", b"", run)
+    good = prior.last_good
+    is_new_sight = now.outline != prior.outline or (now.says_unavailable and now.outline != good.outline)
+    return LastGood(good.packed_links, good.outline, run) if is_new_sight else good
+
+
+def gives_nothing_of_its_own(
+    read: Read, templates: Mapping[str, Template], load: Callable[[Iterable[str]], Mapping[str, Record]]
+) -> bool:
+    """For a page that a record was carried to: whether it looks like an error page, or empties a stored record."""
+    visit, rejected = (
+        read.visit,
+        [each.record for each in read.problems if each.kind == "reject" and each.record],
+    )
+    names = {name for own in visit.revisions if own in templates for name in page_fields(templates[own].body)}
+    new = [msgspec.json.decode(fields) for fields in (*(each.fields for each in read.records), *rejected)]
+    if old := [msgspec.json.decode(each.fields) for each in load(each.id for each in read.records).values()]:
+        return has_lost_values(old, new, names, b"", visit)
+    filled = {name for fields in new for name in names if not is_empty(fields.get(name))}
+    if visit.looks_broken or visit.says_unavailable:
+        return bool(new or not visit.links.follows) and len(filled) < min(2, len(names))
+    return bool(rejected) and not filled
+
+
+def doubt_new_page(read: Read, run: int) -> PageEvidence:
+    """Counts it as not read, so that what an earlier request for its URL gave is held."""
+    _mark_suspect(read.visit, LastGood(b"", b"", run))
+    return PageEvidence([], failure=LOST_CONTENT)
 
 
 def _mark_suspect(visit: Visit, good: LastGood) -> None:

@@ -64,7 +64,7 @@ class LastGood(msgspec.Struct, array_like=True, gc=False):
 
     packed_links: bytes
     outline: bytes
-    since_run: int
+    since_run: int  # the suspect page is believed if a later run finds it the same
 
 
 class Visit(msgspec.Struct, array_like=True, gc=False):
@@ -84,8 +84,10 @@ class Visit(msgspec.Struct, array_like=True, gc=False):
     checksum: int | None = None  # of the response, if nothing else shaped the output
     outline: bytes = b""  # a digest of its title and first heading
     looks_broken: bool = False  # it is blank, or reads like an error message
-    has_errors: bool = False
+    error_count: int = 0  # of its script's steps
     last_good: LastGood | None = None
+    says_unavailable: bool = False  # as during maintenance, and unlike a page that says "not found"
+    opened_unavailable: bool = False  # a page that its script opened says so
 
     @property
     def links(self) -> Links:

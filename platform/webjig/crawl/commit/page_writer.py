@@ -8,7 +8,14 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from webjig.crawl.changes.causes import Edits, PageCauses
-from webjig.crawl.changes.evidence import PageEvidence, Read, weigh, weigh_redirect
+from webjig.crawl.changes.evidence import (
+    PageEvidence,
+    Read,
+    doubt_new_page,
+    gives_nothing_of_its_own,
+    weigh,
+    weigh_redirect,
+)
 from webjig.crawl.changes.revisit import Revisit
 from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.changes.visits import Links, Visit, decode_visit, encode_visit
@@ -66,7 +73,7 @@ class PageWriter:
         self._visits: dict[bytes, VisitRow] = {}
         self._records: list[Record] = []
         self._given: list[tuple[bytes, str, str, str]] = []
-        self._suspects: set[str] = set()
+        self._suspects: dict[str, int] = {}
         self._unchanged: list[RecordPage] = []
         self._missing: list[Missing] = []
         self._causes: dict[bytes, PageCauses] = {}
@@ -151,7 +158,9 @@ class PageWriter:
                 self.update.landed.append(Outcome(entry, DONE, result.status))
         if result.visit and result.fresh is not None:
             read = self._read(entry, result.visit, result)
-            if read.prior or read.rows or result.problems:
+            if self._is_blank_detail(entry, read):
+                evidence = doubt_new_page(read, self._run)
+            elif read.prior or read.rows or result.problems:
                 evidence = weigh(
                     read, self._run, self._templates, self._context.signatures.variant, self._load
                 )
@@ -161,6 +170,18 @@ class PageWriter:
             self.update.entries += entries_from(entry, result.visit.url, result.fresh)
             self.update.problems += result.problems
             self.pages_of.update(result.templates)
+
+    def _is_blank_detail(self, entry: Entry, read: Read) -> bool:
+        """A request that carries other values than before is a new one, so its page has no history to go by."""
+        return (
+            self._context.has_history
+            and not self._context.origin.is_initial
+            and not read.rows
+            and (read.prior is None or (read.prior.last_good is not None and read.visit.says_unavailable))
+            and entry.packed_request is not None
+            and entry.request.carried is not None
+            and gives_nothing_of_its_own(read, self._templates, self._load)
+        )
 
     def _read(self, entry: Entry, visit: Visit, result: Result) -> Read:
         row = self._prior.get(entry.key)

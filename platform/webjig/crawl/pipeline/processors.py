@@ -6,9 +6,9 @@ from webjig import limits
 from webjig.crawl.pipeline import chains
 from webjig.crawl.pipeline.context import PageContext
 from webjig.errors import LimitError
-from webjig.language.runtime.output import Output
+from webjig.language.runtime.output import Output, Problem
 from webjig.page.page import Page
-from webjig.page.sitemaps import listed_by
+from webjig.page.sitemaps import is_cut_short, listed_by
 from webjig.page.urls import fetchable
 
 
@@ -33,6 +33,9 @@ async def fetch_over_http(context: PageContext) -> Page:
 def expand_sitemap(context: PageContext, page: Page, output: Output) -> None:
     """Only at depth 0: a feed that a page happens to link to is no seed."""
     listed = listed_by(page) if context.depth == 0 else None
+    if listed is not None and is_cut_short(page):
+        reason = "the sitemap or feed ends early, so it may list only a part"
+        output.problems.append(Problem("error", page.url, "", reason, is_outage=True))
     scope = context.scope
     for href, lastmod in (listed or [])[: limits.SITEMAP_URLS]:
         url = fetchable(page.resolve(href))
@@ -62,6 +65,7 @@ async def run_templates(context: PageContext, page: Page, output: Output) -> Non
         output.passed_over |= own.passed_over
         output.problems += own.problems
         output.misses |= own.misses
+        output.unavailable_pages += own.unavailable_pages
 
 
 @chains.write.add("archive")

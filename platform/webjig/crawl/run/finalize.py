@@ -25,6 +25,8 @@ from webjig.store.database import Connection
 from webjig.store.results import record_pages
 from webjig.store.results.records import HELD, Saved, Saving, release_held, settle_clashes
 
+STEP_FAILED = "a step of its script failed"
+
 
 def finalize_run(committer: Committer, prepared: PreparedCrawl) -> None:
     run, settings = committer.run, prepared.spec.settings
@@ -131,15 +133,20 @@ def _unread_pages(connection: Connection, committer: Committer) -> Iterator[tupl
     for row in rows:
         visit, own = decode_visit(row.visit), given.get(row.key, ())
         is_confirmed = row.failure == LOST_CONTENT and visit.last_good and visit.last_good.since_run != run.id
-        if is_confirmed and not row.is_seed:
+        is_read_in_part = bool(visit.last_good and visit.error_count and visit.records)
+        is_seed = row.is_seed and not is_read_in_part
+        reason = STEP_FAILED if is_read_in_part and row.failure == LOST_CONTENT else str(row.failure)
+        if is_confirmed and not is_seed:
             continue
         url = visit.requested_url or visit.url
         counts = {template.name: 1 for template in scope.matching(visit.url)}
         for name in {each.template for each in own}:
-            counts[name] = sum(each.template == name for each in own)
+            ids = {each.id for each in own if each.template == name}
+            affected = max(len(ids - set(visit.records)), visit.error_count) if is_read_in_part else len(ids)
+            counts[name] = min(affected, len(ids))
         for target in visit.known_links.targets().values() if not own else ():  # a list page
             for template in scope.matching(target) if site_of(target) == row.site else ():
                 counts[template.name] = counts.get(template.name, 0) + 1
         owners = {template.name for template in scope.owners(url)}
         for name in counts.keys() | (owners if row.is_seed or not counts else ()):
-            yield name, Unread(url, str(row.failure), row.is_seed and name in owners, counts.get(name, 0))
+            yield name, Unread(url, reason, is_seed and name in owners, counts.get(name, 0))

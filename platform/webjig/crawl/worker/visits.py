@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Mapping
 
-from webjig.crawl.changes.suspects import appearance
+from webjig.crawl.changes.suspects import note_appearance
 from webjig.crawl.changes.visits import Links, Visit
 from webjig.crawl.pipeline.context import PageContext, RecordedTabs
 from webjig.crawl.worker.context import WorkerContext
@@ -17,8 +17,12 @@ def visit_of(
 ) -> Visit:
     visit = Visit(page.url, links.pack(), [record.id for record in output.records])
     visit.revisions = {template.name: template.revision for template in context.templates}
-    visit.outline, visit.looks_broken = appearance(page)
-    visit.has_errors = any(problem.kind == "error" for problem in output.problems)
+    fields = sum(len(template.info.fields) for template in context.templates)
+    note_appearance(
+        visit, page, gave_values=len(output.records) == 1 and 2 * output.records[0].fullness > fields
+    )
+    visit.error_count = sum(problem.kind == "error" for problem in output.problems) + output.unavailable_pages
+    visit.opened_unavailable = output.unavailable_pages > 0
     if context.live.is_self_contained and context.request.method == "GET":
         visit.signature = worker.signatures.of_page(page.url, context.templates)
         visit.checksum = zlib.crc32(page.content)

@@ -11,7 +11,9 @@ from turbohtml import Element, Node
 from webjig.errors import StepError
 from webjig.language.records.values import json_text
 from webjig.language.runtime.output import Output, Problem
+from webjig.language.runtime.request import Request
 from webjig.language.runtime.tab import BrowserTab, Tab
+from webjig.page.error_messages import outage_message
 from webjig.page.page import Page
 from webjig.page.selectors import WHOLE_PAGE, Selector
 from webjig.page.text import text_of
@@ -133,6 +135,10 @@ class Context:
             self.output.misses.pop(path, None)
         elif path not in self.matched and path not in self.output.misses:
             self.output.misses[path] = selector.explain_miss(self.page, item)
+
+    async def open(self, request: Request) -> None:
+        await self.tab.open(request)
+        self.output.unavailable_pages += bool(outage_message(self.page))
 
     def report(self, error: StepError) -> None:
         """Notes a failure after which the script goes on, or ends with what it has."""

@@ -53,6 +53,7 @@ class Output(msgspec.Struct):
     problems: list[Problem] = []
     misses: dict[str, str] = {}  # by JSON path: why a selector never matched; filled only on request
     passed_over: dict[str, str] = {}  # by URL: the built-in rule that keeps a link from being followed
+    unavailable_pages: int = 0  # that the script opened, and that say so as during maintenance
 
 
 def record_json(fields: dict[str, Any], row: Any, version: int, gone_at: str | None = None) -> dict[str, Any]:

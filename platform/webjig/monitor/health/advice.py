@@ -11,7 +11,7 @@ _OF_KIND = {
     "login": "The records behind the login stay as they were. Check the template's login and its secrets.",
     "robots": "The records of forbidden pages stay as they were.",
     "not-found": "Check the template's seeds.",
-    "blank": "The records of blank pages stay until the site recovers, or until `webjig health --accept NAME`.",
+    "blank": "The records of blank pages are held; `webjig health --accept NAME` takes the pages as they are.",
     "setup": "The other templates go on without it.",
 }
 _OF_FIELDS = (

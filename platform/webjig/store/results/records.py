@@ -34,7 +34,7 @@ class Saving:
 
     origin: Origin
     cause_of: Callable[[Record | None, Record], str] = lambda old, new: SITE
-    suspects: Collection[str] = ()  # ids whose pages have lost all their values
+    suspects: Mapping[str, int] = field(default_factory=dict)  # by id: since which run its page is suspect
     holds: bool = True  # if false, a change that empties a field is held only in place of a held one
 
 
@@ -59,7 +59,6 @@ class _Stored:
     is_seen: bool  # on its own page, by this run
     is_gone: bool
     is_held: bool  # a change of it waits for a verdict
-    suspect_since: int | None
 
 
 def _rank(record: Record) -> tuple[Any, ...]:
@@ -114,12 +113,12 @@ def _stored(connection: Connection, run: int, ids: list[str]) -> dict[str, _Stor
     seen = select(pages.run).where(
         pages.page == _records.c.page, pages.record == _records.c.number, pages.run == run
     )
-    states = seen.exists(), _records.c.gone_at.is_not(None), held.c.id.is_not(None), held.c.suspect_since
+    states = seen.exists(), _records.c.gone_at.is_not(None), held.c.id.is_not(None)
     query = _PRESENT.add_columns(*states).outerjoin(held, held.c.id == _records.c.id)
     rows = connection.execute(
         query.where(_records.c.id.in_(ids)).order_by(_records.c.id).with_for_update(of=_records)
     )
-    return {row[0]: _Stored(Record(*row[:-5]), *row[-5:]) for row in rows}
+    return {row[0]: _Stored(Record(*row[:-4]), *row[-4:]) for row in rows}
 
 
 def _save(
@@ -201,8 +200,7 @@ def _held_row(old: _Stored, record: Record, saving: Saving) -> dict[str, Any] | 
     """The row that holds the change, if it empties a filled field or its page is suspect."""
     before, after = msgspec.json.decode(old.record.fields), msgspec.json.decode(record.fields)
     emptied = [name for name, value in before.items() if not is_empty(value) and is_empty(after.get(name))]
-    is_suspect = record.id in saving.suspects
-    if not (emptied or is_suspect):
+    if not emptied and record.id not in saving.suspects:
         return None
     return {
         "id": record.id,
@@ -211,7 +209,7 @@ def _held_row(old: _Stored, record: Record, saving: Saving) -> dict[str, Any] | 
         "emptied": msgspec.json.encode(emptied).decode(),
         "record": msgspec.msgpack.encode(record),
         "cause": saving.cause_of(old.record, record),
-        "suspect_since": (old.suspect_since or saving.origin.run) if is_suspect else None,
+        "suspect_since": saving.suspects.get(record.id),
     }
 
 

@@ -38,7 +38,7 @@ addEventListener("beforeunload", (event) => hasUnsaved() && event.preventDefault
 export async function authorScreen(name) {
   const schema = await get("schema");
   const screen = h("div.author");
-  const restart = () => fill(screen, drafts.length ? workbench(schema, restart) : welcome(restart));
+  const restart = () => fill(screen, drafts.length ? editingScreen(schema, restart) : welcome(restart));
   if (
     typeof name === "string" &&
     !drafts.some((draft) => draft.stored?.name === name && draft.text !== draft.savedText) &&
@@ -85,7 +85,7 @@ function welcome(restart) {
   );
 }
 
-function workbench(schema, restart) {
+function editingScreen(schema, restart) {
   let draft = drafts[0];
   let [chosenField, chosenStep, typing] = [null, -1, null];
   let picks = Promise.resolve(); // one after another, as each builds on the last

@@ -1,0 +1,85 @@
+"""Recognising a page that answers 200 but says that something is wrong."""
+
+import re
+
+from webjig.page.page import Page
+from webjig.page.pruning import hidden_descendants, without
+from webjig.page.text import text_of
+
+SHORT_PAGE = 2000  # bytes; all of such a page counts as its heading
+_LONGEST_SEARCHED = 500_000
+_NOT_FOUND = re.compile(
+    rb"\b404\b.{0,3}(?:error|page|not)|\berror.{0,3}\b404\b|not (?:be )?found|no longer (?:available|exists)"
+    rb"|does(?: not|n.t) exist|nicht gefunden|introuvable|no encontrad|non trovat|niet gevonden"
+)
+_OUTAGE_PHRASES = (
+    *(
+        b"something went wrong",
+        b"try again later",
+        b"error occurred",
+        b"error has occurred",
+        b"technical difficulties",
+    ),
+    *(
+        b"down for maintenance",
+        b"closed for maintenance",
+        b"offline for maintenance",
+        b"under maintenance",
+        b"scheduled maintenance",
+        b"maintenance mode",
+        b"be right back",
+    ),
+    *(b"temporarily unavailable", b"service unavailable", b"server error", b"bad gateway", b"database error"),
+    *(b"rate limit", b"too many requests", b"just a moment", b"checking your browser", b"access denied"),
+    *(b"wartungs", b"en maintenance", b"en mantenimiento", b"in manutenzione"),
+)
+# In running text these would mean little.
+_OUTAGE_HEADING = re.compile(
+    rb"\b(?:403|50[0234])\b.{0,3}(?:error|forbid|service|bad|internal|gateway)|\berror.{0,3}\b(?:403|50\d)\b"
+    rb"|(?:^|>)(?:\w+ )?(?:maintenance|mantenimiento|manutenzione)(?:$|<)|(?:be|are) back|back soon"
+    rb'|^\s*\{[^{\[]*"errors?"\s*:\s*(?:true|"[^"]|\{\s*"|\[\s*["{])',
+    re.MULTILINE,
+)
+_NOT_CONTENT = "head, a, nav, footer, dialog, noscript, form"
+
+
+def _element(content: bytes, name: bytes) -> bytes:
+    """Cheaper than a selector, since this runs for every page."""
+    start = content.find(b"<" + name)
+    end = content.find(b"</" + name, start, start + 1000)
+    return content[content.find(b">", start) + 1 : end].strip() if 0 <= start < end else b""
+
+
+def headings_of(page: Page) -> bytes:
+    """Its title and first heading, a line each."""
+    return (
+        _element(page.content, b"title") + b"\n" + _element(page.content, b"h1")
+        if page.kind == "html"
+        else b""
+    )
+
+
+def _prominent_text(page: Page) -> bytes:
+    return (page.content if len(page.content) < SHORT_PAGE else headings_of(page)).lower()
+
+
+def _phrases_in(text: bytes) -> bytes:
+    return b"\n".join(
+        [phrase for phrase in _OUTAGE_PHRASES if phrase in text and re.search(rb"\b" + phrase, text)]
+    )
+
+
+def says_not_found(page: Page) -> bool:
+    return bool(_NOT_FOUND.search(_prominent_text(page)))
+
+
+def outage_message(page: Page, in_body: bool = False) -> bytes:
+    """The words by which its headings, or with `in_body` its text too, say that it is unavailable for now."""
+    text = _prominent_text(page)
+    found = heading[0] if (heading := _OUTAGE_HEADING.search(text)) else _phrases_in(text)
+    may_search = in_body and page.kind == "html" and len(page.content) < _LONGEST_SEARCHED
+    if not found and may_search and _phrases_in(page.content.lower()):
+        tree = page.tree
+        content = without(tree, [*tree.select(_NOT_CONTENT), *hidden_descendants(tree)])
+        found = _phrases_in(text := text_of(content).lower().encode(errors="replace"))
+    return found if found and not _NOT_FOUND.search(text) else b""
