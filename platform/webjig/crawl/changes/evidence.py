@@ -123,7 +123,7 @@ def _last_good(prior: Visit | None, now: Visit, run: int) -> LastGood:
 def gives_nothing_of_its_own(
     read: Read, templates: Mapping[str, Template], load: Callable[[Iterable[str]], Mapping[str, Record]]
 ) -> bool:
-    """For a page that a record was carried to: whether it looks like an error page, or empties a stored record."""
+    """Whether the page gives next to nothing and looks like an error page, or empties a stored record."""
     visit, rejected = (
         read.visit,
         [each.record for each in read.problems if each.kind == "reject" and each.record],
@@ -140,8 +140,9 @@ def gives_nothing_of_its_own(
 
 def doubt_new_page(read: Read, run: int) -> PageEvidence:
     """Counts it as not read, so that what an earlier request for its URL gave is held."""
-    _mark_suspect(read.visit, LastGood(b"", b"", run))
-    return PageEvidence([], failure=LOST_CONTENT)
+    old_links = read.prior.last_good.packed_links if read.prior and read.prior.last_good else b""
+    _mark_suspect(read.visit, LastGood(old_links, b"", run))
+    return PageEvidence([], failure=LOST_CONTENT, keeps_old_links=True)
 
 
 def _mark_suspect(visit: Visit, good: LastGood) -> None:

@@ -158,7 +158,7 @@ class PageWriter:
                 self.update.landed.append(Outcome(entry, DONE, result.status))
         if result.visit and result.fresh is not None:
             read = self._read(entry, result.visit, result)
-            if self._is_blank_detail(entry, read):
+            if self._is_new_error_page(entry, read):
                 evidence = doubt_new_page(read, self._run)
             elif read.prior or read.rows or result.problems:
                 evidence = weigh(
@@ -171,17 +171,21 @@ class PageWriter:
             self.update.problems += result.problems
             self.pages_of.update(result.templates)
 
-    def _is_blank_detail(self, entry: Entry, read: Read) -> bool:
-        """A request that carries other values than before is a new one, so its page has no history to go by."""
-        return (
-            self._context.has_history
-            and not self._context.origin.is_initial
-            and not read.rows
-            and (read.prior is None or (read.prior.last_good is not None and read.visit.says_unavailable))
-            and entry.packed_request is not None
-            and entry.request.carried is not None
-            and gives_nothing_of_its_own(read, self._templates, self._load)
+    def _is_new_error_page(self, entry: Entry, read: Read) -> bool:
+        """For a page with no good read to go by. A request is also new when it carries other values than before."""
+        visit, context = read.visit, self._context
+        if (
+            read.rows
+            or not visit.revisions
+            or (read.prior and not (read.prior.last_good and visit.says_unavailable))
+        ):
+            return False
+        is_carried = entry.packed_request is not None and entry.request.carried is not None
+        may_replace_another = is_carried and context.has_history and not context.origin.is_initial
+        is_doubtful = may_replace_another or (
+            visit.says_unavailable and visit.looks_broken and bool(read.records)
         )
+        return is_doubtful and gives_nothing_of_its_own(read, self._templates, self._load)
 
     def _read(self, entry: Entry, visit: Visit, result: Result) -> Read:
         row = self._prior.get(entry.key)
