@@ -9,6 +9,7 @@ from webjig.crawl.changes.link_graph import Lost, OtherSeries, find_lost
 from webjig.crawl.changes.visits import decode_visit
 from webjig.crawl.commit.admission import uncarried
 from webjig.crawl.commit.committer import Committer
+from webjig.crawl.run.due_times import note_pass
 from webjig.crawl.run.prepare import PreparedCrawl, series_info
 from webjig.crawl.run.seeds import keys_of_removed_seeds
 from webjig.frontier.contract import CUT
@@ -121,7 +122,7 @@ def _judge_and_apply(
     gone.forget_lost_pages(connection, context.origin, lost, judgement.held_sites)
     judge.save()
     failed_seeds = {page.url for _, page in unread if page.is_seed}
-    prepared.seeds.note_pass(connection, run, judgement.failed_sites, failed_seeds)
+    note_pass(prepared.seeds, connection, run, judgement.failed_sites, failed_seeds)
     return judgement
 
 

@@ -20,6 +20,7 @@ from webjig.crawl.reports.summary import Summary, summarize
 from webjig.crawl.run.backend import Backend
 from webjig.crawl.run.control import Control, Progress
 from webjig.crawl.run.crawl_lock import CrawlLock
+from webjig.crawl.run.due_times import due_times
 from webjig.crawl.run.finalize import finalize_run
 from webjig.crawl.run.prepare import Pass, PreparedCrawl, begin_run, prepare
 from webjig.crawl.run.selection import NoneRunnable, crawl_number, inputs_of, select_templates
@@ -121,8 +122,8 @@ class Runner:
     async def _run_passes(self, prepared: PreparedCrawl) -> Summary:
         is_fresh = self._spec.fresh
         with self._database.read() as connection:
-            due_at = prepared.seeds.due_times(
-                connection, prepared.crawl, untimed=lambda _: 0.0, waits_to_retry=False
+            due_at = due_times(
+                prepared.seeds, connection, prepared.crawl, untimed=lambda _: 0.0, waits_to_retry=False
             )
         not_due = frozenset(name for name, at in due_at.items() if at > time.time() and not is_fresh)
         if not_due == due_at.keys() and not prepared.unfinished:

@@ -1,7 +1,7 @@
-"""A crawl's seeds: which sites they make, which of them are due, and their entries."""
+"""A crawl's seeds: which sites they make, and their entries."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -20,15 +20,12 @@ from webjig.language.template.fields import page_definition
 from webjig.language.template.seeds import Seed
 from webjig.page.urls import crawlable, endpoint_of, site_of
 from webjig.store.crawls.run_plan import RunPlan
-from webjig.store.crawls.runs import FAILED, Run
-from webjig.store.crawls.series import SeedPass, SeriesInfo, read_seed_passes, save_seed_passes
-from webjig.store.database import Connection
+from webjig.store.crawls.series import SeriesInfo
 
 NOT_DUE = "seed not due"
 
 
 GIVEN = ""  # stands for the site of the seeds that the user gives
-FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 5, 3600
 
 
 @dataclass
@@ -182,31 +179,14 @@ class Seeds:
     def _seedless(self) -> list[Template]:
         return [template for template in self._templates if not template.seeds]
 
-    def _definition(self, site: str) -> str:
+    def definition(self, site: str) -> str:
         """A seed is due at once when this changes."""
         if site not in self._definitions:
             shapes = [(page_definition(t.body), t.keys.max_depth) for t in self.templates_of(site)]
             self._definitions[site] = signature(shapes).hex()
         return self._definitions[site]
 
-    def due_times(
-        self, connection: Connection, crawl: int, untimed: Callable[[float], float], waits_to_retry: bool
-    ) -> dict[str, float]:
-        """When each seed is next due, by name. `untimed` gives that from its last start, for one with no `every`."""
-        groups, times = self.groups_of(None), {}
-        passes = read_seed_passes(connection, crawl, (group.name for group in groups))
-        for group in groups:
-            last, revision = passes.get(group.name), group.template and group.template.revision
-            if last is None or last.definition not in (self._definition(group.site), f"revision {revision}"):
-                times[group.name] = 0.0
-                continue
-            times[group.name] = last.started_at + group.every if group.every else untimed(last.started_at)
-            if last.failures:
-                wait = min(FIRST_RETRY_SECONDS * 4 ** min(last.failures - 1, 9), LONGEST_RETRY_SECONDS)
-                times[group.name] = min(times[group.name], last.ended_at + wait * waits_to_retry)
-        return times
-
-    def _due_groups(self, plan: RunPlan) -> list[SeedGroup]:
+    def due_groups(self, plan: RunPlan) -> list[SeedGroup]:
         not_due = set(plan.not_due)
         return [
             group
@@ -215,7 +195,7 @@ class Seeds:
         ]
 
     def due_sites(self, plan: RunPlan) -> set[str]:
-        return {group.site for group in self._due_groups(plan)}
+        return {group.site for group in self.due_groups(plan)}
 
     def not_due_by_site(self, plan: RunPlan) -> dict[str, list[str]]:
         not_due, by_site = set(plan.not_due), dict[str, list[str]]()
@@ -223,20 +203,6 @@ class Seeds:
             if group.name in not_due:
                 by_site.setdefault(group.site, []).append(group.name)
         return by_site
-
-    def note_pass(
-        self, connection: Connection, run: Run, failed_sites: Collection[str], failed_urls: Collection[str]
-    ) -> None:
-        groups, passes = self._due_groups(run.plan), {}
-        earlier = read_seed_passes(connection, run.crawl, (group.name for group in groups))
-        for group in groups:
-            has_failed = group.site in failed_sites or group.only_url in failed_urls or run.state == FAILED
-            has_failed |= group.site == GIVEN and bool(failed_sites)
-            failures = (earlier[group.name].failures if group.name in earlier else 0) + 1 if has_failed else 0
-            passes[group.name] = SeedPass(
-                self._definition(group.site), run.started_at, run.ended_at or 0, failures
-            )
-        save_seed_passes(connection, run.crawl, passes)
 
     def entries(self, scope: Scope, plan: RunPlan) -> Iterator[Entry]:
         """Seeds that are not due come last, as skipped, so that a link to one does not fetch it before its time."""

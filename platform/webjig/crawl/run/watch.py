@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from webjig.crawl.reports.summary import Summary
 from webjig.crawl.run.backend import WORKERS_LOCK
+from webjig.crawl.run.due_times import due_times
 from webjig.crawl.run.prepare import Pass, PreparedCrawl
 from webjig.crawl.run.runner import Runner
 from webjig.errors import BusyError, WebjigError
@@ -121,7 +122,7 @@ class WatchRunner(Runner):
     def _due_passes(self, active: set[str | None]) -> list[Pass]:
         prepared, now, due = self._prepared, time.time(), []
         with self._database.read() as connection:
-            due_at = prepared.seeds.due_times(connection, prepared.crawl, self._untimed, waits_to_retry=True)
+            due_at = due_times(prepared.seeds, connection, prepared.crawl, self._untimed, waits_to_retry=True)
         browsers = sum(map(self._needs_browser, active))
         for site in (site for site in self._sites() if site not in active):
             is_fresh = site in self._not_yet_fresh

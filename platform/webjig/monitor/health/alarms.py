@@ -23,10 +23,6 @@ class Alarm:
         return f"{self.template}: {f'{self.field}: ' * bool(self.field)}{self.message}{where}"
 
 
-def is_mass_disappearance(remaining: int, before: int) -> bool:
-    return before >= SMALLEST_SAMPLE and remaining <= 0.3 * before
-
-
 def field_alarms(name: str, before: Profile, now: Profile, examples: Examples) -> list[Alarm]:
     anywhere, alarms = examples.get(("", "any"), []), []
     for field, old in before.fields.items():

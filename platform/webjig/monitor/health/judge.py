@@ -10,9 +10,10 @@ from webjig.frontier.contract import NOT_FOUND
 from webjig.language.records.values import RESERVED_FIELDS, is_empty, json_text
 from webjig.language.template.compiled import Template
 from webjig.monitor.health import outages
-from webjig.monitor.health.alarms import Alarm, field_alarms, is_mass_disappearance
+from webjig.monitor.health.alarms import Alarm, field_alarms
+from webjig.monitor.health.mass_disappearance import mass_disappearance_alarm
 from webjig.monitor.health.observation import Observation, with_small_sites_pooled
-from webjig.monitor.health.profile import EXAMPLES, MOST_SAMPLED, Examples, Profile, ProfileBuilder
+from webjig.monitor.health.profile import MOST_SAMPLED, Examples, Profile, ProfileBuilder
 from webjig.monitor.health.verdict import (
     BROKEN,
     HEALTHY,
@@ -139,7 +140,9 @@ class Judge:
         profile.pages = pages
         alarms = field_alarms(template.name, baseline or sampled.earlier, profile, sampled.examples)
         outage = outages.outage_alarm(template.name, seen.unread, seen.seeds, max(seen.size, pages))
-        mass = self._mass_alarm(template, seen, sampled, outage)
+        mass = mass_disappearance_alarm(
+            template.name, seen, profile, sampled.new, run.counts["pages_of"][template.name], outage
+        )
         alarms = [
             *filter(None, [mass, outage if not (mass and outage and outage.kind == outages.BLANK) else None]),
             *alarms,
@@ -217,30 +220,6 @@ class Judge:
         before.finish()
         earlier.declared = [*earlier.fields] if is_edited else declared
         return _Sampled(profile, now.examples, earlier, round(new / share), rewritten)
-
-    def _mass_alarm(
-        self, template: Template, seen: Observation, sampled: _Sampled, outage: Alarm | None
-    ) -> Alarm | None:
-        missing, remaining = len({row.record for row in seen.missing}), sampled.profile.records
-        before = max(missing, remaining - sampled.new + missing)
-        # However small a site is, all of it does not go because its seed has become a blank page.
-        is_blank = outage is not None and outage.kind == outages.BLANK and not remaining
-        if not missing or not (is_mass_disappearance(remaining, before) or is_blank):
-            return None
-        rejects = f" and {seen.reject_count:,} rejects" * bool(seen.reject_count)
-        cause = f"; {outages.describe(seen.unread)}" if outage and outage.kind == outages.BLANK else ""
-        message = f"it gave {remaining:,} records{rejects}, and {before:,} records before{cause}"
-        has_few_pages = self.run.counts["pages_of"][template.name] <= 0.3 * len(
-            {row.page for row in seen.missing}
-        )
-        urls = list(dict.fromkeys(row.url for row in seen.missing))[:EXAMPLES]
-        return Alarm(
-            template.name,
-            None,
-            "pages" if has_few_pages else "records",
-            f"{message}; the {missing:,} missing are held",
-            urls,
-        )
 
     def _decide(self, seen: Observation, alarms: list[Alarm], holds_missing: bool) -> None:
         if holds_missing:
