@@ -14,8 +14,8 @@ from support.services import free_port
 from webjig import ScraperManager, UsageError
 from webjig.cli.main import app
 from webjig.monitor.notifications import sender
-from webjig.monitor.notifications.digest import Digest
-from webjig.monitor.notifications.sender import is_ready
+from webjig.monitor.notifications.digest_timing import is_ready
+from webjig.monitor.notifications.message_text import Digest
 from webjig.store.definitions.notifications import WaitingPass
 from webjig.store.results.changes import Change
 

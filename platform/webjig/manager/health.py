@@ -16,7 +16,7 @@ from webjig.store.database import Connection, Database
 from webjig.store.definitions import templates
 from webjig.store.results import health, record_pages
 from webjig.store.results.change_log import Origin
-from webjig.store.results.records import held_changes, release_held
+from webjig.store.results.held_changes import held_changes, release_held
 
 
 @dataclass(frozen=True)

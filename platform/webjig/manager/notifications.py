@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from webjig.errors import StepError, UsageError, WebjigError, suggestion
 from webjig.monitor.notifications.channels import open_channel
-from webjig.monitor.notifications.digest import Digest
 from webjig.monitor.notifications.filters import EventFilter
+from webjig.monitor.notifications.message_text import Digest
 from webjig.monitor.notifications.notifier import Notifier
 from webjig.sinks.delivery import SinkReport
 from webjig.store.database import Database

@@ -26,7 +26,7 @@ from webjig.page.trees import parse_html
 from webjig.store.database import Connection
 from webjig.store.results import reading, record_pages
 from webjig.store.results.changes import versions_at
-from webjig.store.results.records import as_found
+from webjig.store.results.held_changes import as_found
 
 MOST_PAGES = 8
 Fields = dict[str, Any]

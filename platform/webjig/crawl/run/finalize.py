@@ -24,7 +24,8 @@ from webjig.store.crawls.problems import save_problems
 from webjig.store.crawls.series import SeriesInfo, all_series, read_series, update_series
 from webjig.store.database import Connection
 from webjig.store.results import record_pages
-from webjig.store.results.records import HELD, Saved, Saving, release_held, settle_clashes
+from webjig.store.results.held_changes import release_held
+from webjig.store.results.records import HELD, Saved, Saving, settle_clashes
 
 STEP_FAILED = "a step of its script failed"
 

@@ -18,8 +18,8 @@ from webjig import limits
 from webjig.fetch.contract import TOO_MANY_FILES, FetchError, Refused, Session
 from webjig.fetch.cookies import as_sent
 from webjig.fetch.http.descriptors import BudgetedConnector, is_out_of_descriptors
-from webjig.fetch.http.handshakes import Handshakes
 from webjig.fetch.http.lenient_parser import LenientHandler
+from webjig.fetch.http.missing_certificates import Handshakes
 from webjig.fetch.proxies import SocksError, is_socks, socks_connection
 from webjig.page.urls import absolute, endpoint_of, fetchable
 

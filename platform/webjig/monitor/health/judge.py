@@ -31,8 +31,8 @@ from webjig.store.database import Connection
 from webjig.store.results import health, reading
 from webjig.store.results.change_log import Origin, highest_id
 from webjig.store.results.changes import versions_at
+from webjig.store.results.held_changes import as_found
 from webjig.store.results.record_pages import RecordPage
-from webjig.store.results.records import as_found
 
 
 @dataclass

@@ -13,8 +13,8 @@ from webjig.store.crawls.problems import problems_after
 from webjig.store.crawls.runs import Run
 from webjig.store.database import Connection
 from webjig.store.results import record_pages
+from webjig.store.results.held_changes import HeldChange, held_changes
 from webjig.store.results.record_pages import RecordPage
-from webjig.store.results.records import HeldChange, held_changes
 
 
 @dataclass

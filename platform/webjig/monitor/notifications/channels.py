@@ -9,7 +9,7 @@ import msgspec
 
 from webjig.errors import UsageError, WebjigError, without_passwords
 from webjig.language.runtime.secrets import value_of
-from webjig.monitor.notifications.digest import Digest
+from webjig.monitor.notifications.message_text import Digest
 from webjig.page.urls import absolute, fetchable
 from webjig.sinks.contract import one_line
 

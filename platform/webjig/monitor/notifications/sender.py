@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
@@ -11,36 +11,22 @@ import msgspec
 from webjig.errors import BusyError
 from webjig.monitor.health.alarms import Alarm
 from webjig.monitor.notifications.channels import FEWEST_BYTES, MOST_BYTES, MessageTooLarge, open_channel
-from webjig.monitor.notifications.digest import Digest
+from webjig.monitor.notifications.digest_timing import is_ready
 from webjig.monitor.notifications.filters import EventFilter
+from webjig.monitor.notifications.message_text import Digest
 from webjig.sinks.contract import one_line
 from webjig.store.database import Database, DatabaseError
 from webjig.store.definitions import notifications
-from webjig.store.definitions.notifications import Notification, WaitingPass
+from webjig.store.definitions.notifications import Notification
 from webjig.store.results.change_log import settled_cursor
 from webjig.store.results.changes import Change, LogEntry, changes_of
 
 log = logging.getLogger("webjig")
 POLL_SECONDS = 0.5
-QUIET_SECONDS = 1.0  # the passes over other sites may be about to end too
-ENDED_PASS_SECONDS = 20  # the longest that the changes of an ended pass wait for other passes
-RUNNING_PASS_SECONDS = 900  # the longest that a change waits for the end of its pass
 BURST, SECONDS_PER_MESSAGE = 10, 20  # the limit on the rate of messages
 LONGEST_PAUSE_SECONDS = 30.0
 LAST_ATTEMPTS = 3
 _ENTRIES_AT_ONCE = 20  # their records may be large
-
-
-def is_ready(passes: Sequence[WaitingPass], now: float) -> bool:
-    """Whether it is time for a digest of what those passes have found."""
-    if all(each.has_ended and now - each.last_at >= QUIET_SECONDS for each in passes):
-        return True
-    return any(
-        now - each.last_at >= ENDED_PASS_SECONDS
-        if each.has_ended
-        else now - each.first_at >= RUNNING_PASS_SECONDS
-        for each in passes
-    )
 
 
 class NotificationSender(threading.Thread):

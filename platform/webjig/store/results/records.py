@@ -1,7 +1,7 @@
-"""Storing records: their versions, and which of two pages with one key wins."""
+"""Storing the records that pages give: which are new or changed, and which of two pages with one key wins."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,18 +9,18 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, select, update
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
-from webjig.language.records.values import is_empty, storable
+from webjig.language.records.values import storable
 from webjig.language.runtime.output import Problem, Record
 from webjig.store.bulk import chunks, execute_many
-from webjig.store.results.change_log import BACK, CHANGED, NEW, SITE, Origin, log_records
-from webjig.store.results.outbox import among, enqueue
+from webjig.store.results.change_log import BACK, CHANGED, NEW, SITE, Origin
+from webjig.store.results.held_changes import held_row
+from webjig.store.results.versions import publish, save_new_versions
 from webjig.store.schema import tables
 from webjig.store.schema.monitor_tables import held, record_pages
 
 HELD, UNCHANGED = "held", "unchanged"
 _DEADLOCK = "40P01"
 _records = tables.records
-_VERSION_COLUMNS = ("version", "model", "template", "revision", "url", "fetched_at", "fields")
 _INSERT = (
     f"INSERT INTO records ({', '.join(Record.__struct_fields__)}, version)"
     f" VALUES ({'?, ' * len(Record.__struct_fields__)}1)"
@@ -155,7 +155,13 @@ def _save(
                 saved.counts["clashes"] += is_settling
             outcome = CHANGED if old.record.digest != record.digest else UNCHANGED
             may_wait = (saving.holds or old.is_held) and (is_settling or not is_rival) and not old.is_gone
-            if outcome == CHANGED and may_wait and (row := _held_row(old, record, saving)):
+            if (
+                outcome == CHANGED
+                and may_wait
+                and (
+                    row := held_row(old.record, record, run, saving.suspects.get(record.id), saving.cause_of)
+                )
+            ):
                 outcome = HELD
                 waiting.append(row)
             elif outcome == CHANGED:
@@ -172,7 +178,7 @@ def _save(
             saved.counts[outcome] += 1
             saved.by_template[record.template] += 1
     execute_many(connection, _INSERT, [msgspec.structs.astuple(record) for record in new])
-    _replace(connection, changed)
+    save_new_versions(connection, changed)
     if moved:  # the same values from another page are no new version, but that page now answers for them
         statement = update(_records).where(_records.c.id == bindparam("_id"))
         connection.execute(statement, [{"_id": record.id, "page": record.page} for record in moved])
@@ -180,87 +186,8 @@ def _save(
         connection.execute(delete(held).where(held.c.id.in_(decided)))
     if waiting:
         connection.execute(held.insert(), waiting)
-    _publish(connection, saving.origin, logged)
+    publish(connection, saving.origin, logged)
     return losers
-
-
-def _publish(
-    connection: Connection, origin: Origin, logged: Mapping[tuple[str, str, bool], list[str]]
-) -> None:
-    """Logs and queues records, by change, cause, and whether they have a new version."""
-    for (change, cause, has_new_version), ids in logged.items():
-        which = among(connection, _records.c.id, ids)
-        if change == BACK:
-            connection.execute(update(_records).where(which).values(gone_at=None))
-        log_records(connection, origin, change, cause, which, has_new_version)
-        enqueue(connection, which, only_gone_sinks=change == BACK and not has_new_version)
-
-
-def _held_row(old: _Stored, record: Record, saving: Saving) -> dict[str, Any] | None:
-    """The row that holds the change, if it empties a filled field or its page is suspect."""
-    before, after = msgspec.json.decode(old.record.fields), msgspec.json.decode(record.fields)
-    emptied = [name for name, value in before.items() if not is_empty(value) and is_empty(after.get(name))]
-    if not emptied and record.id not in saving.suspects:
-        return None
-    return {
-        "id": record.id,
-        "run": saving.origin.run,
-        "template": record.template,
-        "emptied": msgspec.json.encode(emptied).decode(),
-        "record": msgspec.msgpack.encode(record),
-        "cause": saving.cause_of(old.record, record),
-        "suspect_since": saving.suspects.get(record.id),
-    }
-
-
-@dataclass(frozen=True)
-class HeldChange:
-    id: str
-    run: int
-    template: str
-    url: str
-    emptied: list[str]
-    suspect_since: int | None
-
-
-def held_changes(connection: Connection, templates: Iterable[str]) -> list[HeldChange]:
-    query = select(
-        held.c.id, held.c.run, held.c.template, _records.c.url, held.c.emptied, held.c.suspect_since
-    )
-    query = query.join_from(held, _records, _records.c.id == held.c.id)
-    return [
-        HeldChange(row[0], row[1], row[2], row[3], msgspec.json.decode(row[4]), row[5])
-        for row in connection.execute(query.where(among(connection, held.c.template, list(templates))))
-    ]
-
-
-def release_held(connection: Connection, origin: Origin, ids: Iterable[str]) -> None:
-    """Stores the held changes of those records."""
-    for chunk in chunks(ids, 500):
-        rows = connection.execute(select(held).where(held.c.id.in_(chunk))).all()
-        _replace(connection, [msgspec.msgpack.decode(row.record, type=Record) for row in rows])
-        connection.execute(delete(held).where(held.c.id.in_(chunk)))
-        logged = defaultdict[tuple[str, str, bool], list[str]](list)
-        for row in rows:
-            logged[CHANGED, row.cause, True].append(row.id)
-        _publish(connection, origin, logged)
-
-
-def as_found(connection: Connection, numbers: Iterable[int]) -> Iterator[tuple[int, str, int, str, str]]:
-    """Each record's number, URL, version and stored fields, and the fields that its page gave, which may be held."""
-    query = select(_records.c.number, _records.c.url, _records.c.version, _records.c.fields, held.c.record)
-    query = query.outerjoin(held, held.c.id == _records.c.id)
-    for chunk in chunks(numbers, 10):  # they may be large
-        for number, url, version, fields, waiting in connection.execute(
-            query.where(_records.c.number.in_(chunk))
-        ).all():
-            yield (
-                number,
-                url,
-                version,
-                fields,
-                msgspec.msgpack.decode(waiting, type=Record).fields if waiting else fields,
-            )
 
 
 def current_ids(connection: Connection, ids: Iterable[str]) -> set[str]:
@@ -276,19 +203,6 @@ def stored_records(connection: Connection, ids: Iterable[str]) -> dict[str, tupl
         row for chunk in chunks(ids) for row in connection.execute(_PRESENT.where(_records.c.id.in_(chunk)))
     )
     return {row[0]: (Record(*row[:-1]), row[-1]) for row in found}
-
-
-def _replace(connection: Connection, records: list[Record]) -> None:
-    if not records:
-        return
-    present = select(_records.c.number, *(_records.c[name] for name in _VERSION_COLUMNS))
-    present = present.where(_records.c.id.in_([record.id for record in records]))
-    connection.execute(tables.earlier_versions.insert().from_select(["record", *_VERSION_COLUMNS], present))
-    statement = (
-        update(_records).where(_records.c.id == bindparam("_id")).values(version=_records.c.version + 1)
-    )
-    rows = [msgspec.structs.asdict(record) for record in records]
-    connection.execute(statement, [{"_id": row.pop("id")} | row for row in rows])
 
 
 def settle_clashes(connection: Connection, saving: Saving, kept_pages: Collection[bytes] = ()) -> Saved:
