@@ -10,6 +10,8 @@ from webjig.frontier.scope import Scope
 log = logging.getLogger("webjig")
 # More would risk locking the account.
 _MOST_UNCONFIRMED_LOGINS = 3
+# If sessions end only during a script, the password is right.
+_MOST_SHORT_SESSIONS = 10
 
 
 @dataclass(eq=False)
@@ -20,7 +22,7 @@ class LoginState:
     is_wanted: bool = False  # a page waits for it
     is_running: bool = False
     failure: Failure | None = None
-    unconfirmed: int = 0  # logins since a page last passed the check
+    unconfirmed: int = 0  # logins since a page was last read whole
     pages_in_flight: int = 0
 
 
@@ -85,7 +87,8 @@ class Logins:
         """
         login = self.by_template[str(failure.signed_out_of)]
         was_known = login.is_needed
-        failure.retry = login.is_needed = was_known or login.unconfirmed < _MOST_UNCONFIRMED_LOGINS
+        most = _MOST_SHORT_SESSIONS if failure.is_in_step else _MOST_UNCONFIRMED_LOGINS
+        failure.retry = login.is_needed = was_known or login.unconfirmed < most
         return was_known
 
 

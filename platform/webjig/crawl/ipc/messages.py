@@ -102,6 +102,7 @@ class Failure(msgspec.Struct, array_like=True):
     refused: bool = False  # by a rule of the crawl
     blocked: bool = False
     signed_out_of: str | None = None  # the template whose login check failed
+    is_in_step: bool = False  # the task's first page passed the checks
 
 
 class Result(Message):

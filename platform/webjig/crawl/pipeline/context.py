@@ -87,6 +87,7 @@ class LiveTabs:
             template, RecordingTab(checked, self.recording) if self.recording else checked
         )
         if checked is not tab and checked.failure:
+            checked.failure.failure.is_in_step = True
             raise checked.failure
         if tab.acted:
             self.is_self_contained = False
