@@ -21,6 +21,7 @@ from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.changes.visits import Links, Visit, decode_visit, encode_visit
 from webjig.crawl.commit.admission import entries_from, uncarried
 from webjig.crawl.commit.batch import FinishedPage
+from webjig.crawl.commit.recent_links import RecentLinks
 from webjig.crawl.ipc.messages import Result
 from webjig.frontier.contract import DONE, FAILED, NOT_FOUND, SKIPPED, Entry, Outcome
 from webjig.frontier.scope import Scope
@@ -52,6 +53,7 @@ class PassContext:
     signatures: Signatures
     edits: Edits
     has_history: bool  # false in an empty database, where nothing needs to be looked up
+    recent_links: RecentLinks = field(default_factory=RecentLinks)  # of unchanged pages
 
 
 class PageWriter:
@@ -109,7 +111,8 @@ class PageWriter:
 
     def _note_unchanged(self, entry: Entry, revisit: Revisit) -> None:
         visit, rows = revisit.visit, self._rows_of(entry.key)
-        self.update.entries += entries_from(entry, visit.url, visit.links)
+        links = self._context.recent_links.unreported(visit.links, entry.depth_left)
+        self.update.entries += entries_from(entry, visit.url, links)
         self.pages_of.update(template.name for template in self._context.scope.matching(visit.url))
         self._unchanged += rows
         self._saved.counts[UNCHANGED] += len(rows)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from webjig.crawl.changes.signatures import Signatures
-from webjig.crawl.changes.visits import Links
+from webjig.crawl.commit.recent_links import MOST_REMEMBERED, RecentLinks
 from webjig.crawl.ipc.messages import Cookies, Message, NewSite
 from webjig.crawl.pipeline.links import LinkFinder
 from webjig.crawl.settings import Settings
@@ -17,8 +17,6 @@ from webjig.frontier.scope import Scope
 from webjig.language.runtime.request import Request
 from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
-
-_MOST_REPORTED = 100_000
 
 log = logging.getLogger("webjig")
 
@@ -38,7 +36,7 @@ class WorkerContext:
         self.link_finder = LinkFinder(self.scope, settings.nofollow)
         self.signatures = Signatures(config, self.scope, settings)
         self._earlier: dict[tuple[str, int], Template | None] = {}
-        self._reported: dict[str, int] = {}  # the most depth left that each URL was reported with
+        self.recent_links = RecentLinks()
         self._results: dict[tuple[str, str], bytes | None] = {}  # by session and URL: the form that led there
 
     def earlier_revision(self, name: str, revision: int) -> Template | None:
@@ -69,7 +67,7 @@ class WorkerContext:
         """Warns, once, if two forms lead to one URL in one cookie session: the site may mix their results."""
         if url == request.url or self.settings.concurrency == 1:
             return
-        if len(self._results) > _MOST_REPORTED:
+        if len(self._results) > MOST_REMEMBERED:
             self._results.clear()
         if self._results.setdefault((request.session, url), request.key) not in (request.key, None):
             self._results[request.session, url] = None
@@ -78,12 +76,3 @@ class WorkerContext:
                 " give each a `session` in its follow step, or crawl with --concurrency 1",
                 url,
             )
-
-    def unreported(self, links: Links, depth_left: int) -> Links:
-        """The links without those that would tell the frontier nothing. Results are committed in order."""
-        if len(self._reported) > _MOST_REPORTED:
-            self._reported.clear()
-        reported = self._reported
-        found = [url for url in links.found if reported.get(url, -1) < depth_left]
-        reported.update(dict.fromkeys(found, depth_left))
-        return Links(found, links.follows, links.listed)

@@ -94,7 +94,7 @@ async def fetch_page(task: PageTask, worker: WorkerContext, throttle: WorkerThro
         page.status,
         visit=visit_of(context, worker, page, output, links, entry.lastmod),
         redirected_to=_redirect_link(context.request, asked) if context.request.key != entry.key else None,
-        fresh=worker.unreported(links, entry.depth_left),
+        fresh=worker.recent_links.unreported(links, entry.depth_left),
         templates=[template.name for template in context.templates],
         records=output.records,
         problems=problems,
