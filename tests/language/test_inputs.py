@@ -9,7 +9,7 @@ import pytest
 from webjig.crawl.run.seed_files import read_seeds
 from webjig.errors import UsageError
 from webjig.language.parsing.files import parse_json, read_text
-from webjig.language.parsing.spreadsheets import read_pairs
+from webjig.language.parsing.lookup_files import read_pairs
 from webjig.language.template.seeds import Seed
 
 SITE = "http://a.example/"

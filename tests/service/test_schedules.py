@@ -10,7 +10,7 @@ from support.crawling import json_lines, start_webjig, template, webjig
 from support.services import wait_until
 from webjig import ScraperManager, UsageError
 from webjig.manager import scheduler
-from webjig.monitor.timetable import next_due
+from webjig.monitor.cron_and_intervals import next_due
 from webjig.store.definitions.schedules import ScheduleDefinition
 
 

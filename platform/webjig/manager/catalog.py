@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from webjig.errors import TemplateError, UsageError, suggestion
-from webjig.language.parsing.spreadsheets import read_pairs
+from webjig.language.parsing.lookup_files import read_pairs
 from webjig.language.records.models import ModelType
 from webjig.manager.sources import Source, objects_in
 from webjig.store.database import Database

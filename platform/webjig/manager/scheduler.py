@@ -17,8 +17,8 @@ from webjig.crawl.settings import Settings
 from webjig.errors import BusyError
 from webjig.language.plugins.registry import load_plugins
 from webjig.manager.handle import CrawlHandle
+from webjig.monitor.cron_and_intervals import next_due
 from webjig.monitor.notifications.notifier import Notifier
-from webjig.monitor.timetable import next_due
 from webjig.sinks.contract import one_line
 from webjig.sinks.delivery import Delivery
 from webjig.store.crawls import runs

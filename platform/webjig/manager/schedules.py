@@ -16,8 +16,8 @@ from webjig.errors import UsageError, suggestion, without_passwords
 from webjig.language.plugins.registry import load_plugins
 from webjig.language.template.seeds import read_duration
 from webjig.manager.scheduler import Scheduler, TemplateIndex, settings_of
+from webjig.monitor.cron_and_intervals import next_due
 from webjig.monitor.health.verdict import TemplateVerdict, read_verdicts
-from webjig.monitor.timetable import next_due
 from webjig.store.database import Database
 from webjig.store.definitions import schedules
 from webjig.store.definitions.catalog import read_catalog

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from webjig.errors import TemplateError, UsageError
-from webjig.language.parsing.spreadsheets import read_pairs
+from webjig.language.parsing.lookup_files import read_pairs
 from webjig.language.records.models import ModelType
 from webjig.manager.sources import objects_in
 

@@ -9,7 +9,7 @@ from webjig.crawl.changes.link_graph import Lost, OtherSeries, find_lost
 from webjig.crawl.changes.visits import decode_visit
 from webjig.crawl.commit.admission import uncarried
 from webjig.crawl.commit.committer import Committer
-from webjig.crawl.run.due_times import note_pass
+from webjig.crawl.run.due_and_retry_times import note_pass
 from webjig.crawl.run.prepare import PreparedCrawl, series_info
 from webjig.crawl.run.seeds import keys_of_removed_seeds
 from webjig.frontier.contract import CUT

@@ -20,7 +20,7 @@ from webjig.crawl.reports.summary import Summary, summarize
 from webjig.crawl.run.backend import Backend
 from webjig.crawl.run.control import Control, Progress
 from webjig.crawl.run.crawl_lock import CrawlLock
-from webjig.crawl.run.due_times import due_times
+from webjig.crawl.run.due_and_retry_times import due_times
 from webjig.crawl.run.finalize import finalize_run
 from webjig.crawl.run.prepare import Pass, PreparedCrawl, begin_run, prepare
 from webjig.crawl.run.selection import NoneRunnable, crawl_number, inputs_of, select_templates

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from webjig.crawl.reports.summary import Summary
 from webjig.crawl.run.backend import WORKERS_LOCK
-from webjig.crawl.run.due_times import due_times
+from webjig.crawl.run.due_and_retry_times import due_times
 from webjig.crawl.run.prepare import Pass, PreparedCrawl
 from webjig.crawl.run.runner import Runner
 from webjig.errors import BusyError, WebjigError

@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from webjig.errors import MissingPartError, UsageError
 from webjig.sinks.contract import FieldTypes, RecordJson
-from webjig.sinks.files.text import json_array, json_lines, spreadsheet_csv
+from webjig.sinks.files.json_and_csv import json_array, json_lines, spreadsheet_csv
 
 _TEXT_FORMATS = {"jsonl": json_lines, "json": json_array, "csv": spreadsheet_csv}
 FILE_FORMATS = (*_TEXT_FORMATS, "xlsx", "parquet")
