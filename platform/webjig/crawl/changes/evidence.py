@@ -140,9 +140,8 @@ def gives_nothing_of_its_own(
 
 def doubt_new_page(read: Read, run: int) -> PageEvidence:
     """Counts it as not read, so that what an earlier request for its URL gave is held."""
-    old_links = read.prior.last_good.packed_links if read.prior and read.prior.last_good else b""
-    _mark_suspect(read.visit, LastGood(old_links, b"", run))
-    return PageEvidence([], failure=LOST_CONTENT, keeps_old_links=True)
+    _mark_suspect(read.visit, LastGood(b"", b"", run))
+    return PageEvidence([], failure=LOST_CONTENT)
 
 
 def _mark_suspect(visit: Visit, good: LastGood) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from webjig.crawl.changes.evidence import LOST_CONTENT
+from webjig.crawl.changes.suspects import has_lost_links
 from webjig.crawl.changes.visits import FollowedLink, Links, Visit, decode_visit, encode_visit
 from webjig.frontier.contract import CUT, FAILED, NOT_FOUND, SKIPPED, Entry, Frontier
 from webjig.frontier.scope import Scope
@@ -19,6 +20,7 @@ from webjig.store.crawls import visits
 from webjig.store.crawls.series import SeriesInfo, read_series
 from webjig.store.crawls.visits import VisitRow
 from webjig.store.database import Connection
+from webjig.store.results import record_pages
 
 DOUBT_SECONDS = 7 * 86_400  # a page that has failed for longer no longer holds anything back
 _PAGE_NUMBER = re.compile(
@@ -40,6 +42,10 @@ class Lost:
 
     def add(self, rows: Iterable[VisitRow]) -> None:
         self.rows |= {(row.series, row.key): row for row in rows}
+
+
+def is_numbered(url: str) -> bool:
+    return bool(_PAGE_NUMBER.search(url))
 
 
 def list_name(url: str) -> str:
@@ -116,11 +122,7 @@ def _note_unread(connection: Connection, series: int, run: int, lost: Lost) -> t
         if row.is_seed and not row.read_at:
             sites.add(row.site)
         is_list = len(visit.records) != 1 and bool(visit.records or visit.known_links)
-        if (
-            _PAGE_NUMBER.search(url)
-            or (is_list and not visit.last_good)
-            or (visit.last_good and not visit.records)
-        ):
+        if is_numbered(url) or (is_list and not visit.last_good) or (visit.last_good and not visit.records):
             lost.unread_lists.add(list_name(url))
     return urls, sites
 
@@ -145,6 +147,8 @@ class OtherSeries:
         for row, dropped in self._corrections():
             self.lost.corrected.append(row)
             suspects.setdefault(row.series, set()).update(dropped)
+        for row in self._no_longer_in_doubt():
+            suspects.setdefault(row.series, set()).add(row.key)
         for number, keys in suspects.items():
             rows = {row.key: row for row in visits.all_visits(self.connection, number)}
             rows |= {row.key: row for row in self.lost.corrected if row.series == number}
@@ -154,6 +158,30 @@ class OtherSeries:
             alive = reachable(found, seeds, known_links)
             self.lost.add(rows[key] for key in below if key not in alive or rows[key].failure in NOT_FOUND)
 
+    def _no_longer_in_doubt(self) -> list[VisitRow]:
+        """Pages that another series holds since it could not read their list, which this one has read whole."""
+        missing = record_pages.missing_rows(self.connection)
+        held = {row.page for row in missing if row.template in self.info.variants and not row.is_confirmed}
+        stored = visits.visits_of_keys(self.connection, held).values() if held else ()
+        theirs = [row for rows in stored if all(each.series != self.series for each in rows) for row in rows]
+        if not theirs:
+            return []
+        lists, unread = set(), set()
+        for row in visits.all_visits(self.connection, self.series):
+            visit = decode_visit(row.visit)
+            if row.failure is None:
+                lists.add(list_name(visit.url))
+            elif row.failure not in NOT_FOUND:
+                unread.add(url := visit.requested_url or visit.url)
+                unread.add(list_name(url))
+        return [
+            row
+            for row in theirs
+            if list_name((visit := decode_visit(row.visit)).found_on or "")
+            in lists - unread - self.lost.unread_lists
+            and (visit.requested_url or visit.url) not in unread
+        ]
+
     def _corrections(self) -> list[tuple[VisitRow, set[bytes]]]:
         """Other series' visits without the links that are no longer there, each with those links' keys."""
         differing = [
@@ -161,8 +189,11 @@ class OtherSeries:
             for encoded, row in visits.older_copies(self.connection, self.series)
             if (own := decode_visit(encoded)).packed_links != (theirs := decode_visit(row.visit)).packed_links
             and (self.series, row.key) not in self.lost.rows
-            and list_name(own.url) not in self.lost.unread_lists
         ]
+        for own, _, theirs in differing:  # this series may have no good read of its own to doubt it by
+            if has_lost_links(theirs.links, theirs.outline or own.outline, own):
+                self.lost.unread_lists.add(list_name(own.url))
+        differing = [each for each in differing if list_name(each[0].url) not in self.lost.unread_lists]
         infos, corrections = read_series(self.connection, {row.series for _, row, _ in differing}), []
         for own, row, theirs in differing:
             if row.series in infos and (dropped := self._dropped(own, theirs, infos[row.series])):

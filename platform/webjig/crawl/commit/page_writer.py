@@ -16,6 +16,7 @@ from webjig.crawl.changes.evidence import (
     weigh,
     weigh_redirect,
 )
+from webjig.crawl.changes.link_graph import is_numbered
 from webjig.crawl.changes.revisit import Revisit
 from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.changes.visits import Links, Visit, decode_visit, encode_visit
@@ -177,11 +178,13 @@ class PageWriter:
     def _is_new_error_page(self, entry: Entry, read: Read) -> bool:
         """For a page with no good read to go by. A request is also new when it carries other values than before."""
         visit, context = read.visit, self._context
-        if (
-            read.rows
-            or not visit.revisions
-            or (read.prior and not (read.prior.last_good and visit.says_unavailable))
-        ):
+        last_good = read.prior and read.prior.last_good
+        was_never_good = last_good and not last_good.packed_links
+        if read.rows or (read.prior and not (was_never_good and visit.says_unavailable)):
+            return False
+        if visit.says_unavailable and visit.looks_broken and not read.records and is_numbered(visit.url):
+            return True  # items may have moved to this page of a list
+        if not visit.revisions:
             return False
         is_carried = entry.packed_request is not None and entry.request.carried is not None
         may_replace_another = is_carried and context.has_history and not context.origin.is_initial
