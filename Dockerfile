@@ -1,4 +1,4 @@
-# Untried: this image has never been built. docs/deployment.md says how it is meant to be run.
+# Untried: this image has never been built. docs/how-to/deployment.md says how it is meant to be run.
 FROM python:3.12-slim
 
 # tini collects the processes that Chromium leaves behind.

@@ -1,4 +1,4 @@
-"""What one page, template or expression may cost. docs/limits.md is the user's copy of this table."""
+"""What one page, template or expression may cost. docs/reference/limits.md is the user's copy of this table."""
 
 BODY_BYTES = 20_000_000
 SITEMAP_BYTES = 50_000_000

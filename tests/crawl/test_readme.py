@@ -21,8 +21,8 @@ def test_the_examples_of_the_readme_and_the_python_pages_run():
         outputs = [webjig(*shlex.split(command)[1:]).stdout for command in commands]
         assert ["Copper kettle" in output for output in outputs] == [True, False, False, True, True]
 
-        Path("hooks.py").write_text("\n".join(blocks("docs/frontier.md", "python")))
-        quick = blocks("docs/python.md", "python")[0].replace(
+        Path("hooks.py").write_text("\n".join(blocks("docs/reference/frontier.md", "python")))
+        quick = blocks("docs/reference/python.md", "python")[0].replace(
             "delay=1", "delay=0, plugins='hooks.py', queue='section'"
         )
         Path("program.py").write_text(blocks("README.md", "python")[0] + quick)
@@ -35,7 +35,7 @@ def test_the_examples_of_the_readme_and_the_python_pages_run():
 
 
 def test_the_manuals_links_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
     targets = [
         page.parent / link
         for page in pages

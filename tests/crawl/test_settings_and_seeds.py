@@ -78,6 +78,6 @@ def test_seed_files_ranges_and_parameters(jig, serve):
 
 
 def test_the_manual_lists_every_setting():
-    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
     rows = {name: f"| {field.description} |" for name, field in Settings.model_fields.items()}
     assert [name for name, row in rows.items() if f"| `{name}` |" not in manual or row not in manual] == []

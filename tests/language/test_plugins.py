@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-MANUAL = (Path(__file__).parents[2] / "docs/plugins.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/how-to/plugins.md").read_text()
 CODE = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 TEMPLATE = re.findall(r"```json\n(.*?)```", MANUAL, re.DOTALL)[0]
 

@@ -88,7 +88,7 @@ def test_deliver_to_both(webjig, solr, activemq):
 
 
 def test_the_plug_in_of_the_manual(webjig, store, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/sinks.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/sinks.md").read_text()
     (plugin := tmp_path / "lines.py").write_text(manual.rpartition("```python")[2].split("```")[0])
     webjig("sink", "add", f"lines://{tmp_path}/out.jsonl", "--plugin", plugin)
     assert "no sink or plug-in takes lines://" in webjig("deliver", "--wait", "2", status=1).stderr

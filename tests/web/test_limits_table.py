@@ -1,4 +1,4 @@
-"""docs/limits.md has the code's numbers."""
+"""docs/reference/limits.md has the code's numbers."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ from webjig.frontier import traps
 from webjig.language.expressions import source, values
 from webjig.page.trees import parse_html
 
-DOC = Path(__file__).parents[2] / "docs/limits.md"
+DOC = Path(__file__).parents[2] / "docs/reference/limits.md"
 
 
 def test_the_table_is_the_codes():

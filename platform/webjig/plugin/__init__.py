@@ -1,4 +1,4 @@
-"""All that a plug-in needs to import. docs/plugins.md shows each in use."""
+"""All that a plug-in needs to import. docs/how-to/plugins.md shows each in use."""
 
 from webjig.crawl.commit.hooks import Candidate, filter_url, rank_url, url_taken
 from webjig.crawl.pipeline import chains

@@ -30,7 +30,8 @@ class Extract(Step):
     )
 
     fields: dict[str, Any] = Field(
-        min_length=1, description="Each field's name, and its source as docs/keys.md describes it."
+        min_length=1,
+        description="Each field's name, and its source as docs/reference/language/keys.md describes it.",
     )
 
     @classmethod

@@ -18,9 +18,9 @@ def reference_files() -> dict[str, str]:
     """Each generated file's text, by its path in the project."""
     return {
         "templates/template.schema.json": json.dumps(template_schema(), indent=2, ensure_ascii=False) + "\n",
-        "docs/keys.md": _page("Keys", _keys()),
-        "docs/steps.md": _page("Steps", _steps()),
-        "docs/functions.md": _page("Functions", _functions()),
+        "docs/reference/language/keys.md": _page("Keys", _keys()),
+        "docs/reference/language/steps.md": _page("Steps", _steps()),
+        "docs/reference/language/functions.md": _page("Functions", _functions()),
     }
 
 

@@ -14,7 +14,7 @@ CHANCE = 0.001  # a difference that chance gives more often raises no alarm
 class Alarm:
     template: str
     field: str | None  # None if it is about the pages or the records as a whole
-    kind: str  # docs/health.md lists them
+    kind: str  # docs/explanation/health.md lists them
     message: str
     urls: list[str]
 
