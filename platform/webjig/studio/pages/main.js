@@ -1,13 +1,13 @@
-import { authorScreen } from "./author.js";
-import { empty, fill, h, link } from "./dom.js";
-import { healthScreen } from "./health.js";
-import { modelScreen } from "./models.js";
-import { recordScreen } from "./record.js";
-import { recordsScreen } from "./records.js";
-import { runScreen } from "./run.js";
-import { runsScreen } from "./runs.js";
-import { templateScreen } from "./template.js";
-import { templatesScreen } from "./templates.js";
+import { authorScreen } from "./author/author.js";
+import { empty, fill, h, link } from "./shared/dom.js";
+import { healthScreen } from "./service/health.js";
+import { modelScreen } from "./templates/models.js";
+import { recordScreen } from "./records/record.js";
+import { recordsScreen } from "./records/records.js";
+import { runScreen } from "./runs/run.js";
+import { runsScreen } from "./runs/runs.js";
+import { templateScreen } from "./templates/template.js";
+import { templatesScreen } from "./templates/templates.js";
 
 // By the first part of the address: its section, and its screens without and with a name.
 const SCREENS = {

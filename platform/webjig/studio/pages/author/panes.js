@@ -1,6 +1,6 @@
 // What the author sees beside the page: fields, records, and the script step by step.
 
-import { button, fieldsOf, h, notice, shown, some, table } from "./dom.js";
+import { button, fieldsOf, h, notice, shown, some, table } from "../shared/dom.js";
 
 const HOW_TO = [
   "Click a value on the page, to make a field.",

@@ -1,6 +1,6 @@
 // Starting a crawl, and the list of runs.
 
-import { get, post } from "./api.js";
+import { get, post } from "../shared/api.js";
 import {
   address,
   badge,
@@ -19,7 +19,7 @@ import {
   table,
   toast,
   when,
-} from "./dom.js";
+} from "../shared/dom.js";
 
 export async function startCrawl(options) {
   const { message } = await post("runs", { archive: true, ...options });

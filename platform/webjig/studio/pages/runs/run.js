@@ -1,7 +1,7 @@
 // One run, live.
 
-import { get, post } from "./api.js";
-import { chart } from "./chart.js";
+import { get, post } from "../shared/api.js";
+import { chart } from "../shared/chart.js";
 import {
   address,
   badge,
@@ -18,7 +18,7 @@ import {
   table,
   tabs,
   toast,
-} from "./dom.js";
+} from "../shared/dom.js";
 import { sinkTable, why } from "./runs.js";
 
 const ACTIONS = { running: ["pause", "stop"], paused: ["resume", "stop"], unfinished: ["resume"] };

@@ -1,6 +1,6 @@
 // Writing a template by clicking on its page.
 
-import { get, post, put, store } from "./api.js";
+import { get, post, put, store } from "../shared/api.js";
 import {
   busy,
   button,
@@ -15,12 +15,12 @@ import {
   route,
   tabs,
   toast,
-} from "./dom.js";
+} from "../shared/dom.js";
 import { Draft } from "./draft.js";
-import { jsonEditor } from "./editor.js";
-import { laidOut } from "./json.js";
+import { jsonEditor } from "../json/editor.js";
+import { laidOut } from "../json/json.js";
 import { fieldsPane, stepsPane } from "./panes.js";
-import { pageViewer } from "./viewer.js";
+import { pageViewer } from "../shared/viewer.js";
 
 const INTENTS = {
   auto: "Guess",

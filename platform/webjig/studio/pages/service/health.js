@@ -1,7 +1,7 @@
 // Each field's health over time, and repairs.
 
-import { get, post, store } from "./api.js";
-import { chart } from "./chart.js";
+import { get, post, store } from "../shared/api.js";
+import { chart } from "../shared/chart.js";
 import {
   address,
   badge,
@@ -20,8 +20,8 @@ import {
   some,
   table,
   toast,
-} from "./dom.js";
-import { startCrawl } from "./runs.js";
+} from "../shared/dom.js";
+import { startCrawl } from "../runs/runs.js";
 
 export async function healthScreen(name) {
   const names =

@@ -1,6 +1,6 @@
 // Searching and exporting. The address holds the search, so it can be shared.
 
-import { get, path, sessionKey } from "./api.js";
+import { get, path, sessionKey } from "../shared/api.js";
 import {
   button,
   card,
@@ -18,7 +18,7 @@ import {
   shown,
   some,
   table,
-} from "./dom.js";
+} from "../shared/dom.js";
 
 const PAGE = 25;
 const MOST_FACETED = 500_000; // beyond it, values are counted only when asked for

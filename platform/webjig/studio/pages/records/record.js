@@ -1,8 +1,8 @@
 // One record: its fields, its history and its archived page.
 
-import { get, post } from "./api.js";
-import { address, card, fieldsOf, h, heading, link, notice, shown, table, when } from "./dom.js";
-import { pageViewer } from "./viewer.js";
+import { get, post } from "../shared/api.js";
+import { address, card, fieldsOf, h, heading, link, notice, shown, table, when } from "../shared/dom.js";
+import { pageViewer } from "../shared/viewer.js";
 
 export async function recordScreen(id) {
   const { versions, is_archived: isArchived } = await get(["records", id]);

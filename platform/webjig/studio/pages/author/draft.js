@@ -1,7 +1,7 @@
 // A template that is being written, with the page that it is tried on.
 
-import { post } from "./api.js";
-import { laidOut, parsed } from "./json.js";
+import { post } from "../shared/api.js";
+import { laidOut, parsed } from "../json/json.js";
 
 export class Draft {
   view = null; // {id, url}

@@ -1,6 +1,6 @@
 // One stored template: its revisions and samples.
 
-import { get, remove, store } from "./api.js";
+import { get, remove, store } from "../shared/api.js";
 import {
   badge,
   button,
@@ -15,7 +15,7 @@ import {
   table,
   toast,
   when,
-} from "./dom.js";
+} from "../shared/dom.js";
 
 const redraw = () => dispatchEvent(new Event("hashchange"));
 

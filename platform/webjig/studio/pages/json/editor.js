@@ -1,7 +1,7 @@
 // A JSON editor: line numbers, completion from a schema, and an error at its line.
 
 import { completionAt } from "./completion.js";
-import { fill, h } from "./dom.js";
+import { fill, h } from "../shared/dom.js";
 import { lineOf } from "./json.js";
 
 export function jsonEditor(label, schema, onChange) {

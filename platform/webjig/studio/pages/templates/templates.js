@@ -1,6 +1,6 @@
 // The lists of templates, sets and models.
 
-import { get, put } from "./api.js";
+import { get, put } from "../shared/api.js";
 import {
   badge,
   button,
@@ -16,8 +16,8 @@ import {
   route,
   table,
   toast,
-} from "./dom.js";
-import { startCrawl } from "./runs.js";
+} from "../shared/dom.js";
+import { startCrawl } from "../runs/runs.js";
 
 export async function templatesScreen() {
   const [templates, sets, models] = await Promise.all([get("templates"), get("sets"), get("models")]);

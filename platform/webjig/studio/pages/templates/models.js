@@ -1,7 +1,7 @@
-import { get, post, remove } from "./api.js";
-import { button, card, h, heading, route, toast } from "./dom.js";
-import { jsonEditor } from "./editor.js";
-import { laidOut } from "./json.js";
+import { get, post, remove } from "../shared/api.js";
+import { button, card, h, heading, route, toast } from "../shared/dom.js";
+import { jsonEditor } from "../json/editor.js";
+import { laidOut } from "../json/json.js";
 
 const NEW = {
   name: "Part",
