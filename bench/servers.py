@@ -18,7 +18,7 @@ http {{
   types {{ application/json json; text/javascript js; image/svg+xml svg; }}
   client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
   uwsgi_temp_path {folder}; scgi_temp_path {folder};
-  server {{ listen 127.0.0.1:{port}; root {root}; }}
+  server {{ {listen} root {root}; }}
 }}
 """
 
@@ -43,15 +43,16 @@ def wait_for(port: int) -> None:
 
 
 @contextmanager
-def nginx(root: Path, log: Path | None = None) -> Iterator[str]:
-    """Gives the site's origin. `log` gets a line for each request."""
+def nginx(root: Path, log: Path | None = None, host_count: int = 1) -> Iterator[str]:
+    """Gives the origin on the first of the `hosts`. `log` gets a line for each request."""
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if program is None:
         raise SystemExit("the benchmark needs nginx: apt-get install nginx-light")
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "nginx.conf")
-        config.write_text(CONFIG.format(folder=folder, port=port, root=root, log=log or "off"))
+        listen = " ".join(f"listen {host}:{port};" for host in hosts(host_count))
+        config.write_text(CONFIG.format(folder=folder, listen=listen, root=root, log=log or "off"))
         with _running([program, "-c", config, "-e", f"{folder}/error.log"], port):
             yield f"http://127.0.0.1:{port}"
 
