@@ -1,28 +1,28 @@
 """Fuzzes one parser with atheris: python bench/fuzz/fuzz.py TARGET -max_total_time=60
 
-The targets are expression, js_object, table, number, date and seed. Install atheris first; other flags go
-to libFuzzer. The tests' cases are the first inputs.
+With no target it lists them. Install atheris first; other flags go to libFuzzer. The tests' cases are the
+first inputs.
 """
 
 import json
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from types import SimpleNamespace
 
 import atheris
 
+sys.path.append(str(Path(__file__).parents[2] / "tests"))
 with atheris.instrument_imports(include=["webjig", "webjig_processors"]):
+    from support.parser_checks import CHECKS, context_on
     from webjig.errors import StepError, TemplateError
     from webjig.language.expressions import compile_expression, compile_script
     from webjig.language.parsing.dates import read_date, utc_text
     from webjig.language.parsing.numbers import read_number
-    from webjig.language.runtime.context import Context
     from webjig.language.template.seeds import Seed
-    from webjig.page.page import Page
     from webjig.page.urls import endpoint_of, site_of
     from webjig_processors.functions.javascript import js_object
     from webjig_processors.functions.table import table
@@ -30,15 +30,10 @@ with atheris.instrument_imports(include=["webjig", "webjig_processors"]):
 CASES = Path(__file__).parents[2] / "tests/expressions/cases"
 
 
-def context_on(html: str) -> Context:
-    page = Page("https://shop.example/", html.encode(), {"content-type": "text/html; charset=utf-8"})
-    return Context(SimpleNamespace(page=page))
-
-
 def fuzz_expression(text: str) -> None:
     for compile_ in (compile_expression, compile_script):
         with suppress(TemplateError, StepError):
-            context = context_on("<p>1")
+            context = context_on(b"<p>1")
             json.dumps([compile_(text, [])(context), context.record], allow_nan=False)
 
 
@@ -52,7 +47,7 @@ def fuzz_js_object(text: str) -> None:
 
 
 def fuzz_table(text: str) -> None:
-    assert len({tuple(row) for row in table(context_on(text))}) <= 1
+    assert len({tuple(row) for row in table(context_on(text.encode()))}) <= 1
 
 
 def fuzz_number(text: str) -> None:
@@ -94,14 +89,24 @@ TARGETS = {
 }
 SEEDS = ["http://a.example/?p=[1-50]&q={word}", "{site}/[001-100:7]/[9-1]", "https://[::1]:[80-81]/#[0-0]"]
 
+
+def target_named(name: str) -> tuple[Callable[[bytes], None], list[bytes]]:
+    if name in CHECKS:
+        return CHECKS[name]
+    run, files, input_of = TARGETS[name]
+    cases = [case for file in files for case in json.loads((CASES / f"{file}.json").read_bytes())]
+    inputs = map(input_of, cases) if cases else SEEDS
+    return lambda data: run(data.decode(errors="ignore")), [text.encode() for text in inputs]
+
+
 if __name__ == "__main__":
-    run, files, input_of = TARGETS[sys.argv[1]]
+    if len(sys.argv) == 1:
+        print(*CHECKS, *TARGETS, sep="\n")
+        sys.exit()
+    check, inputs = target_named(sys.argv[1])
     corpus = Path(tempfile.mkdtemp(prefix="webjig-fuzz-"))
-    for name in files:
-        for number, case in enumerate(json.loads((CASES / f"{name}.json").read_bytes())):
-            (corpus / f"{name}-{number}").write_bytes(input_of(case).encode())
-    for number, seed in enumerate(SEEDS if run is fuzz_seed else ()):
-        (corpus / f"seed-{number}").write_text(seed)
+    for number, data in enumerate(inputs):
+        (corpus / f"start-{number}").write_bytes(data)
     flags = [f"-artifact_prefix={corpus}/", "-timeout=20", *sys.argv[2:]]
-    atheris.Setup([sys.argv[0], str(corpus), *flags], lambda data: run(data.decode(errors="ignore")))
+    atheris.Setup([sys.argv[0], str(corpus), *flags], check)
     atheris.Fuzz()
