@@ -112,7 +112,11 @@ class _Reader:
         else:
             self.selector = compiler.selector(language, query, None if isinstance(data, str) else language)
         self.on_tree = language in ("xpath", "css")
-        if isinstance(data, str) and not compiler.in_element_loop and re.fullmatch(r"(?!html$)[\w-]+", data):
+        if (
+            isinstance(data, str)
+            and compiler.in_element_loop is False
+            and re.fullmatch(r"(?!html$)[\w-]+", data)
+        ):
             compiler.warn(
                 f'as an XPath, {data} finds only the root; write "//{data}", {{"css": "{data}"}} '
                 f'or, for JSON, {{"jmespath": "{data}"}}'

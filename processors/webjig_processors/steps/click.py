@@ -43,6 +43,7 @@ class Click(ElementStep):
 
     def compile(self, compiler: Compiler) -> Action:
         target, path = self.target(compiler), compiler.path
+        compiler.may_leave_page()
         if self.until and self.download is not None:
             compiler.fail("give until or download, not both")
         if self.until:

@@ -30,8 +30,12 @@ class If(Step):
 
     def compile(self, compiler: Compiler) -> Action:
         test = compiler.expression(self.test, "test")
+        before = compiler.in_element_loop
         then = compiler.block(self.steps, "steps")
+        after_then, compiler.in_element_loop = compiler.in_element_loop, before
         otherwise = compiler.block(self.otherwise, "else")
+        if after_then is None:
+            compiler.may_leave_page()
 
         async def run(context: Context) -> None:
             await (then if test(context) else otherwise)(context)

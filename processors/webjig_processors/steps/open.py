@@ -24,6 +24,7 @@ class Open(RequestStep):
 
     def compile(self, compiler: Compiler) -> Action:
         requests = Requests(self, compiler)
+        compiler.may_leave_page()
 
         async def run(context: Context) -> None:
             if found := requests(context):

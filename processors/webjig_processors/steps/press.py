@@ -51,6 +51,7 @@ class Press(ElementStep):
 
     def compile(self, compiler: Compiler) -> Action:
         target, path = self.optional_target(compiler), compiler.path
+        compiler.may_leave_page()
         for name in re.split(r"(?<=[^+])\+", self.key):
             if name not in _NAMES and not _OTHER_KEY.fullmatch(name):
                 hint = (

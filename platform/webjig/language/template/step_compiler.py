@@ -46,7 +46,8 @@ class Compiler:
         self.browser = browser
         self.path = "$"
         self.info = TemplateInfo()
-        self.in_element_loop = False
+        # Whether selectors start at a loop's element. None after a step that may have left its page.
+        self.in_element_loop: bool | None = False
         self._scopes: list[set[str]] = [set()]
         # For the script and each open loop: the paths of extracts that nothing has read yet.
         self._unread: list[list[str]] = [[]]
@@ -91,9 +92,12 @@ class Compiler:
     def _check_xpath_start(self, query: str, key: Key) -> None:
         if self.in_element_loop and query.lstrip("( ").startswith("//"):
             relative = query.replace("//", ".//", 1)
-            self.warn(
-                f"{query} is the whole page, the same for every item; for the item, write {relative}", key
-            )
+            self.warn(f"{query} searches the whole page, not the item; for the item, write {relative}", key)
+
+    def may_leave_page(self) -> None:
+        """For a step after which the loop's item may be on another page, so that `//` is no mistake."""
+        if self.in_element_loop:
+            self.in_element_loop = None
 
     def regex(self, pattern: str, key: Key = None) -> re.Pattern[str]:
         if "\b" in pattern:
