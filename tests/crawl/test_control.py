@@ -56,7 +56,7 @@ def test_ctrl_c_once_finishes_the_pages_in_flight_and_twice_stops_now(jig, serve
     if presses == 1:
         time.sleep(0.5)
         release.set()
-    assert "The same command resumes it" in crawl.stderr.read()
+    assert "Run the same command again to resume" in crawl.stderr.read()
     assert (crawl.wait(), len(titles(jig))) == (130, kept)
     release.set()
     assert jig.crawl().records["new"] == 6

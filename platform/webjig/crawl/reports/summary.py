@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from webjig.crawl.commit.admission import CHAIN_TOO_LONG, TOO_DEEP
+from webjig.crawl.reports.unmatched import unmatched_reason
 from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, REDIRECTED, SKIPPED, UNCHANGED, WAITING
 from webjig.frontier.scope import is_guess
 from webjig.monitor.health.advice import advice_on
@@ -63,7 +64,8 @@ class Summary:
     sinks: list[SinkReport] = field(default_factory=list)
     alarms: list[Alarm] = field(default_factory=list)
     nodes: list[NodeReport] = field(default_factory=list)
-    unmatched: list[str] = field(default_factory=list)  # templates that have matched no page
+    unmatched: list[str] = field(default_factory=list)  # templates that ran on no page
+    unmatched_reasons: dict[str, str] = field(default_factory=dict)  # for each, words that follow its name
     added_sites: dict[str, str] = field(
         default_factory=dict
     )  # each with the site whose seed redirected to it
@@ -105,7 +107,7 @@ class Summary:
         return "\n".join([*lines, *self._sink_lines(), *self._advice()])
 
     def _presence(self) -> dict[str, int]:
-        return {"back": self.back, "gone": self.gone, "missing but not called gone": self.missing}
+        return {"back": self.back, "gone": self.gone, "missing but not yet marked gone": self.missing}
 
     def _sink_lines(self) -> list[str]:
         lines = []
@@ -129,7 +131,7 @@ class Summary:
                 " the template's allow."
             )
         if any(reason.startswith("trap") for reason in self.skipped):
-            advice.append("Trap rules skip only the links that no step follows: to fetch one, use follow.")
+            advice.append("Some links looked like crawler traps. To fetch them, use a follow step.")
         if count := self.cut.get(CHAIN_TOO_LONG):
             advice.append(f"max_chain ended {count:,} chains of next pages, as they may be endless.")
         advice += [
@@ -140,17 +142,24 @@ class Summary:
         if self.state == runs.FAILED:
             advice.append("No seed could be fetched.")
         elif self.state == runs.FINISHED:
-            advice += [f"Template {name} matched no page: check its url_pattern." for name in self.unmatched]
+            advice += [f"Template {name} {reason}" for name, reason in self.unmatched_reasons.items()]
         if self.alarms:
             advice += advice_on(self.alarms)
         elif self.records["held"] and self.state == runs.UNFINISHED:
             advice.append("Changes that empty a field are held until the run has finished.")
+        if count := self.records["clashes"]:
+            advice.append(
+                f"A clash is a record with the same key as one from another page or row. Only one of them is kept"
+                f" ({count:,} left out). If they are different things, add a field to the template's key."
+            )
         if self.records["rejected"]:
             advice.append("`webjig rejects` lists the rejected records.")
         if self.failures:
-            advice.append("`webjig why URL` tells of a page; `webjig retry` queues the failed ones again.")
+            advice.append(
+                "`webjig why URL` explains a failure; `webjig retry` queues the failed pages again."
+            )
         if self.stopped_by and self.state == runs.UNFINISHED:
-            advice.append("The same command resumes it.")
+            advice.append("Run the same command again to resume.")
         return advice
 
 
@@ -178,6 +187,12 @@ def summarize(connection: Connection, run: runs.Run) -> Summary:
             group.count for group in groups if group.kind == kind and template in (None, group.template)
         )
 
+    unmatched = {
+        name: reason
+        for name in run.templates
+        if name in judged and not run.counts["pages_of"][name] and name not in run.plan.matched_elsewhere
+        if (reason := unmatched_reason(connection, run, name))
+    }
     seen = {name: saved[name] for name in ("new", "changed", "unchanged", "held")}
     return Summary(
         run.id,
@@ -218,11 +233,8 @@ def summarize(connection: Connection, run: runs.Run) -> Summary:
         missing=saved["missing"],
         nodes=_node_reports(connection, run),
         added_sites=run.plan.redirected,
-        unmatched=[
-            name
-            for name in run.templates
-            if name in judged and not run.counts["pages_of"][name] and name not in run.plan.matched_elsewhere
-        ],
+        unmatched=list(unmatched),
+        unmatched_reasons=unmatched,
     )
 
 

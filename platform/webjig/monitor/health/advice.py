@@ -5,20 +5,25 @@ from collections.abc import Iterable
 from webjig.monitor.health.alarms import Alarm
 
 _OF_KIND = {
-    "down": "The records of a site that is down stay as they were, and its seeds stay due.",
-    "unreadable": "The records of unread pages stay as they were: `webjig why URL` says what became of a page.",
-    "blocked": "The records of refused pages stay as they were. Try a longer --delay, or ask the site's owner.",
-    "login": "The records behind the login stay as they were. Check the template's login and its secrets.",
-    "robots": "The records of forbidden pages stay as they were.",
+    "down": "The site is down. Its records are unchanged, and the next crawl tries it again.",
+    "unreadable": "Some pages could not be read. Their records are unchanged; `webjig why URL` gives the cause.",
+    "blocked": "The site refused pages. Their records are unchanged. Try a longer --delay, or ask the site's owner.",
+    "login": "The login failed, so the records are unchanged. Check the template's login and its secrets.",
+    "robots": "robots.txt forbids pages that gave records. Those records are unchanged.",
     "not-found": "Check the template's seeds.",
-    "blank": "The records of blank pages are held; `webjig health --accept NAME` takes the pages as they are.",
+    "blank": "The records of blank pages are unchanged. If the pages are right, run `webjig health --accept NAME`.",
     "setup": "The other templates go on without it.",
 }
 _OF_FIELDS = (
-    "A site may have changed: `webjig template repair NAME` proposes a fix, and `webjig health --accept NAME`"
-    " takes the site as it is."
+    "A site may have changed: `webjig template repair NAME` proposes a fix. If the new results are right, run"
+    " `webjig health --accept NAME`."
+)
+_AFTER_EDIT = (
+    "A template or its model was edited since the last healthy crawl, so check that edit first. If the new results"
+    " are right, run `webjig health --accept NAME`. If the site changed too, try `webjig template repair NAME`."
 )
 
 
 def advice_on(alarms: Iterable[Alarm]) -> list[str]:
-    return list(dict.fromkeys(_OF_KIND.get(alarm.kind, _OF_FIELDS) for alarm in alarms))
+    advice = (_OF_KIND.get(alarm.kind, _AFTER_EDIT if alarm.after_edit else _OF_FIELDS) for alarm in alarms)
+    return list(dict.fromkeys(advice))

@@ -17,6 +17,7 @@ class Alarm:
     kind: str  # docs/explanation/health.md lists them
     message: str
     urls: list[str]
+    after_edit: bool = False  # the template or its model has changed since the last healthy pass
 
     def __str__(self) -> str:
         where = f" (as on {', '.join(self.urls)})" * bool(self.urls)

@@ -1,7 +1,8 @@
 """Judging templates at the end of a pass: which alarms to raise, and which changes to hold back."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from typing import Any
 
 import msgspec
@@ -147,6 +148,8 @@ class Judge:
             *filter(None, [mass, outage if not (mass and outage and outage.kind == outages.BLANK) else None]),
             *alarms,
         ]
+        if baseline and profile.has_other_definition(baseline):
+            alarms = [alarm if alarm is outage else replace(alarm, after_edit=True) for alarm in alarms]
         if outage and outage.kind != outages.BLANK and previous:  # what could not be read is as it was
             alarms += [
                 old for old in previous.alarms if old.field and old.field not in {new.field for new in alarms}
@@ -186,6 +189,8 @@ class Judge:
         """`cursor` is that of the pass to compare with."""
         declared, volatile = sorted(template.info.fields), template.record_pipeline.volatile
         profile = Profile(template.revision, declared, 0, seen.seen.count + seen.lost_keys, seen.reject_count)
+        model = template.record_pipeline.model
+        profile.model = sha256(json_text(model and model.to_json()).encode()).hexdigest()[:16]
         is_edited = template.name in self.edited_fields
         earlier = Profile(template.revision - is_edited, [], 0, 0, 0)
         now, before = ProfileBuilder(profile, volatile), ProfileBuilder(earlier, volatile)

@@ -41,6 +41,11 @@ class Profile(msgspec.Struct):
     rejects: int
     sampled: int = 0  # of the records and the rejects
     fields: dict[str, FieldProfile] = {}
+    model: str | None = None  # a digest of the template's model; None in profiles of earlier releases
+
+    def has_other_definition(self, earlier: "Profile") -> bool:
+        """Whether the template or its model was edited between the two."""
+        return self.revision != earlier.revision or earlier.model not in (None, self.model)
 
 
 Examples = dict[tuple[str, str], list[str]]  # URLs, by field and by what is the case there
