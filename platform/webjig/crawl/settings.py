@@ -1,10 +1,12 @@
 """Settings: from flags or arguments, else the environment, else webjig.toml."""
 
+import json
 import os
 import re
 import tomllib
 import typing
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -315,6 +317,9 @@ def _from_environment() -> dict[str, Any]:
 def _read_variable(text: str, kinds: tuple[Any, ...], is_list: bool) -> Any:
     if bool in kinds and text.lower() in ("1", "true", "yes", "on", "0", "false", "no", "off"):
         return text.lower() in ("1", "true", "yes", "on")
+    if SiteSettings in kinds:
+        with suppress(ValueError):
+            return json.loads(text)
     for kind in (int, float):
         if kind in kinds:
             try:

@@ -16,7 +16,10 @@ class Archive:
             return archive.fetch_of_record(connection, record_id) is not None
 
     def page(self, record_id: str) -> tuple[str, bytes]:
-        """The URL and the WARC records of the page that the record came from, as it was last archived."""
+        """The URL and the WARC records of the page that the record came from.
+
+        It is the fetch that gave its present values if that was archived, and else the latest that was.
+        """
         with self._database.read() as connection:
             page = archive.fetch_of_record(connection, record_id)
         if page is None:

@@ -2,15 +2,15 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
 from webjig.errors import UsageError, suggestion, without_passwords
 from webjig.manager.export_targets import export_format, save_in_tables
+from webjig.manager.moments import read_moment
 from webjig.manager.purge import Purged, purge
 from webjig.monitor.changes import changes_of_last_passes, read_change_log
 from webjig.sinks.address import normalized
@@ -32,13 +32,12 @@ from webjig.sinks.search.query import (
 )
 from webjig.sinks.search.run import SearchResult, run_search
 from webjig.sinks.sql.target import SqlTarget
-from webjig.sinks.words import as_time, time_text
+from webjig.store.crawls.runs import run_of
 from webjig.store.database import Database, database_url
+from webjig.store.results import record_sets
 from webjig.store.results.changes import Change
 from webjig.store.results.outbox import registered
 from webjig.store.results.reading import Selection, field_types, names_in_use, stream_records, versions_of
-
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 class Hits(list[dict[str, Any]]):
@@ -74,11 +73,13 @@ class Records:
         offset: int = 0,
         stem: str | None = None,
         current: bool = False,
+        run: int | None = None,
+        site: str | None = None,
     ) -> Hits:
         """Searches the embedded index, or the Solr core at that URL. The best come first, unless sorted.
 
         `stem` is a language in which other forms of the words match too, or "none" to overrule the setting.
-        `current` leaves out gone records.
+        `current` leaves out gone records. `run` keeps to the records that a run found, and `site` to a site's.
         """
         if limit < 0 or offset < 0:
             raise UsageError("the limit and the offset can't be negative")
@@ -88,7 +89,7 @@ class Records:
             limit=limit,
             offset=offset,
         )
-        result = self._find(search, solr)
+        result = self._find(search, solr, run, site)
         hits = Hits(result.found.records)
         hits.total, hits.facets, hits.warnings = result.found.total, result.found.facets, result.warnings
         hits.highlights = {hit["_id"]: highlights(hit, result.query) for hit in hits if highlight}
@@ -125,7 +126,9 @@ class Records:
         """
         self._check_name("model", model)
         self._check_name("template", template)
-        selection = Selection(model, template, history, current, None if since is None else _moment(since))
+        selection = Selection(
+            model, template, history, current, None if since is None else read_moment(since)
+        )
         return stream_records(self._database, selection)
 
     def history(self, record_id: str) -> list[dict[str, Any]]:
@@ -150,20 +153,25 @@ class Records:
         filters: Sequence[str] = (),
         sort: Sequence[str] = (),
         stem: str | None = None,
+        solr: str | None = None,
+        run: int | None = None,
+        site: str | None = None,
     ) -> int:
         """Writes what `iterate` gives to a file, a stream or a database, and says how many records that was.
 
         The format is "jsonl", "json", "csv", "xlsx", "parquet" or "sql": by default "sql" for a URL
-        or a .db file, else the file's suffix, else "jsonl". With a query, filters or a sort, it writes only
+        or a .db file, else the file's suffix, else "jsonl". With any argument of `search`, it writes only
         the hits of that search, in their order.
         """
         format = export_format(os.fspath(to) if isinstance(to, str | os.PathLike) else None, format)
         chosen = self.iterate(model=model, template=template, history=history, current=current, since=since)
-        if query or filters or sort:
+        if query or filters or sort or solr or site or run is not None:
             selection = Selection(
-                model, template, history, current, None if since is None else _moment(since)
+                model, template, history, current, None if since is None else read_moment(since)
             )
-            chosen = self._selected_hits(self._search(query or "", filters, sort, stem), selection)
+            chosen = self._selected_hits(
+                self._search(query or "", filters, sort, stem), selection, solr, run, site
+            )
         count = 0
 
         def counted() -> Iterator[dict[str, Any]]:
@@ -204,7 +212,7 @@ class Records:
         if since is None and after is None and field is None:
             found = changes_of_last_passes(self._database, template)
         else:
-            start = 0.0 if since is None else datetime.fromisoformat(_moment(since)).timestamp()
+            start = 0.0 if since is None else datetime.fromisoformat(read_moment(since)).timestamp()
             found = read_change_log(self._database, template, start, after)
         return (
             change
@@ -251,9 +259,17 @@ class Records:
         language = None if language in ("", "none") else language
         return Search(parse_query(query), narrowing, parse_sort(_listed(sort)), stem=language)
 
-    def _find(self, search: Search, solr: str | None) -> SearchResult:
+    def _find(
+        self, search: Search, solr: str | None, run: int | None = None, site: str | None = None
+    ) -> SearchResult:
+        within = [record_sets.of_site(site)] if site else []
+        if run is not None:
+            with self._database.read() as connection:
+                within.append(record_sets.of_run(run_of(connection, run)))
         if solr is None:
-            result = run_search(EmbeddedIndex(self._database), search)
+            result = run_search(EmbeddedIndex(self._database, within), search)
+        elif within:
+            raise UsageError("only the embedded index can keep to the records of a run or a site")
         else:
             from webjig.sinks.solr.search import search_solr
 
@@ -265,14 +281,21 @@ class Records:
             logging.getLogger("webjig").warning("warning: %s", warning)
         return result
 
-    def _selected_hits(self, search: Search, selection: Selection) -> Iterator[dict[str, Any]]:
+    def _selected_hits(
+        self,
+        search: Search,
+        selection: Selection,
+        solr: str | None = None,
+        run: int | None = None,
+        site: str | None = None,
+    ) -> Iterator[dict[str, Any]]:
         """A search matches a record's present version; with `history`, its earlier ones come along."""
         named = {"_model": selection.model, "_template": selection.template}
         parts: list[Query] = [Exact(field, name) for field, name in named.items() if name is not None]
         if selection.since is not None:
             parts.append(Range("_fetched_at", selection.since))
-        search = self._narrowed(replace(search, filter=And((search.filter, *parts))), selection.current, None)
-        hits = self._find(search, None).found.records
+        search = self._narrowed(replace(search, filter=And((search.filter, *parts))), selection.current, solr)
+        hits = self._find(search, solr, run, site).found.records
         if not selection.history:
             return hits
         versions = (version for hit in hits for version in self.history(hit["_id"]))
@@ -293,15 +316,3 @@ class Records:
 
 def _listed(given: Sequence[str]) -> Sequence[str]:
     return [given] if isinstance(given, str) else given
-
-
-def _moment(since: datetime | str) -> str:
-    if isinstance(since, datetime):
-        return time_text(since if since.tzinfo else since.replace(tzinfo=UTC))
-    if span := re.fullmatch(r"([0-9]{1,4})([smhdw])", since):
-        return time_text(datetime.now(UTC) - timedelta(seconds=int(span[1]) * _SECONDS[span[2]]))
-    if moment := as_time(since.replace(" ", "T")):
-        return time_text(moment)
-    raise UsageError(
-        f"{since!r} is not a time like 2024-03-05 or 2024-03-05T06:30:00Z, nor a span like 6h or 2d"
-    )

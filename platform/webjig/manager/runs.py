@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from webjig.crawl.reports.summary import Summary, summarize
-from webjig.crawl.reports.why import UrlStatus, host_report, statuses_in, why_not_queued
+from webjig.crawl.reports.why import UrlStatus, host_report, status_of, statuses_in, why_not_queued
 from webjig.crawl.run.selection import compile_stored, is_selected, select_templates
 from webjig.errors import BusyError, UsageError, WebjigError
-from webjig.frontier.contract import FAILED
+from webjig.frontier.contract import FAILED, SKIPPED
 from webjig.frontier.scope import Scope
 from webjig.frontier.sql import SqlFrontier
 from webjig.page.urls import absolute, crawlable
@@ -90,20 +90,25 @@ class Runs:
                 record = json.loads(each.record or "null")
                 yield Reject(run.id, each.url, each.template, each.field, each.reason, record)
 
-    def failures(self, *names: str | int, limit: int = 100) -> builtins.list[UrlStatus]:
-        """The first pages that failed, each with its reason."""
-        failed = []
+    def failures(
+        self,
+        *names: str | int,
+        limit: int = 100,
+        offset: int = 0,
+        skipped: bool = False,
+        reason: str | None = None,
+    ) -> builtins.list[UrlStatus]:
+        """The pages that failed, each with its reason; or those `skipped`, as when robots.txt bans them.
+
+        `reason` chooses those with one of the reasons in the run's summary. The offset counts in each run.
+        """
+        state, found = SKIPPED if skipped else FAILED, []
         for run in self._chosen(names):
-            with self._database.read() as connection:
-                urls = (
-                    pages.urls_in_state(connection, run.id, FAILED, limit)
-                    if run.counts["pages"][FAILED]
-                    else []
-                )
-                failed += [
-                    each for url in urls for each in statuses_in(connection, run, url) if each.state == FAILED
-                ]
-        return failed[:limit]
+            if run.counts["pages"][state]:
+                with self._database.read() as connection:
+                    rows = pages.in_state(connection, run.id, state, reason, limit, offset)
+                    found += [status_of(connection, run, url, row) for url, row in rows]
+        return found[:limit]
 
     def arguments(self, run: int) -> dict[str, Any]:
         """The `names`, `params` and `settings` with which `crawl` resumes that run, or repeats it."""
@@ -143,6 +148,8 @@ class Runs:
     def _retry(self, number: int) -> int:
         with self._database.write() as connection:
             run = runs.run_of(connection, number)
+            if (latest := runs.latest_of_series(connection, run.series)) and latest.id != number:
+                raise UsageError(f"run {number} can't be retried, since run {latest.id} has followed it")
             forget_unreached(connection, number)
             frontier = SqlFrontier(number, lambda: connection, run.counts["pages"])
             count = frontier.retry_failed()
@@ -206,7 +213,7 @@ class Runs:
         with self._database.read() as connection:
             is_numbered = any(str(name).isdecimal() for name in names)
             found = runs.all_runs(connection) if earlier or is_numbered else []
-            latest = found if earlier else _without_superseded(runs.latest_runs(connection))
+            latest = found if earlier else without_superseded(runs.latest_runs(connection))
             numbered = [run for run in found if str(run.id) in map(str, names)]
             words = [str(name) for name in names if str(name) not in {str(run.id) for run in numbered}]
             if words and not any(run.plan.selection == sorted(words) for run in latest):
@@ -218,7 +225,7 @@ class Runs:
         return sorted({run.id: run for run in numbered + latest}.values(), key=lambda run: -run.id)
 
 
-def _without_superseded(latest: list[runs.Run]) -> list[runs.Run]:
+def without_superseded(latest: list[runs.Run]) -> list[runs.Run]:
     """A crawl has runs over all its sites, or while it watches, over each. Only the kind that came last counts."""
     is_by_site = {run.crawl: run.plan.site is not None for run in reversed(latest)}
     return [run for run in latest if is_by_site[run.crawl] == (run.plan.site is not None)]

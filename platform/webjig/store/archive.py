@@ -15,7 +15,9 @@ from sqlalchemy import Connection, Select, func, select
 
 from webjig.errors import WebjigError
 from webjig.store.fetched import Archived, Fetched
+from webjig.store.results.change_log import GONE
 from webjig.store.schema.authoring_tables import archived
+from webjig.store.schema.monitor_tables import changes
 from webjig.store.schema.tables import records
 
 FILE_BYTES = 1_000_000_000
@@ -117,8 +119,16 @@ def latest_fetch(connection: Connection, column: str, key: bytes) -> Archived | 
 
 
 def fetch_of_record(connection: Connection, record_id: str) -> Archived | None:
-    key = connection.scalar(select(records.c.page).where(records.c.id == record_id))
-    return latest_fetch(connection, "key", key) if key else None
+    """Its page as the run that stored its present values fetched it, or else as it was last fetched."""
+    query = select(records.c.number, records.c.version, records.c.page).where(records.c.id == record_id)
+    if not (record := connection.execute(query).first()):
+        return None
+    stored_by = select(changes.c.run).where(
+        changes.c.record == record.number, changes.c.version == record.version, changes.c.change != GONE
+    )
+    own = _rows(archived.c.key == record.page, archived.c.run.in_(stored_by)).order_by(archived.c.id).limit(1)
+    row = connection.execute(own).first()
+    return Archived(*row) if row else latest_fetch(connection, "key", record.page)
 
 
 def _private(path: str, flags: int) -> int:

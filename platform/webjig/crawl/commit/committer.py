@@ -22,6 +22,7 @@ from webjig.crawl.commit.page_writer import FrontierUpdate, PageWriter, PassCont
 from webjig.crawl.engine.host_ownership import HostOwnership
 from webjig.crawl.engine.permit_queue import PermitQueue, RemotePermits
 from webjig.crawl.ipc.messages import NewSite
+from webjig.crawl.reports.progress_sampler import ProgressSampler
 from webjig.crawl.settings import Settings
 from webjig.fetch.cookies import Cookie
 from webjig.frontier.contract import (
@@ -76,6 +77,7 @@ class Committer:
         self.host_locks = HostLockClient(database, run)
         self._archive = ArchiveWriter(database.folder(settings.archive_folder, "archive"), run.id, run.crawl)
         self._uncounted: dict[str, Counter[str]] = defaultdict(Counter)
+        self._sampler = ProgressSampler()
         with database.read() as self._connection:
             self.admission = Admission(self.frontier, scope, settings, self._forward, run.plan.site)
             self._prefetcher = Prefetcher(self.frontier, self._least_buffer)
@@ -153,6 +155,7 @@ class Committer:
             counts.setdefault(name, Counter()).update(added)
         self._uncounted.clear()
         runs.change_run(self._connection, self.run.id, counts=counts)
+        self._sampler.sample(self._connection, self.run)
 
     def seed(self, entries: Callable[[], Iterable[Entry]]) -> None:
         """Unless that has been done. A run that is killed before the end of this does it again."""

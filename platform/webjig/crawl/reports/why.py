@@ -39,21 +39,18 @@ class UrlStatus:
 
 def statuses_in(connection: Connection, run: runs.Run, url: str) -> list[UrlStatus]:
     """One for each request that the run has had for that URL."""
-    rows = pages.requests_for(connection, run.id, url)
-    found = problems_on(connection, run.id, url) if rows else []
+    return [status_of(connection, run, url, row) for row in pages.requests_for(connection, run.id, url)]
+
+
+def status_of(connection: Connection, run: runs.Run, url: str, row: pages.PageRow) -> UrlStatus:
+    found = problems_on(connection, run.id, url)
     texts = [": ".join(filter(None, (p.kind, p.template, p.field, p.reason))) for p in found]
-    statuses = []
-    for row in rows:
-        path, source = list[str](), row.found_on
-        while source and source not in path and len(path) < _LONGEST_PATH:
-            path.insert(0, source)
-            parent = pages.plain_request(connection, run.id, source)
-            source = parent.found_on if parent else None
-        words = _in_words(row)
-        statuses.append(
-            UrlStatus(url, run.id, run.name, row.state, words, row.status, row.depth, path, texts)
-        )
-    return statuses
+    path, source = list[str](), row.found_on
+    while source and source not in path and len(path) < _LONGEST_PATH:
+        path.insert(0, source)
+        parent = pages.plain_request(connection, run.id, source)
+        source = parent.found_on if parent else None
+    return UrlStatus(url, run.id, run.name, row.state, _in_words(row), row.status, row.depth, path, texts)
 
 
 def _in_words(row: pages.PageRow) -> str:

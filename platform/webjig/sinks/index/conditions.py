@@ -1,5 +1,6 @@
 """A search's conditions as SQL. As many of them as can be become one full-text query."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import (
@@ -31,12 +32,15 @@ OWN_COLUMNS = {
 
 
 class SqlWriter:
-    """For SQLite. `fields` has each field's number, by the `stable_number` of its name."""
+    """For SQLite. `fields` has each field's number, by the `stable_number` of its name.
+
+    Only records that are in each of the `record_sets` are found.
+    """
 
     AND, OR = " AND ", " OR "
 
-    def __init__(self, fields: dict[int, int]) -> None:
-        self._fields = fields
+    def __init__(self, fields: dict[int, int], record_sets: Iterable[Select[Any]] = ()) -> None:
+        self._fields, self._record_sets = fields, list(record_sets)
 
     def field(self, name: str) -> int:
         return self._fields.get(stable_number(name), 0)
@@ -77,10 +81,12 @@ class SqlWriter:
             found = select(number)
         else:
             return select(records.c.number).where(
-                *(self._where(part, records.c.number) for part in parts)
+                *(self._where(part, records.c.number) for part in parts),
+                *(records.c.number.in_(each.correlate(None)) for each in self._record_sets),
             ), None
         # "+ 0" keeps SQLite from running the first query anew for each row of the other conditions.
         others = [self._where(part, number + 0) for part in parts if part not in leading]
+        others += [(number + 0).in_(each.correlate(None)) for each in self._record_sets]
         return found.where(*others), self._rank(expression) if ranking else None
 
     def holding(self, span: KeyRange) -> Select[Any]:

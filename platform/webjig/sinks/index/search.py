@@ -16,13 +16,14 @@ from webjig.sinks.search.plan import Found, KeyRange, SearchPlan
 from webjig.store.database import Database
 from webjig.store.results import outbox
 from webjig.store.results.reading import records_by_number
+from webjig.store.results.record_sets import RecordSet
 from webjig.store.schema.sink_tables import INDEX_SINK, search_fields, search_keys, search_vocabulary
 
 _LONG_BACKLOG = 20_000
 
 
 class EmbeddedIndex:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, record_sets: Sequence[RecordSet] = ()) -> None:
         self._database = database
         with database.read() as connection:
             if (waiting := outbox.backlog(connection, INDEX_SINK)) > _LONG_BACKLOG:
@@ -33,7 +34,8 @@ class EmbeddedIndex:
             with database.write() as connection:  # the planner would else take the tables for empty
                 connection.exec_driver_sql("ANALYZE search_keys, search_words, records")
         with database.read() as connection:
-            self._sql = (SqlWriter if database.is_sqlite else PostgresSqlWriter)(field_numbers(connection))
+            writer = SqlWriter if database.is_sqlite else PostgresSqlWriter
+            self._sql = writer(field_numbers(connection), record_sets)
 
     @cached_property
     def _names(self) -> list[str]:

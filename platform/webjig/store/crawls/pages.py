@@ -36,9 +36,14 @@ def requests_for(connection: Connection, run: int, url: str) -> list[PageRow]:
     return [PageRow(*row) for row in connection.execute(query)]
 
 
-def urls_in_state(connection: Connection, run: int, state: str, limit: int) -> list[str]:
-    query = select(pages.c.url).where(pages.c.run == run, pages.c.state == state).limit(limit)
-    return list(dict.fromkeys(connection.scalars(query)))
+def in_state(
+    connection: Connection, run: int, state: str, reason: str | None, limit: int, offset: int
+) -> list[tuple[str, PageRow]]:
+    """Each with its URL, in the order of their arrival."""
+    query = _ROWS.add_columns(pages.c.url).where(pages.c.run == run, pages.c.state == state)
+    query = query if reason is None else query.where(pages.c.reason == reason)
+    rows = connection.execute(query.order_by(pages.c.id).limit(limit).offset(offset))
+    return [(row.url, PageRow(*row[:-1])) for row in rows]
 
 
 def outcomes(connection: Connection, run: int) -> Iterator[tuple[str, str, int | None]]:

@@ -148,7 +148,7 @@ def runs_to_prune(connection: Connection, series: int, keep: int) -> list[int]:
 def delete_run(connection: Connection, run: int) -> None:
     """Its records stay."""
     nodes.clear(connection, run)
-    own = (tables.pages, tables.problems, tables.contenders, tables.cookies)
+    own = (tables.pages, tables.problems, tables.contenders, tables.cookies, tables.run_progress)
     for table in (*own, cluster_tables.nodes, host_locks):
         connection.execute(delete(table).where(table.c.run == run))
     connection.execute(delete(runs).where(runs.c.id == run))

@@ -122,6 +122,17 @@ Index(
     postgresql_where=text("state = 'waiting'"),
 )
 
+# Samples of a run's progress, for its charts.
+run_progress = Table(
+    "run_progress",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("run", Integer, nullable=False, index=True),
+    Column("at", Double, nullable=False),
+    Column("pages", BigInteger, nullable=False),
+    Column("queued", BigInteger, nullable=False),
+)
+
 cookies = Table(
     "cookies",
     metadata,
