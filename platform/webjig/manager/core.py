@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from webjig.manager.handle import CrawlHandle
     from webjig.manager.health import Health
     from webjig.manager.notifications import Notifications
+    from webjig.manager.overview.core import Overview
     from webjig.manager.records import Records
     from webjig.manager.runs import Runs
     from webjig.manager.schedules import Schedules
@@ -132,6 +133,12 @@ class ScraperManager:
         from webjig.manager.schedules import Schedules
 
         return Schedules(self._database(), self._given)
+
+    @cached_property
+    def overview(self) -> "Overview":
+        from webjig.manager.overview.core import Overview
+
+        return Overview(self._database(), self.runs, self._settings)
 
     @cached_property
     def archive(self) -> "Archive":

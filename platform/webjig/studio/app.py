@@ -11,7 +11,6 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import uvicorn
@@ -26,10 +25,9 @@ from webjig.language.records.values import well_formed
 from webjig.manager.core import ScraperManager
 from webjig.store.database import DatabaseError
 from webjig.studio.context import Studio
-from webjig.studio.guard import Guard, is_loopback
-from webjig.studio.routes import authoring, records, runs, scrapes, service, templates
+from webjig.studio.guard import START_PAGE, Guard, is_loopback
+from webjig.studio.routes import authoring, health, records, runs, scrapes, service, sinks, templates
 
-PAGES = Path(__file__).with_name("pages")
 _ANSWERS = (
     (ConflictError, 409, "conflict"),
     (SamplesChanged, 409, "samples"),
@@ -114,11 +112,11 @@ def create_app(
     failures: dict[int | str, dict[str, Any]] = {
         status: {"model": ErrorBody, "description": text} for status, text in _STATUSES.items()
     }
-    for part in (templates, authoring, scrapes, runs, records, service):
+    for part in (templates, authoring, scrapes, runs, records, health, sinks, service):
         app.include_router(part.router, prefix="/api", responses=failures)
     app.include_router(service.monitoring)
-    app.get("/", include_in_schema=False)(lambda: FileResponse(PAGES / "index.html"))
-    app.mount("/pages", StaticFiles(directory=PAGES))
+    app.get("/", include_in_schema=False)(lambda: FileResponse(START_PAGE))
+    app.mount("/pages", StaticFiles(directory=START_PAGE.parent))
     return app
 
 

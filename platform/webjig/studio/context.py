@@ -12,6 +12,7 @@ from webjig.crawl.worker.config import TemplateBundle
 from webjig.errors import TemplateError
 from webjig.language.parsing.files import parse_json
 from webjig.manager.core import ScraperManager
+from webjig.studio.crawl_logs import CrawlLogs
 from webjig.studio.views import Views
 
 POOL_SIZE = 3
@@ -41,6 +42,7 @@ class Studio:
         self.database_location = (
             location if "://" in location else os.path.abspath(os.path.expanduser(location))
         )
+        self.logs = CrawlLogs(self.database_location)
         self.views = Views()
         # A template that is being written may be stuck in a regex, which would stop the whole server.
         self.process_pool = ProcessPool(self.settings.plugins, POOL_SIZE)

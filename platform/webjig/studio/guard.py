@@ -4,12 +4,13 @@ import ipaddress
 import re
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from fastapi import Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import FileResponse, JSONResponse
 
-from webjig.studio.sessions import Sessions
+from webjig.studio.sessions import Sessions, is_from_browser
 
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none';"
@@ -19,6 +20,8 @@ _HEADERS = {
     "cross-origin-resource-policy": "same-origin",
     "cache-control": "no-cache",
 }
+START_PAGE = Path(__file__).with_name("pages") / "index.html"
+SESSION_PATH = "/session"
 LIVENESS_PATH = "/healthz"
 # All that the read-only token and the pages of allowed origins can get.
 _READ_PATHS = re.compile(r"/api/(?:records(?:/[^/]+)?|changes)")
@@ -82,17 +85,28 @@ class Guard:
             return (
                 None if is_read else _refused(403, "this token can only search and read records and changes")
             )
-        if self._token and not (any(map(self._is_token, given)) or self._sessions.admits(request)):
-            return _refused(401, "open /?token=TOKEN, or send the header Authorization: Bearer TOKEN")
-        return None
+        if not self._token or any(map(self._is_token, given)) or self._sessions.admits(request):
+            return None
+        return _without_token(request)
 
     def _is_token(self, given: str) -> bool:
         return _is_same(given, self._token or "")
 
     def _sign_in(self, request: Request) -> Response | None:
+        if (request.method, request.scope["path"]) == ("POST", SESSION_PATH):  # the token has been checked
+            return self._sessions.start_for_page(request)
         if not (self._token and self._is_token(request.query_params.get("token", ""))):
             return None
         return self._sessions.start(request)
+
+
+def _without_token(request: Request) -> Response | None:
+    """A browser gets the studio's own files, which hold no data, so that they can ask for the token."""
+    if request.method == "GET" and request.scope["path"].startswith("/pages/"):
+        return None
+    if request.scope["path"] == "/" and is_from_browser(request):
+        return FileResponse(START_PAGE, 401)
+    return _refused(401, "open /?token=TOKEN, or send the header Authorization: Bearer TOKEN")
 
 
 def _is_same(given: str, token: str) -> bool:

@@ -8,12 +8,12 @@ import re
 import secrets
 
 from fastapi import Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 
 KEY_HEADER = "x-webjig-session"
 _MOST_SESSIONS = 1000
 # Frames and pictures can't send a header. These paths hold no data, or have a random name of their own.
-_NEEDS_NO_KEY = re.compile(r"/|/openapi\.json|/pages/.*|/api/views/\w+/(?:pages|files)/\d+")
+_NEEDS_NO_KEY = re.compile(r"/|/openapi\.json|/api/views/\w+/(?:pages|files)/\d+")
 
 
 class Sessions:
@@ -21,12 +21,19 @@ class Sessions:
         self._keys: dict[str, str] = {}  # by cookie; empty for a client that is no browser
 
     def start(self, request: Request) -> Response:
-        cookie = secrets.token_urlsafe(24)
-        is_browser = "text/html" in request.headers.get("accept", "")
-        self._keys[cookie] = key = secrets.token_urlsafe(24) if is_browser else ""
+        """For one who has opened an address with the token in it."""
+        key = secrets.token_urlsafe(24) if is_from_browser(request) else ""
+        return self._with_cookie(request, key, RedirectResponse(f"/#session={key}" if key else "/", 303))
+
+    def start_for_page(self, request: Request) -> Response:
+        """For one who has typed the token into the studio."""
+        key = secrets.token_urlsafe(24)
+        return self._with_cookie(request, key, JSONResponse({"key": key}))
+
+    def _with_cookie(self, request: Request, key: str, response: Response) -> Response:
+        self._keys[cookie := secrets.token_urlsafe(24)] = key
         if len(self._keys) > _MOST_SESSIONS:
             del self._keys[next(iter(self._keys))]
-        response = RedirectResponse(f"/#session={key}" if key else "/", 303)
         response.set_cookie(
             _cookie_name(request), cookie, httponly=True, samesite="lax", secure=request.url.scheme == "https"
         )
@@ -42,6 +49,10 @@ class Sessions:
             return True
         given = request.headers.get(KEY_HEADER) or request.query_params.get("session", "")
         return secrets.compare_digest(given.encode(errors="replace"), key.encode())
+
+
+def is_from_browser(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")
 
 
 def _cookie_name(request: Request) -> str:

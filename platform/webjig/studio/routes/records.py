@@ -1,4 +1,4 @@
-"""Searching and exporting records, and the health of their fields."""
+"""Searching and exporting records, and their changes."""
 
 import html
 import re
@@ -13,17 +13,21 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
-from webjig.authoring.repair.proposal import Repair
 from webjig.errors import UsageError
 from webjig.manager.carry_over import CarriedOver
-from webjig.manager.health import TemplateHealth
+from webjig.manager.overview.changes import ChangePage
 from webjig.manager.purge import Purged
 from webjig.store.results.changes import Change
-from webjig.studio.context import Done, Here, Name, Number, Text
+from webjig.store.warc import from_warc
+from webjig.studio.context import Here, Name, Number, Studio, Text
 from webjig.studio.views import View
 
 router = APIRouter(tags=["records"])
 Texts = Annotated[list[Text], Query(default_factory=list, max_length=20)]
+SolrSink = Annotated[
+    int | None, Query(description="The number of a Solr sink to search. Else the embedded index.")
+]
+RunNumber = Annotated[int | None, Query(ge=0, lt=2**31, description="Keeps to what that run found.")]
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class RecordHistory:
 class ArchivedView:
     id: str
     url: str
+    fetched_at: float
 
 
 @router.get("/records")
@@ -63,19 +68,14 @@ def search(
     facet: Texts,
     sort: Texts,
     q: Text = "*:*",
-    sink: Annotated[
-        int | None, Query(description="The number of a Solr sink to search. Else the embedded index.")
-    ] = None,
+    sink: SolrSink = None,
     limit: Annotated[int, Query(ge=0, le=1000)] = 25,
     offset: Number = 0,
     stem: Text | None = None,
     current: bool = False,
+    run: RunNumber = None,
+    site: Text | None = None,
 ) -> SearchPage:
-    solr = None
-    if sink:
-        solr = studio.manager.sinks.url(sink)
-        if not solr.startswith("http"):
-            raise UsageError(f"sink {sink} is no Solr core")
     options: dict[str, Any] = {
         "filters": filter,
         "sort": sort,
@@ -84,8 +84,11 @@ def search(
         "offset": offset,
         "stem": stem,
         "current": current,
+        "run": run,
+        "site": site,
+        "solr": _solr_url(studio, sink),
     }
-    hits = studio.manager.records.search(q.strip() or "*:*", solr=solr, highlight=True, **options)
+    hits = studio.manager.records.search(q.strip() or "*:*", highlight=True, **options)
     pieces = {
         record: {
             name: [html.unescape(piece) for piece in re.split("</?em>", marked)]
@@ -122,6 +125,33 @@ def list_changes(
     return list(islice(found, limit))
 
 
+@router.get("/recent-changes")
+def list_recent_changes(
+    studio: Here,
+    template: Annotated[list[Text], Query(default_factory=list, max_length=200)],
+    kind: Literal["new", "changed", "gone", "back"] | None = None,
+    field: Text | None = None,
+    site: Text | None = None,
+    run: RunNumber = None,
+    since: Text | None = None,
+    initial: Annotated[bool, Query(description="Also the records of each site's first crawl.")] = False,
+    before: Annotated[int | None, Query(ge=0, lt=2**53, description="A page's `older`.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+) -> ChangePage:
+    """The change log, the latest first."""
+    return studio.manager.overview.changes(
+        kind=kind,
+        field=field,
+        templates=template,
+        site=site,
+        run=run,
+        since=since,
+        initial=initial,
+        before=before,
+        limit=limit,
+    )
+
+
 @router.post("/purge")
 def purge(
     studio: Here,
@@ -147,9 +177,9 @@ def get_record(studio: Here, record: Name) -> RecordHistory:
 
 @router.post("/records/{record}/view")
 def open_archived_page(studio: Here, record: Name) -> ArchivedView:
-    """A view of the page that the record came from, as it was last archived."""
+    """A view of the page that the record came from: the fetch that gave its values, or else the latest."""
     url, warc = studio.manager.archive.page(record)
-    return ArchivedView(studio.views.add(View(url, [warc])).id, url)
+    return ArchivedView(studio.views.add(View(url, [warc])).id, url, from_warc(warc).pages[0].fetched_at)
 
 
 @router.get(
@@ -166,6 +196,9 @@ def export(
     model: Text | None = None,
     current: bool = False,
     history: bool = False,
+    sink: SolrSink = None,
+    run: RunNumber = None,
+    site: Text | None = None,
 ) -> FileResponse:
     file = Path(tempfile.mkdtemp(prefix="webjig-export-"), f"records.{format}")
     try:
@@ -175,10 +208,13 @@ def export(
             model=model,
             current=current,
             history=history,
-            query=q,
+            query=q and q.strip(),
             filters=filter,
             sort=sort,
             stem=stem,
+            solr=_solr_url(studio, sink),
+            run=run,
+            site=site,
         )
     except BaseException:
         shutil.rmtree(file.parent)
@@ -187,29 +223,8 @@ def export(
     return FileResponse(file, media_type="application/octet-stream", filename=file.name, background=removal)
 
 
-@router.get("/health")
-def list_health(studio: Here) -> list[TemplateHealth]:
-    """As of the latest pass over each site."""
-    return studio.manager.health.list()
-
-
-@router.get("/health/{name:path}")
-def health_history(studio: Here, name: Name) -> list[TemplateHealth]:
-    """The latest first."""
-    return studio.manager.health.history(name)
-
-
-@router.post("/health/{name:path}")
-def accept_health(studio: Here, name: Name) -> Done:
-    """Takes the last pass as right, and stores the changes that it held."""
-    return Done(
-        f"Accepted the last pass of {name}."
-        if studio.manager.health.accept(name)
-        else f"{name} is not broken."
-    )
-
-
-@router.post("/repairs/{name:path}")
-def propose_repair(studio: Here, name: Name) -> Repair:
-    """Stores nothing. To accept the proposal, save its template over its revision."""
-    return studio.manager.repair_template(name)
+def _solr_url(studio: Studio, sink: int | None) -> str | None:
+    url = studio.manager.sinks.url(sink) if sink else None
+    if url and not url.startswith("http"):
+        raise UsageError(f"sink {sink} is no Solr core")
+    return url

@@ -1,68 +1,91 @@
 """Starting, steering and watching crawls."""
 
+from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from webjig.crawl.reports.summary import Summary
 from webjig.crawl.reports.why import UrlStatus
+from webjig.crawl.settings import Settings
 from webjig.errors import UsageError
+from webjig.manager.overview.next_crawl import NextCrawl
+from webjig.manager.overview.runs import RunOverview
+from webjig.manager.overview.sites import SiteOverview
 from webjig.manager.runs import Reject
-from webjig.manager.sinks import SinkStatus
-from webjig.studio.context import Done, Here, Number, Studio, Text
-from webjig.studio.launcher import launch
+from webjig.store.crawls.progress import ProgressSample
+from webjig.studio.context import Here, Number, Studio, Text
+from webjig.studio.launcher import Launched, launch
 
 router = APIRouter(tags=["runs"])
+Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
-class CrawlRequest(BaseModel):
+class CrawlChoice(BaseModel):
     names: list[Text] = Field([], description="Sets or templates; none means all.")
-    params: dict[Text, Text] = {}
+    params: dict[Text, Text] | None = None
+
+
+class CrawlRequest(CrawlChoice):
+    """A setting that is not given is that of their last run."""
+
     fresh: bool = False
-    archive: bool = False
+    archive: bool | None = None
     delay: float | None = Field(None, ge=0, le=86_400)
+    per_host: Number | None = None
+    user_agent: Text | None = None
+    keep_settings: bool = Field(True, description="If false, the other settings are the server's.")
+
+
+@dataclass(frozen=True)
+class CrawlLog:
+    text: str  # empty unless the studio started it
+
+
+@router.get("/sites")
+def list_sites(studio: Here) -> list[SiteOverview]:
+    """Those with alarms first."""
+    return studio.manager.overview.sites()
+
+
+@router.post("/next-crawl")
+def plan_crawl(studio: Here, choice: CrawlChoice) -> NextCrawl:
+    """The settings that they would be crawled with, and with no `params`, their last ones. It starts nothing."""
+    return studio.manager.overview.next_crawl(*choice.names, params=choice.params)
 
 
 @router.post("/runs")
-def start_crawl(studio: Here, start: CrawlRequest) -> Done:
+def start_crawl(studio: Here, start: CrawlRequest) -> Launched:
     """Resumes their unfinished run, or begins one, in a process that outlives the server."""
-    flags = (
-        ["--fresh"] * start.fresh
-        + ["--archive"] * start.archive
-        + [f"--delay={start.delay}"] * (start.delay is not None)
-    )
-    return Done(
-        launch(
-            studio,
-            start.names,
-            [*flags, *(f"--param={name}={value}" for name, value in start.params.items())],
-        )
-    )
+    given = start.model_dump(include={"archive", "delay", "per_host", "user_agent"}, exclude_none=True)
+    Settings.load(given)
+    planned = studio.manager.overview.next_crawl(*start.names, params=start.params or {})
+    usual = planned.settings if start.keep_settings else studio.settings.for_other_nodes()
+    return launch(studio, start.names, planned.params, usual | given, start.fresh)
 
 
 @router.get("/runs")
-def list_runs(studio: Here, earlier: bool = False) -> list[Summary]:
+def list_runs(studio: Here, earlier: bool = False) -> list[RunOverview]:
     """The latest first: of each crawl, or with `earlier` all that are kept."""
-    return studio.manager.runs.list(earlier=earlier)
+    return studio.manager.overview.runs(earlier=earlier)
 
 
 @router.get("/runs/{run}")
-def get_run(studio: Here, run: Number) -> Summary:
-    return studio.manager.runs.get(run)
+def get_run(studio: Here, run: Number) -> RunOverview:
+    return studio.manager.overview.run(run)
 
 
 @router.post("/runs/{run}/{action}")
-def steer(studio: Here, run: Number, action: Literal["pause", "resume", "stop", "retry"]) -> Done:
+def steer(studio: Here, run: Number, action: Literal["pause", "resume", "stop", "retry"]) -> Launched:
     """`resume` also starts a run again that has stopped, and `retry` fetches its failed pages again."""
-    control, number = studio.manager.runs, _known(studio, run)
-    if action == "retry" and not control.retry(number):
-        raise UsageError(f"run {run} has no failed page")
-    if action in ("resume", "retry") and control.list(number)[0].state == "unfinished":
-        return Done(launch(studio, *_as_begun(studio, number)))
-    getattr(control, action)(number)
-    return Done(f"Told run {run} to {action}.")
+    own = studio.manager.overview.run(run)
+    if action == "retry" or (action == "resume" and own.state == "unfinished"):
+        return _take_up(studio, run, own, retries=action == "retry")
+    if not own.is_latest:  # the order would reach the run that has followed it
+        raise UsageError(f"run {run} is not running")
+    getattr(studio.manager.runs, action)(run)
+    return Launched(f"Told run {run} to {action}.", run)
 
 
 @router.get("/runs/{run}/report")
@@ -71,29 +94,43 @@ def get_report(studio: Here, run: Number) -> dict[str, Any]:
     return studio.manager.runs.report(_known(studio, run))[0]
 
 
+@router.get("/runs/{run}/progress")
+def get_progress(studio: Here, run: Number) -> list[ProgressSample]:
+    return studio.manager.overview.progress(_known(studio, run))
+
+
+@router.get("/runs/{run}/log")
+def get_log(studio: Here, run: Number) -> CrawlLog:
+    """The end of what its process has printed."""
+    return CrawlLog(studio.logs.read(studio.manager.runs.get(run)))
+
+
 @router.get("/runs/{run}/failures")
 def list_failures(
-    studio: Here, run: Number, limit: Annotated[int, Query(ge=1, le=1000)] = 50
+    studio: Here,
+    run: Number,
+    limit: Limit = 50,
+    offset: Number = 0,
+    skipped: bool = False,
+    reason: Text | None = None,
 ) -> list[UrlStatus]:
-    return studio.manager.runs.failures(_known(studio, run), limit=limit)
+    """The pages that failed; with `skipped`, those that robots.txt or a rule kept out."""
+    number = _known(studio, run)
+    return studio.manager.runs.failures(number, limit=limit, offset=offset, skipped=skipped, reason=reason)
 
 
 @router.get("/runs/{run}/rejects")
 def list_rejects(
-    studio: Here, run: Number, errors: bool = False, limit: Annotated[int, Query(ge=1, le=1000)] = 50
+    studio: Here, run: Number, errors: bool = False, limit: Limit = 50, offset: Number = 0
 ) -> list[Reject]:
     """The records that were kept aside; with `errors`, the failed steps."""
-    return list(islice(studio.manager.runs.rejects(_known(studio, run), errors=errors), limit))
+    rejects = studio.manager.runs.rejects(_known(studio, run), errors=errors)
+    return list(islice(rejects, offset, offset + limit))
 
 
 @router.get("/why")
 def why(studio: Here, url: Text) -> list[UrlStatus]:
     return studio.manager.runs.why(url)
-
-
-@router.get("/sinks")
-def list_sinks(studio: Here) -> list[SinkStatus]:
-    return studio.manager.sinks.list()
 
 
 def _known(studio: Studio, run: int) -> int:
@@ -102,16 +139,18 @@ def _known(studio: Studio, run: int) -> int:
     return run
 
 
-def _as_begun(studio: Studio, run: int) -> tuple[list[str], list[str]]:
-    """The names and flags that resume it."""
-    begun = studio.manager.runs.arguments(run)
-    settings, params = (
-        begun["settings"],
-        [f"--param={name}={value}" for name, value in begun["params"].items()],
-    )
-    flags = [
-        f"--delay={settings['delay']}",
-        f"--per-host={settings['per_host']}",
-        *["--archive"] * settings["archive"],
-    ]
-    return begun["names"], flags + params
+def _take_up(studio: Studio, number: int, run: RunOverview, retries: bool) -> Launched:
+    """Everything is checked first, since a retry empties the run's list of failures."""
+    if not run.is_latest:
+        raise UsageError(f"a later run has followed run {number}, so it stays as it is")
+    if run.site is not None:
+        raise UsageError(
+            f"run {number} is a pass of a schedule or a watching crawl, which takes it up itself"
+        )
+    if not run.can_continue:
+        raise UsageError(f"run {number} can be resumed only by the command that began it")
+    studio.manager.overview.next_crawl(*run.names, params=run.params)  # its templates may have been removed
+    if retries and not studio.manager.runs.retry(number):
+        raise UsageError(f"run {number} has no failed page")
+    planned = studio.manager.overview.next_crawl(*run.names, params=run.params)
+    return launch(studio, run.names, run.params, planned.settings, fresh=False)

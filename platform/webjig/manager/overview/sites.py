@@ -1,0 +1,153 @@
+"""How each site stands: its last success, next run, records, changes and alarms."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from webjig.crawl.run.due_and_retry_times import due_times
+from webjig.crawl.run.seeds import Seeds
+from webjig.crawl.run.selection import compile_stored, crawl_number, inputs_of
+from webjig.crawl.run.spec import CrawlSpec
+from webjig.crawl.settings import Settings
+from webjig.errors import WebjigError
+from webjig.language.template.compiled import Template
+from webjig.manager.overview.runs import RunOverview
+from webjig.manager.scheduler import TemplateIndex
+from webjig.monitor.cron_and_intervals import next_due
+from webjig.monitor.health.alarms import Alarm
+from webjig.monitor.health.verdict import LEGACY_SITE, SETUP, TemplateVerdict, read_verdicts
+from webjig.page.urls import absolute, site_of
+from webjig.store.database import Connection, Database
+from webjig.store.definitions import templates
+from webjig.store.definitions.catalog import read_catalog
+from webjig.store.definitions.schedules import Schedule, read_schedules
+from webjig.store.results.changes import cursor_before
+from webjig.store.results.record_sets import count_by_origin
+
+RECENT_SECONDS = 7 * 86_400
+_REST_FACTOR = 10  # counting reads every record, so it may take only a tenth of the time
+
+
+@dataclass
+class SiteOverview:
+    site: str  # "" for templates whose sites are not known yet
+    templates: list[str] = field(default_factory=list)
+    shares_templates: bool = False  # with other sites
+    records: int = 0  # that are not gone
+    changes: dict[str, int] = field(default_factory=dict)  # of the last 7 days, by kind
+    alarms: list[Alarm] = field(default_factory=list)
+    last_success: float | None = None  # when a pass last ended with no alarm
+    last_run: int | None = None
+    outcome: str | None = None  # of that run
+    schedules: list[int] = field(default_factory=list)  # that crawl it, paused or not
+    next_run: float | None = None
+    every: float | None = None  # the shortest that its seeds ask for, in seconds
+
+
+class SiteReader:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._counts, self._counts_expire_at = Counter[tuple[str, str, str]](), 0.0
+
+    def read(self, latest_runs: Sequence[RunOverview]) -> list[SiteOverview]:
+        catalog, rows = read_catalog(self._database), dict[str, SiteOverview]()
+        compiled, rows_of = dict[str, Template](), dict[str, list[SiteOverview]]()
+        with self._database.read() as connection:
+            present = templates.present(connection)
+            verdicts = read_verdicts(connection, present)
+            for name, revision in present.items():
+                alarms = []
+                try:
+                    compiled[name] = compile_stored(revision, catalog)
+                except WebjigError as error:
+                    alarms = [Alarm(name, None, "setup", f"it can't run: {error}", [])]
+                intervals = _sites_of(compiled.get(name), verdicts.get(name))
+                rows_of[name] = [rows.setdefault(site, SiteOverview(site)) for site in intervals]
+                for row in rows_of[name]:
+                    row.templates.append(name)
+                    row.shares_templates |= len(intervals) > 1
+                    row.every = min(filter(None, (row.every, intervals[row.site])), default=None)
+                    row.alarms += alarms
+            _add_schedules(connection, compiled, rows_of)
+            self._add_counts(connection, rows_of)
+        for row in rows.values():
+            _add_verdicts(row, verdicts)
+            for run in latest_runs:
+                if run.site in (None, "", row.site) and run.revisions.keys() & set(row.templates):
+                    row.last_run, row.outcome = run.run, run.outcome
+                    break
+        return sorted(rows.values(), key=lambda row: (not row.alarms, not row.site, row.site))
+
+    def _add_counts(self, connection: Connection, rows_of: Mapping[str, list[SiteOverview]]) -> None:
+        if (began := time.monotonic()) >= self._counts_expire_at:
+            self._counts = count_by_origin(
+                connection, cursor_before(connection, time.time() - RECENT_SECONDS)
+            )
+            took = time.monotonic() - began
+            self._counts_expire_at = began + _REST_FACTOR * took * (took > 0.2)
+        for (template, origin, kind), count in self._counts.items():
+            if own := rows_of.get(template):
+                site = site_of(absolute(origin) or "http://unknown/")
+                row = next(
+                    (row for row in own if row.site == site), own[0]
+                )  # a seed may lead to another host
+                if kind == "current":
+                    row.records += count
+                else:
+                    row.changes[kind] = row.changes.get(kind, 0) + count
+
+
+def _sites_of(template: Template | None, verdict: TemplateVerdict | None) -> dict[str, float | None]:
+    """Each with the shortest `every` of its seeds. A seed's host may be a parameter, which only a pass tells."""
+    sites: dict[str, float | None] = {}
+    for seed in template.seeds if template else ():
+        with suppress(ValueError):
+            one, other = (site_of(next(seed.urls(dict.fromkeys(seed.parameters, n)))) for n in "12")
+            if one == other:
+                sites[one] = min(filter(None, (sites.get(one), seed.every)), default=None)
+    for place in verdict.sites if verdict else ():
+        if place != SETUP and place[1] != LEGACY_SITE:
+            sites.setdefault(place[1], None)
+    return sites or {"": None}
+
+
+def _add_verdicts(row: SiteOverview, verdicts: Mapping[str, TemplateVerdict]) -> None:
+    successes = []
+    for verdict in (verdicts[name] for name in row.templates if name in verdicts):
+        own = [each for (_, site), each in verdict.sites.items() if site in (row.site, LEGACY_SITE, SETUP[1])]
+        row.alarms += [alarm for each in own for alarm in each.alarms if alarm not in row.alarms]
+        if judged := [each.succeeded_at or 0 for each in own if each.run]:
+            successes.append(max(judged))
+    row.last_success = min(successes, default=0) or None
+
+
+def _add_schedules(
+    connection: Connection, compiled: Mapping[str, Template], rows_of: Mapping[str, list[SiteOverview]]
+) -> None:
+    index = TemplateIndex(connection)
+    for schedule in read_schedules(connection):
+        members = index.members(schedule.definition.names)
+        own = [compiled[name] for name in members if name in compiled]
+        due_at = {} if schedule.is_paused else dict(_due_by_site(connection, schedule, own))
+        for row in {row.site: row for name in members for row in rows_of.get(name, ())}.values():
+            row.schedules.append(schedule.number)
+            if not schedule.is_paused:
+                at = max(schedule.due_at, due_at.get(row.site, 0))
+                row.next_run = min(at, row.next_run or at)
+
+
+def _due_by_site(
+    connection: Connection, schedule: Schedule, own: Sequence[Template]
+) -> Iterator[tuple[str, float]]:
+    """A schedule stores only the time of its next site."""
+    stored = schedule.definition
+    with suppress(WebjigError):  # the schedule shows that as its error
+        seeds = Seeds(own, stored.params, stored.seeds)
+        inputs = inputs_of(CrawlSpec(stored.names, Settings.read({}, "$"), stored.params, stored.seeds))
+        crawl = crawl_number(connection, stored.names, [each.name for each in own], inputs)
+        times = due_times(seeds, connection, crawl, partial(next_due, stored), waits_to_retry=True)
+        for site, groups in seeds.groups.items():
+            yield site, min(times[group.name] for group in groups)
