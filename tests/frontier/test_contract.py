@@ -112,15 +112,15 @@ def test_an_entry_can_be_taken_out_of_order_once(frontier):
 
 
 def test_in_redis_what_was_taken_and_not_finished_comes_back(redis):
-    first = RedisFrontier(redis.url, "two nodes")
+    first = RedisFrontier(redis.url, "two nodes", node=1)
     first.schedule([entry("a"), entry("b"), entry("c")])
     first.finished([Outcome(first.next("q", 3)[0], DONE)])
     first.flush()
-    second = RedisFrontier(redis.url, "two nodes")
+    second = RedisFrontier(redis.url, "two nodes", node=2)
     assert (names(second.next("q", 5)), second.left, second.total) == (["b", "c"], 2, 3)
-    second.schedule([entry("d")])
-    second.flush()
+    second.fence([1])
     first.schedule([entry("stale")])
-    with pytest.raises(DatabaseError, match="changed during a commit"):
+    with pytest.raises(DatabaseError, match="another node has taken over"):
         first.flush()
+    assert sorted(names(second.entries())) == ["a", "b", "c"]
     second.delete()

@@ -159,7 +159,7 @@ class Frontier(ABC):
                 del self.taken[entry.queue]
             if known is not None:
                 if (old := known.get(entry.key)) is None or old.state != QUEUED:
-                    continue  # a redirect has led another node to it
+                    continue  # Redis has lost it, which the commit will report
                 self._note_if_nearer(entry, old)
             ended.append(outcome)
             self._count(QUEUED, None, -1)

@@ -147,6 +147,7 @@ class Runs:
 
     def _retry(self, number: int) -> int:
         with self._database.write() as connection:
+            runs.lock_run(connection, number)
             run = runs.run_of(connection, number)
             if (latest := runs.latest_of_series(connection, run.series)) and latest.id != number:
                 raise UsageError(f"run {number} can't be retried, since run {latest.id} has followed it")
@@ -156,6 +157,7 @@ class Runs:
             runs.change_run(
                 connection, number, state=runs.UNFINISHED, counts=run.counts | {"pages": frontier.tally}
             )
+            runs.absorb_contributions(connection, run)
         return count
 
     def reset(self, *names: str | int) -> builtins.list[int]:

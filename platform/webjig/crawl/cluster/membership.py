@@ -22,10 +22,10 @@ class Membership:
         with database.write() as connection:
             for earlier in nodes.of_run(connection, run, nodes.LIVE):  # of this process, before an outage
                 if earlier.detail["session"] == database.session:
-                    nodes.change(connection, earlier.id, state=nodes.LEFT)
+                    nodes.leave(connection, earlier.id)
             self.node = nodes.join(connection, run, database.session)
         self._leaving = threading.Event()
-        # A thread of its own, since a commit may be long, or wait for a frozen node's lock.
+        # A thread of its own, since a commit may be long, or wait for a record that a frozen node has locked.
         self._thread = threading.Thread(target=self._beat_on, name="webjig heartbeat", daemon=True)
         self._thread.start()
 
@@ -33,7 +33,7 @@ class Membership:
         self._leaving.set()
         self._thread.join(5)
         with suppress(DatabaseError), self._database.write() as connection:
-            nodes.change(connection, self.node, if_live=True, state=nodes.LEFT, pages=self.pages)
+            nodes.leave(connection, self.node, pages=self.pages)
 
     def _beat_on(self) -> None:
         while not self._leaving.wait(BEAT_SECONDS):

@@ -1,30 +1,34 @@
 """The committer of a run whose frontier several nodes share, in PostgreSQL or in Redis.
 
-Nodes write their records side by side. For the frontier and the leases they take the run's lock, one
-at a time, so its rules are those of a single node. Under that lock a node that was given up is turned away.
+A node writes only the entries of the hosts that it holds, and its own counts and cookies, so its commits
+wait for no other node. Links for other hosts go through the frontier's mailbox.
 """
 
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.cluster.leases import LeaseChange, Leases
+from webjig.crawl.cluster.link_router import LinkRouter
 from webjig.crawl.cluster.membership import Membership
 from webjig.crawl.cluster.permit_messages import AnyPermitMessage, RemoteGrant, RemoteRequest
 from webjig.crawl.cluster.remote_permits import PermitExchange
+from webjig.crawl.cluster.shared_run import SharedRun
 from webjig.crawl.commit.batch import Batch, CommitResult
 from webjig.crawl.commit.committer import Committer, RunEnded
 from webjig.crawl.commit.page_writer import FrontierUpdate
+from webjig.crawl.commit.recent_links import RecentLinks
 from webjig.crawl.engine.host_ownership import LeasedHostOwnership
 from webjig.crawl.engine.permit_queue import PermitQueue, RemotePermits
-from webjig.crawl.ipc.messages import NewSite
 from webjig.crawl.settings import Settings
-from webjig.frontier.contract import QUEUED, SEEDED, Entry, Frontier
+from webjig.frontier.contract import QUEUED, SEEDED, WAITING, Effects, Entry, Frontier
 from webjig.frontier.scope import Scope
+from webjig.frontier.shared import SharedFrontier, SharedSqlFrontier
 from webjig.frontier.sql import SqlFrontier
 from webjig.language.runtime.output import Problem
 from webjig.page.urls import host_of
@@ -39,16 +43,16 @@ SURVEY_SHARE = 0.1  # of the time; with many hosts, surveys get rarer
 _read_message = msgspec.msgpack.Decoder(tuple[int, AnyPermitMessage]).decode
 
 
-class _Survey(NamedTuple):
-    queues: dict[str, int]  # that have work, with their highest priority
-    others_wrote: bool  # since the last survey
-    seconds: float
+@dataclass
+class _Survey:
+    queues: dict[str, int] = field(default_factory=dict)  # that have work, with their highest priority
+    addresses: list[str] = field(default_factory=list)  # this node's, that have links in the mailbox
+    leases: LeaseChange = field(default_factory=LeaseChange)
 
 
 class _Advanced(NamedTuple):
     grown: dict[str, int]
     problems: list[Problem]
-    leases: LeaseChange
     permit_messages: list[tuple[int, AnyPermitMessage]]
 
 
@@ -59,23 +63,28 @@ class SharedCommitter(Committer):
         self, database: Database, run: runs.Run, scope: Scope, signatures: Signatures, settings: Settings
     ) -> None:
         self._redis: RedisFrontier | None = None
-        super().__init__(database, run, scope, signatures, settings)
         self._member = Membership(database, run.id)
+        try:
+            super().__init__(database, run, scope, signatures, settings)
+        except BaseException:
+            self._member.leave()
+            raise
+        self._shared_run = SharedRun(database, run, self._member.node)
         self._leases = Leases(run.id, self._member.node, settings.politeness)
+        self._shared_frontier.holds = self._leases.holds
+        self._router = LinkRouter(self._shared_frontier, self._leases)
         self.ownership = LeasedHostOwnership(settings.politeness, lambda: self._member.until)
-        self._last_commit = run.counts["commits"]["all"]  # that this node has read or made
-        self._others_wrote, self._survey_at = True, 0.0
-        self._news = CommitResult()
-        self._has_written = False
+        self._survey_at, self._has_joined = 0.0, False
 
     def _open_frontier(self) -> Frontier:
         if self.run.plan.frontier == "redis":
             from webjig.frontier.redis import RedisFrontier
 
-            self._redis = RedisFrontier(self._settings.frontier, self.run.plan.token)
-        frontier = self._redis or super()._open_frontier()
-        frontier.is_shared = True
-        return frontier
+            self._redis = RedisFrontier(self._settings.frontier, self.run.plan.token, self._member.node)
+        self._shared_frontier: SharedFrontier = self._redis or SharedSqlFrontier(
+            self.run.id, lambda: self._connection
+        )
+        return self._shared_frontier
 
     def close(self) -> None:
         super().close()
@@ -91,10 +100,16 @@ class SharedCommitter(Committer):
             if runs.run_of(connection, self.run.id).state != runs.UNFINISHED:
                 frontier.delete()
 
+    @property
+    def is_done(self) -> bool:
+        return self._shared_frontier.is_exhausted
+
     def remote_permits(self, queue: PermitQueue) -> RemotePermits:
         return PermitExchange(queue, self._settings.timeout)
 
     def before_finalize(self) -> None:
+        if not self.is_done:
+            raise DatabaseError("pages were queued again while the run was ending")
         nodes.clear(self._connection, self.run.id)
         if self._redis:  # for `why`, `report` and `retry`
             self.frontier = SqlFrontier(self.run.id, lambda: self._connection, self._redis.tally)
@@ -105,56 +120,66 @@ class SharedCommitter(Committer):
         return list(self._leases.shares) if time.monotonic() >= self._survey_at else None
 
     def seed(self, entries: Callable[[], Iterable[Entry]]) -> None:
-        if not self.frontier.tally[SEEDED]:
+        """One node writes the seeds straight to the frontier, and no node holds a host until it has."""
+        if not self._is_seeded():
             with self.database.lock(f"the seeds of run {self.run.id}", wait=True):
-                with self.transaction():
-                    pass  # reads whether another node has done it meanwhile
-                super().seed(entries)
+                if not self._is_seeded():
+                    super().seed(entries)
+        if self._redis:
+            self._redis.register()
+        if not self._is_seeded():
+            raise DatabaseError("the frontier has lost its seeds, so they are queued again")
+        self._shared_run.take_news()  # the run's plan and the next lines have it all
+        with self.database.read() as self._connection:
+            self.cookies = sorted(self._read_cookies(), key=lambda cookie: cookie.set_at)
+        self._has_joined = True
+
+    def _is_seeded(self) -> bool:
+        with self.database.read() as self._connection:
+            self._catch_up()
+        return bool(self.frontier.tally[SEEDED])
+
+    def _catch_up(self) -> None:
+        """Redis goes first, since a page's cookies and sites are in the database before it counts as finished."""
+        try:
+            if self._redis:
+                self._redis.refresh()
+        finally:  # if the run has ended, that is why Redis is empty
+            self._shared_run.catch_up(self._connection)
+        if not self._redis:
+            self.frontier.tally = self.run.counts["pages"]
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        with self.database.write() as self._connection, self._locked():
+        """For seeding and finalizing, which write entries of all hosts."""
+        with self._shared_run.exclusive_transaction() as self._connection:
+            self._catch_up()
+            if self._redis and not self.frontier.tally[SEEDED]:
+                self._redis.register(alone=True)
+            if self.frontier.tally[SEEDED] and not self._has_joined:
+                raise DatabaseError("another node has queued the seeds during an outage")
             yield self._connection
+            if self._redis:
+                self._redis.flush()
+            self._save_counts()
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
-        """From here to the end of the open transaction, no other node commits."""
-        connection, run = self._connection, self.run
-        runs.lock_run(connection, run.id)
-        runs.refresh(connection, run)
-        if run.state != runs.UNFINISHED:
-            raise RunEnded
-        if not nodes.is_live(connection, self._member.node):
-            raise DatabaseError("this node was silent for too long, so others have taken its hosts")
-        self._catch_up()
-        before = dict(self.frontier.tally), dict(run.counts["commits"])
-        yield
-        if self._redis:
-            self._redis.flush()
-        if (
-            any(self._uncounted.values())
-            or self._has_written
-            or before != (self.frontier.tally, run.counts["commits"])
-        ):
-            self._save_counts()
-        self._last_commit, self._has_written = run.counts["commits"]["all"], False
-
-    def _catch_up(self) -> None:
-        run, commits, was_seeded = self.run, self.run.counts["commits"], self.frontier.tally[SEEDED]
-        if self._redis:
-            self._redis.refresh()
-            if was_seeded and not self._redis.tally[SEEDED]:
-                raise DatabaseError("Redis has lost the frontier, so the pages are fetched again")
-        else:
-            self.frontier.tally = run.counts["pages"]
-        self._others_wrote |= commits["all"] > self._last_commit
-        if commits["cookies"] > self._last_commit:
-            self._news.cookies += self._read_cookies(after=self._last_commit)
-        if commits["sites"] > self._last_commit:
-            known, run.plan = run.plan.redirected, runs.run_of(self._connection, run.id).plan
-            self._news.sites += [
-                NewSite(*pair) for pair in run.plan.redirected.items() if pair[0] not in known
-            ]
+    def _own_transaction(self) -> Iterator[None]:
+        with self._shared_run.own_transaction() as self._connection:
+            if self._redis:
+                self._redis.refresh()
+            before = self.frontier.tally.copy()
+            yield
+            if not self._redis:
+                self._uncounted["pages"].update(self.frontier.tally)
+                self._uncounted["pages"].subtract(before)
+            else:
+                self._redis.flush()
+                if self._redis.tally != before:
+                    self._redis.refresh()
+                    self._shared_run.contribution.redis_tally = self._redis.tallied_at, self._redis.tally
+            self._shared_run.count(self._uncounted)
+            self._uncounted.clear()
 
     def commit(self, batch: Batch) -> CommitResult:
         try:
@@ -163,50 +188,65 @@ class SharedCommitter(Committer):
             return CommitResult()
 
     def _commit(self, batch: Batch) -> CommitResult:
-        queues = self._survey(batch)
-        with self.database.write() as self._connection:
-            update = self._save_pages(batch)
-            with self._locked():
-                self._save_session(batch.cookies, batch.sites)
-                if not self._redis:
-                    advanced = self._advance_with_leases(update, queues, batch)
-        if self._redis:  # only now that their records are safe may the pages count as finished
-            with self.transaction():
-                advanced = self._advance_with_leases(update, queues, batch)
-        self._member.pages += sum(outcome.state != QUEUED for outcome in update.outcomes)
-        grown = {queue: best for queue, best in advanced.grown.items() if self._leases.supplies(queue)}
+        survey = self._survey(batch)
+        advanced = self._write(batch, survey)
+        self._member.pages += sum(page.outcome.state != QUEUED for page in batch.finished)
+        grown = Effects(grown=advanced.grown)
+        for queue in survey.queues.keys() - self.frontier.taken.keys():  # as those of a host just claimed
+            grown.grow(queue, survey.queues[queue])
+        own = {queue: best for queue, best in grown.grown.items() if self._leases.supplies(queue)}
         with self.database.read() as self._connection:
-            result = self._refill(batch, grown, update.problems + advanced.problems)
-        result.shares, result.withdrawn = advanced.leases.shares, advanced.leases.withdrawn
+            result = self._refill(batch, own, advanced.problems)
+            self._catch_up()  # last, so that an entry never comes before the cookies and sites that it needs
+        result.shares, result.withdrawn = survey.leases.shares, survey.leases.withdrawn
         result.permit_messages = advanced.permit_messages
-        result.cookies, result.sites, self._news = self._news.cookies, self._news.sites, CommitResult()
+        result.cookies, result.sites = self._shared_run.take_news()
         return result
 
-    def _survey(self, batch: Batch) -> _Survey | None:
-        """Reads which queues have work, if it is time to."""
+    def _survey(self, batch: Batch) -> _Survey:
+        """Reads which hosts have work and updates the leases, if it is time to."""
         if batch.slots is None:
-            return None
-        began = time.monotonic()
-        with self.database.read() as self._connection:
-            queues = self.frontier.queues()
-        others_wrote, self._others_wrote = self._others_wrote, False
-        return _Survey(queues, others_wrote, time.monotonic() - began)
+            return _Survey()
+        began, frontier = time.monotonic(), self._shared_frontier
+        with self._own_transaction():
+            queues, addresses = frontier.queues(), frontier.addresses()
+            due = frontier.due_queues(time.time()) if frontier.tally[WAITING] else ()
+            work, taken = [*queues, *addresses, *due], list(frontier.taken)
+            change = self._leases.update(self._connection, work, taken, batch.slots)
+            if self._redis and change.replaced:
+                self._redis.fence(change.replaced)
+        self._prefetcher.keep_only(self._leases.supplies)
+        now = time.monotonic()
+        self._survey_at = now + max(SURVEY_SECONDS, (now - began) / SURVEY_SHARE)
+        return _Survey(queues, list(filter(self._leases.holds, addresses)), change)
 
-    def _advance_with_leases(self, update: FrontierUpdate, survey: _Survey | None, batch: Batch) -> _Advanced:
-        self._has_written = bool(update.outcomes)
+    def _write(self, batch: Batch, survey: _Survey) -> _Advanced:
+        """Two nodes that give the same records can deadlock. PostgreSQL then ends one's transaction."""
+        while True:
+            update = None
+            try:
+                with self._own_transaction():
+                    update = self._save_pages(batch)
+                    self._shared_run.save_session(self._connection, batch.cookies, batch.sites)
+                    if not self._redis:
+                        return self._advance_own_hosts(update, survey, batch)
+                with (
+                    self._own_transaction()
+                ):  # only now that their records are safe may the pages be finished
+                    return self._advance_own_hosts(update, survey, batch)
+            except DatabaseError as error:
+                if update is not None or not nodes.is_deadlock(error):
+                    raise
+                self._uncounted.clear()
+                self.context = replace(self.context, recent_links=RecentLinks())
+
+    def _advance_own_hosts(self, update: FrontierUpdate, survey: _Survey, batch: Batch) -> _Advanced:
+        update.landed = self._router.own_landings(update.landed + self._router.collect(survey.addresses))
         grown, problems = self._advance(update, batch)
-        change = LeaseChange()
-        if survey:
-            began, queues = time.monotonic(), survey.queues | grown
-            change = self._leases.update(
-                self._connection, queues, list(self.frontier.taken), batch.slots or {}
-            )
-            if change.has_claimed or survey.others_wrote:
-                grown = {queue: max(best, survey.queues.get(queue, best)) for queue, best in queues.items()}
-            self._prefetcher.keep_only(self._leases.supplies)
-            now = time.monotonic()
-            self._survey_at = now + max(SURVEY_SECONDS, (survey.seconds + now - began) / SURVEY_SHARE)
-        return _Advanced(grown, problems, change, self._exchange_permit_messages(batch))
+        return _Advanced(grown, update.problems + problems, self._exchange_permit_messages(batch))
+
+    def _admit(self, entries: Iterable[Entry]) -> tuple[Effects, list[Problem]]:
+        return super()._admit(self._router.own_links(entries))
 
     def _exchange_permit_messages(self, batch: Batch) -> list[tuple[int, AnyPermitMessage]]:
         """Posts this node's messages, and gives those for it."""

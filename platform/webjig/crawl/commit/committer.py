@@ -32,6 +32,7 @@ from webjig.frontier.contract import (
     SEEDED,
     UNCHANGED,
     WAITING,
+    Effects,
     Entry,
     Frontier,
 )
@@ -53,6 +54,12 @@ from webjig.store.results.change_log import Origin
 from webjig.store.results.records import Saved
 
 _encode = msgspec.msgpack.Encoder().encode
+
+
+def packed_cookies(cookies: Iterable[Cookie]) -> list[tuple[bytes, bytes]]:
+    """Each with its key. Of two with one key, the later."""
+    packed = {blake2b(_encode(each.identity), digest_size=16).digest(): _encode(each) for each in cookies}
+    return list(packed.items())
 
 
 class RunEnded(Exception):
@@ -114,8 +121,8 @@ class Committer:
             3 * min(self._settings.politeness(policy_name(queue)).per_host, self._settings.concurrency) + 14
         )
 
-    def _read_cookies(self, after: int = -1) -> list[Cookie]:
-        packed = runs.read_cookies(self._connection, self.run.id, after)
+    def _read_cookies(self) -> list[Cookie]:
+        packed = runs.read_cookies(self._connection, self.run.id)
         return [msgspec.msgpack.decode(cookie, type=Cookie) for cookie in packed]
 
     @property
@@ -201,14 +208,14 @@ class Committer:
 
     def _advance(self, update: FrontierUpdate, batch: Batch) -> tuple[dict[str, int], list[Problem]]:
         """Applies the update to the frontier. Gives the queues that have grown, and any problems."""
-        admission, frontier = self.admission, self.frontier
+        frontier = self.frontier
         effects = frontier.finished(update.outcomes)
-        scheduled, problems = admission.schedule(update.entries)
+        scheduled, problems = self._admit(update.entries)
         effects.add(scheduled)
         effects.add(frontier.finished([outcome for outcome in update.landed if frontier.take(outcome.entry)]))
         while shortened := effects.shortened:
             known = own_visits(self._connection, self.run.series, (entry.key for entry in shortened))
-            scheduled, more_problems = admission.schedule(
+            scheduled, more_problems = self._admit(
                 link
                 for entry in shortened
                 if entry.key in known
@@ -223,6 +230,9 @@ class Committer:
         effects.add(woken)
         return effects.grown, problems
 
+    def _admit(self, entries: Iterable[Entry]) -> tuple[Effects, list[Problem]]:
+        return self.admission.schedule(entries)
+
     def _refill(self, batch: Batch, grown: dict[str, int], problems: list[Problem]) -> CommitResult:
         connection = self._connection
         refills = self._prefetcher.refill(Counter(done.outcome.entry.queue for done in batch.finished), grown)
@@ -235,15 +245,7 @@ class Committer:
         self._uncounted["records_of"].update(saved.by_template)
 
     def _save_session(self, cookies: Sequence[Cookie], sites: Sequence[NewSite]) -> None:
-        commits = self.run.counts["commits"]
-        stamp = commits["all"] + 1
-        if cookies:
-            packed = {
-                blake2b(_encode(each.identity), digest_size=16).digest(): _encode(each) for each in cookies
-            }
-            runs.save_cookies(self._connection, self.run.id, list(packed.items()), stamp)
-            commits["cookies"] = stamp
+        runs.save_cookies(self._connection, self.run.id, packed_cookies(cookies))
         if sites:
             self.run.plan.redirected |= {new.site: new.of_seed for new in sites}
             runs.change_run(self._connection, self.run.id, plan=self.run.plan)
-            commits["sites"] = stamp

@@ -11,14 +11,30 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, select, text, update
+from sqlalchemy import Connection, bindparam, delete, func, select, text, update
 
 from webjig.store.bulk import execute_many
-from webjig.store.schema.cluster_tables import leases, mail, nodes
+from webjig.store.crawls import contributions
+from webjig.store.crawls.contributions import Contribution
+from webjig.store.database import DatabaseError, lock_until_commit, stable_number
+from webjig.store.schema.cluster_tables import leases, link_batches, mail, nodes
+from webjig.store.schema.tables import runs
 
 LIVE, LEFT, LOST = "live", "left", "lost"
 LEASE_SECONDS = 20.0  # of silence, after which a node's hosts are free
 _ENDED_SECONDS = 1.5  # the same, for a process of this machine that is seen to be gone
+_DEADLOCK = "40P01"
+_STANDING = select(runs.c.state, nodes.c.state, nodes.c.contribution).where(
+    nodes.c.id == bindparam("node"), runs.c.id == nodes.c.run
+)
+_CUT_OFF = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = current_user"
+_CUT_OFF_SESSION = text(
+    f"{_CUT_OFF} AND application_name = :session AND application_name <> current_setting('application_name')"
+)
+_CUT_OFF_OWN_HOLDER = text(
+    f"{_CUT_OFF} AND application_name = current_setting('application_name') AND pid IN (SELECT pid FROM pg_locks"
+    " WHERE locktype = 'advisory' AND objsubid = 1 AND granted AND (classid::bigint << 32 | objid::bigint) = :lock)"
+)
 
 
 @dataclass(frozen=True)
@@ -100,22 +116,50 @@ def change(connection: Connection, node: int, *, if_live: bool = False, **values
     return bool(connection.execute(update(nodes).where(*conditions).values(values)).rowcount)
 
 
-def is_live(connection: Connection, node: int) -> bool:
-    return bool(connection.scalar(select(nodes.c.state == LIVE).where(nodes.c.id == node)))
+def _lock_name(node: int) -> str:
+    return f"node {node}"
+
+
+def lock(connection: Connection, node: int) -> None:
+    """A node commits under its own lock, and stops being live only under it. So a lost node can't commit."""
+    lock_until_commit(connection, _lock_name(node))
+
+
+def try_lock(connection: Connection, name: str) -> bool:
+    """As `lock_until_commit`, but it gives up at once if another transaction has the lock."""
+    return connection.dialect.name == "sqlite" or bool(
+        connection.scalar(select(func.pg_try_advisory_xact_lock(stable_number(name))))
+    )
+
+
+def is_deadlock(error: DatabaseError) -> bool:
+    return getattr(getattr(error.__cause__, "orig", None), "sqlstate", None) == _DEADLOCK
+
+
+def standing(connection: Connection, node: int) -> tuple[str | None, str | None, Contribution]:
+    """The state of the node's run, its own state, and its contribution. The states are None once deleted."""
+    run_state, state, written = connection.execute(_STANDING, {"node": node}).first() or (None, None, None)
+    return run_state, state, next(iter(contributions.decode(written)), Contribution())
+
+
+def leave(connection: Connection, node: int, **values: Any) -> None:
+    """For a node of this process. After a cut in the network, the server may still have its transaction open."""
+    if connection.dialect.name != "sqlite":
+        connection.execute(_CUT_OFF_OWN_HOLDER, {"lock": stable_number(_lock_name(node))})
+    lock(connection, node)
+    change(connection, node, if_live=True, state=LEFT, **values)
 
 
 def give_up(connection: Connection, node: Node) -> bool:
-    """Marks a silent node as lost, unless it has spoken since. If it is frozen, it may hold locks."""
-    if connection.dialect.name != "sqlite":
-        cut_off = (
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = :session"
-            " AND usename = current_user AND application_name <> current_setting('application_name')"
-        )
-        connection.execute(text(cut_off), {"session": node.detail["session"]})
+    """Marks a silent node as lost, unless it has spoken since, or its transaction has yet to end."""
+    if connection.dialect.name != "sqlite":  # if it is frozen, it may hold locks
+        connection.execute(_CUT_OFF_SESSION, {"session": node.detail["session"]})
     silent = update(nodes).where(
         nodes.c.id == node.id, nodes.c.state == LIVE, nodes.c.seen_at == node.seen_at
     )
-    return bool(connection.execute(silent.values(state=LOST)).rowcount)
+    return try_lock(connection, _lock_name(node.id)) and bool(
+        connection.execute(silent.values(state=LOST)).rowcount
+    )
 
 
 def hosts_held(connection: Connection, run: int) -> dict[int, int]:
@@ -142,5 +186,5 @@ def delete_mail(connection: Connection, ids: Sequence[int]) -> None:
 
 def clear(connection: Connection, run: int) -> None:
     """What only an unfinished run needs."""
-    for table in (leases, mail):
+    for table in (leases, link_batches, mail):
         connection.execute(delete(table).where(table.c.run == run))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from webjig.errors import UsageError
 from webjig.store.bulk import execute_many
-from webjig.store.crawls import nodes
+from webjig.store.crawls import contributions, nodes
 from webjig.store.crawls.run_plan import RunPlan
 from webjig.store.crawls.series import series_number
 from webjig.store.database import lock_until_commit
@@ -23,6 +23,7 @@ UNFINISHED, FINISHED, FAILED, ABANDONED = "unfinished", "finished", "failed", "a
 _CONTROL = (
     select(runs.c.control).where(runs.c.crawl == bindparam("crawl")).order_by(runs.c.id.desc()).limit(1)
 )
+_PROGRESS = select(runs.c.state, runs.c.counts, contributions.OF_RUN).where(runs.c.id == bindparam("run"))
 
 
 @dataclass
@@ -50,14 +51,16 @@ def crawl_lock(crawl: int) -> str:
 def all_runs(connection: Connection, *conditions: Any) -> list[Run]:
     """The latest first."""
     found = []
-    query = select(*(runs.c[field.name] for field in fields(Run))).where(*conditions)
+    query = select(*(runs.c[field.name] for field in fields(Run)), contributions.OF_RUN).where(*conditions)
     for row in connection.execute(query.order_by(runs.c.id.desc())).mappings():
-        parsed = {
+        values: dict[str, Any] = dict(row) | {
             "templates": json.loads(row["templates"]),
             "plan": RunPlan.from_json(row["plan"]),
             "counts": _counters(row["counts"]),
         }
-        found.append(Run(**(dict(row) | parsed)))
+        of_nodes = contributions.decode(values.pop("contributions"))
+        found.append(run := Run(**values))
+        contributions.add_up(of_nodes, run.counts, run.plan.redirected)
     return found
 
 
@@ -86,12 +89,25 @@ def latest_runs(connection: Connection) -> list[Run]:
 def lock_run(connection: Connection, run: int) -> None:
     """Keeps other nodes from committing to the run until this transaction ends."""
     lock_until_commit(connection, f"run {run}")
+    for node in nodes.of_run(connection, run, nodes.LIVE):
+        nodes.lock(connection, node.id)
 
 
-def refresh(connection: Connection, run: Run) -> None:
-    """Reads again what other nodes change with each commit."""
-    row = connection.execute(select(runs.c.state, runs.c.counts).where(runs.c.id == run.id)).one()
-    run.state, run.counts = row.state, _counters(row.counts)
+def refresh(connection: Connection, run: Run) -> list[contributions.Contribution]:
+    """Reads again what other nodes change with their commits, and gives each node's part of that."""
+    row = connection.execute(_PROGRESS, {"run": run.id}).one()
+    counts, of_nodes = _counters(row.counts), contributions.decode(row.contributions)
+    contributions.add_up(of_nodes, counts, run.plan.redirected)
+    run.state, run.counts = row.state, counts
+    return of_nodes
+
+
+def absorb_contributions(connection: Connection, run: Run) -> None:
+    """Must follow when counts that were read under `lock_run` are written back, as they include the nodes'."""
+    own = cluster_tables.nodes.c
+    clearing = update(cluster_tables.nodes).where(own.run == run.id, own.contribution.is_not(None))
+    if connection.execute(clearing.values(contribution=None)).rowcount:
+        change_run(connection, run.id, plan=run.plan)
 
 
 def new_run(connection: Connection, crawl: int, name: str, templates: dict[str, int], plan: RunPlan) -> Run:
@@ -155,7 +171,7 @@ def delete_run(connection: Connection, run: int) -> None:
 
 
 def save_cookies(
-    connection: Connection, run: int, cookies: Sequence[tuple[bytes, bytes]], stamp: int
+    connection: Connection, run: int, cookies: Sequence[tuple[bytes, bytes]], stamp: int = 0
 ) -> None:
     statement = (
         "INSERT INTO cookies (run, stamp, key, cookie) VALUES (?, ?, ?, ?)"
@@ -164,9 +180,12 @@ def save_cookies(
     execute_many(connection, statement, [(run, stamp, *cookie) for cookie in cookies])
 
 
-def read_cookies(connection: Connection, run: int, after: int = -1) -> list[bytes]:
+def read_cookies(connection: Connection, run: int, stamps: range | None = None) -> list[bytes]:
     cookies = tables.cookies.c
-    return list(connection.scalars(select(cookies.cookie).where(cookies.run == run, cookies.stamp > after)))
+    query = select(cookies.cookie).where(cookies.run == run)
+    return list(
+        connection.scalars(query.where(cookies.stamp.between(stamps[0], stamps[-1])) if stamps else query)
+    )
 
 
 def forget_cookies(connection: Connection, run: int) -> None:

@@ -15,6 +15,7 @@ nodes = Table(
     Column("seen_at", Double, nullable=False),
     Column("pages", BigInteger, nullable=False),
     Column("detail", Text, nullable=False),  # JSON: its process, or what a routed run knows of it
+    Column("contribution", Text),  # JSON: what it has added to a shared run's counts and sites
     sqlite_autoincrement=True,
 )
 
@@ -40,3 +41,14 @@ mail = Table(
     Column("body", LargeBinary, nullable=False),
 )
 Index("mail_node_ix", mail.c.run, mail.c.node, mail.c.id)
+
+# The mailbox of a shared frontier: links that wait for whichever node holds their host.
+link_batches = Table(
+    "link_batches",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("run", Integer, nullable=False),
+    Column("address", Text, nullable=False),  # a host and one of its slots
+    Column("body", LargeBinary, nullable=False),
+)
+Index("link_batches_address_ix", link_batches.c.run, link_batches.c.address)
