@@ -14,7 +14,8 @@ from webjig.authoring.learn.lists.json_lists import JsonList
 from webjig.authoring.learn.lists.json_pagination import NEXT_PAGE, next_url_expressions
 from webjig.authoring.learn.markup import is_boilerplate, names_of
 from webjig.authoring.trial.visitor import Target
-from webjig.page.pagination import find_next_page, says_more, says_next
+from webjig.page.pagination import find_next_page
+from webjig.page.pagination.words import says_more, says_next
 from webjig.page.urls import crawlable
 
 _FURTHER_PAGES, _MOST_GUESSES = 2, 10

@@ -9,8 +9,8 @@ from webjig.authoring.learn.columns.naming import field_name
 from webjig.authoring.learn.fields.structured import jmespath_of
 from webjig.authoring.learn.lists.json_lists import JsonList
 from webjig.page.page import Page
-from webjig.page.page_numbers import OFFSET_PARAMETER, PAGE_PARAMETER, PAGE_SIZE_PARAMETER
 from webjig.page.pagination import find_next_page
+from webjig.page.pagination.numbers import OFFSET_PARAMETER, PAGE_PARAMETER, PAGE_SIZE_PARAMETER
 
 NEXT_PAGE = "next_page()"
 _CURSOR_KEY = re.compile(r"(?:.*_)?(?:next|cursor|after|continu\w+|token|marker|bookmark|scroll_id)(?:_.*)?")

@@ -6,13 +6,15 @@ from urllib.parse import parse_qsl
 from webjig.page.urls import path_of
 
 PAGE_PARAMETER = re.compile(
-    r"(?i)p|pg|pn|(?:.*[^a-z]|cur|current)?(?:page[dn]?|pagina|seite|strona)(?:[-_]?(?:no|nr|num|number|index|\d))?\]?|page\[number\]"
+    r"(?i)p|pg|pn|pag|pgn|pno|sayfa|strana|sida|sivu|oldal|trang|halaman|(?:.*[^a-z]|cur|current)?(?:page[dn]?|pagina|seite|strona)(?:[-_]?(?:no|nr|num|number|index|\d))?\]?|page\[number\]"
 )
 OFFSET_PARAMETER = re.compile(
-    r"(?i)(?:.*[^a-z])?(?:offset|start|skip|from|ofs|first|limitstart|start_?index)\]?"
+    r"(?i)(?:.*[^a-z])?(?:offset|start|skip|from|ofs|first|limitstart|b_start:int|start_?index)\]?"
 )
 PAGE_SIZE_PARAMETER = re.compile(r"(?i).*(?:per[-_]?page|size|limit|count|rows|take)\]?")
-_IN_PATH = re.compile(r"(?i)[/_,-](?:page|pagina|seite|strona|index|pg|p)[/_:=-]?(\d{1,5})(?=/|\.\w+$|$)")
+_IN_PATH = re.compile(
+    r"(?i)[/_,-](?:page|pagina|seite|strona|strana|sayfa|trang|index|pag|pg|p)[/_:=-]?(\d{1,5})(?=/|\.\w+$|$)"
+)
 
 
 def _split(url: str) -> tuple[str, int | None, int | None]:
@@ -57,3 +59,24 @@ def is_same_list(url: str, other: str) -> bool:
         or theirs.startswith(own)
         or (own.rpartition("/")[0] == theirs.rpartition("/")[0] and len(theirs.rpartition("/")[2]) < 3)
     )
+
+
+def counts_on(url: str, other: str) -> bool:
+    """Whether `other` adds a small number to `url`, or raises one, as /news/3 does to /news and /news/2."""
+    own, theirs = (
+        re.findall(r"\d+|[^\W\d_]+", re.sub(r"\.html?\b", "", path_of(each))) for each in (url, other)
+    )
+    if len(own) == len(theirs):
+        changed = [pair for pair in zip(own, theirs, strict=True) if pair[0] != pair[1]]
+        is_small = len(changed) == 1 and all(text.isdecimal() and len(text) < 4 for text in changed[0])
+        return is_small and int(changed[0][0]) < int(changed[0][1])
+    added = theirs[len(own) :]
+    return theirs[: len(own)] == own and len(added) < 3 and added[-1].isdecimal() and len(added[-1]) < 4
+
+
+def only_adds_to(url: str, other: str) -> bool:
+    """Whether `other` keeps the path of `url` and the ids in its query, whatever page it is of."""
+    own, theirs = (set(parse_qsl(each.partition("?")[2])) for each in (url, other))
+    lost = (name for name, value in own - theirs if value.isdecimal())
+    is_kept = all(PAGE_PARAMETER.fullmatch(name) or OFFSET_PARAMETER.fullmatch(name) for name in lost)
+    return is_kept and (_split(url)[0] == _split(other)[0] or counts_on(url, other))
