@@ -117,7 +117,10 @@ def content(data):
         json.dumps(found, allow_nan=False)
 
 
-@check("<table><form id=a><tr><td><input name=b></form><select form=a></select><button></table><textarea>")
+@check(
+    "<table><form id=a><tr><td><input name=b></form><select form=a></select><button></table><textarea>",
+    "<table><form><tr><input name=a</form><select><form><tr><input><textarea>",
+)
 def form_owners(data):
     assert all(form is None or form.tag == "form" for form in context_on(data).page.form_owners.values())
 

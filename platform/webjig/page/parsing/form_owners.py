@@ -37,8 +37,8 @@ def _parser_owners(tree: Document, markup: str) -> dict[Element, Element | None]
     settle_templates(marked)
     twins = marked.select(f"form, {CONTROLS}")
     unmarked = [twin for twin in twins if _END_MARK not in twin.attrs]
-    if len(unmarked) != len(elements):
-        return {}
+    if [twin.tag for twin in unmarked] != [element.tag for element in elements]:
+        return {}  # a mark has landed inside a broken tag
     originals = dict(zip(unmarked, elements, strict=True))
     owners: dict[Element, Element | None] = {}
     form = None
