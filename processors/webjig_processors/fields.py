@@ -38,13 +38,16 @@ class FieldSchema(Schema):
     short_forms = ("string",)
 
     xpath: str | None = Field(
-        None, description="A source. In a loop, `./` starts at the item and `//` does not."
+        None,
+        description="Selects by XPath. In a loop, `./` starts at the item, and `//` searches the whole page.",
     )
-    css: str | None = Field(None, description="A source. It takes `::text` and `::attr(name)`.")
-    jmespath: str | None = Field(None, description="A source, for a JSON page or item.")
-    expr: str | None = Field(None, description="A source: an expression.")
+    css: str | None = Field(None, description="Selects by CSS. It may end in `::text` or `::attr(name)`.")
+    jmespath: str | None = Field(None, description="Selects by JMESPath, from a JSON page or item.")
+    expr: str | None = Field(None, description="Computes the value with an expression.")
     all: bool = Field(
-        False, description="A list of every match. The keys below, but the last two, apply to each."
+        False,
+        description="Gives a list of all matches. The keys below apply to each match, except `default` and "
+        "`required`.",
     )
     fields: dict[str, Any] | None = Field(None, description="A nested object, selected from the match.")
     exclude: str | None = Field(None, description="CSS for descendants of the match to leave out.")
@@ -60,18 +63,25 @@ class FieldSchema(Schema):
         None,
         min_length=1,
         max_length=2,
-        description="The trimmed part of the match's lines between two delimiters, or up to its end.",
+        description="Two delimiters. Keeps the trimmed text between them, or up to the end if the second is "
+        "missing.",
     )
-    regex: str | None = Field(None, description="The first group, or the whole match.")
+    regex: str | None = Field(
+        None, description="Keeps this regex's first group, or its whole match if it has no group."
+    )
     split: str | None = Field(
-        None, min_length=1, description="A separator. Gives trimmed pieces, none empty."
+        None,
+        min_length=1,
+        description="Splits the text at this separator. Pieces are trimmed, and empty ones dropped.",
     )
     then: str | None = Field(
-        None, description="An expression over `value`; over each item of a list. Skips null."
+        None,
+        description="An expression that transforms `value`. For a list it runs on each item. It is skipped "
+        "for null.",
     )
     download: bool = Field(False, description="Saves the file at that URL. Gives `url`, `path` and `sha256`.")
     default: Any = Field(None, description='Replaces null (no match), `""` or `[]`.')
-    required: bool = Field(False, description="Any of those three rejects the record.")
+    required: bool = Field(False, description='Rejects the record if the value is null, `""` or `[]`.')
 
     @classmethod
     def nested_shapes(cls) -> dict[str, type[Schema] | str]:

@@ -6,7 +6,7 @@ from webjig.plugin import Action, Compiler, Context
 from webjig.plugin.helpers import Item, copy_record, yield_periodically
 
 _LOST_FIELDS = (
-    ": each pass of a loop has its own copy of the record. For a record from each item, put"
+    ": each iteration of a loop has its own copy of the record. For a record from each item, put"
     ' {"do": "emit"} inside the loop. For a list in one record, write no loop but one field:'
     ' {"css": ..., "all": true, "fields": {...}}'
 )

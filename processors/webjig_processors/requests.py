@@ -33,7 +33,9 @@ class RequestStep(Step):
         None,
         description="CSS for a form, submitted with its present values; or for the button that submits it.",
     )
-    method: str | None = Field(None, description="By default the form's; else POST with a body; else GET.")
+    method: str | None = Field(
+        None, description="The HTTP method. By default the form's, or POST if there is a body, or else GET."
+    )
     form: str | None = Field(
         None, description="An expression that gives form values. They override `from_form`'s."
     )

@@ -128,8 +128,8 @@ def test_seed_file(text, caplog):
         ("@/a\n@/b\tMug\n@/c", "line 2: it looks like several columns"),
         ("logo,page\n@/a,@/b", "line 2: several columns have URLs"),
         ("- @/a", "no line or cell that starts with http"),
-        ("@/{1..3}", "no range"),
-        ("@/[a-z]", "no range"),
+        ("@/{1..3}", "not a range"),
+        ("@/[a-z]", "not a range"),
     ],
 )
 def test_wrong_seed_file(text, words):

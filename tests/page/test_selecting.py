@@ -144,3 +144,10 @@ def test_forms_of_refresh(content):
 )
 def test_forms_of_sitemaps_and_feeds(listing):
     assert listed_by(page_of(listing.replace("URL", f"{SITE}/x"), "text/plain")) == [(f"{SITE}/x", None)]
+
+
+def test_a_label_that_ends_in_a_newline_gets_a_query_that_works():
+    page = Page("https://a.example/", b"<table><tr><th>SKU\n</th><td>K-1\n</td></table>")
+    better = selector("xpath", "//th[.='SKU']/../td").explain_miss(page).partition("; write ")[2]
+    assert [cell.text for cell in selector("xpath", better).all(page)] == ["K-1\n"]
+    assert "white space" not in selector("xpath", "//th[.='EAN']/../td").explain_miss(page)

@@ -30,12 +30,14 @@ if TYPE_CHECKING:
     from webjig.authoring.learn.from_pages import Learned
 
 commands = typer.Typer()
-Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For a whole request.")]
+Timeout = Annotated[float | None, Option(metavar="SECONDS", help="Time limit for one request.")]
 UserAgent = Annotated[str | None, Option(metavar="TEXT")]
-Delay = Annotated[float | None, Option(metavar="SECONDS", help="Between requests to a host.")]
+Delay = Annotated[float | None, Option(metavar="SECONDS", help="Time between requests to one host.")]
 Headers = Annotated[
     list[str] | None,
-    Option("--header", "-H", metavar="'NAME: VALUE'", help="Sent, and kept in the template."),
+    Option(
+        "--header", "-H", metavar="'NAME: VALUE'", help="A request header. It is also saved in the template."
+    ),
 ]
 Base = Annotated[
     str | None, Option(metavar="TEMPLATE", help="A file or stored template whose login and headers to use.")
@@ -46,7 +48,7 @@ Base = Annotated[
 def try_template(
     template: Annotated[str, Argument(help="A file, or a stored template's name.")],
     page: Annotated[str, Argument(help="A URL, or a saved file.")],
-    url: Annotated[str | None, Option(help="Where the saved file came from.")] = None,
+    url: Annotated[str | None, Option(help="The URL of the saved file.")] = None,
     save: Annotated[bool, Option("--save", help="Keep the page and its records as a sample.")] = False,
     param: Params = None,
     timeout: Timeout = None,
@@ -55,7 +57,7 @@ def try_template(
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Run a template on one page, whatever its pattern, and print the records."""
+    """Run a template on one page and print the records. Its url_pattern need not match."""
     settings: dict[str, Any] = {
         "timeout": timeout,
         "user_agent": user_agent,
@@ -77,7 +79,7 @@ def try_template(
 
 @commands.command()
 def test(names: Names = None, as_json: AsJson = False, plugin: Plugins = None, db: Db = None) -> None:
-    """Run templates on their saved samples, with no request, and show what differs."""
+    """Run templates on their saved sample pages, offline, and show any differences."""
     with open_manager(db, plugin) as manager:
         results = manager.templates.test(*names or ())
     for result in results:
@@ -97,7 +99,7 @@ def test(names: Names = None, as_json: AsJson = False, plugin: Plugins = None, d
 @commands.command()
 def forget(
     name: Name,
-    url: Annotated[str | None, Argument(help="As `template test` shows it.")] = None,
+    url: Annotated[str | None, Argument(help="The sample's URL, as `template test` shows it.")] = None,
     db: Db = None,
 ) -> None:
     """Remove one of a template's samples, or all."""
@@ -152,13 +154,19 @@ def learn(
         list[str], Argument(metavar="PAGE...", help="URLs or saved files. The first has the examples.")
     ],
     example: Annotated[
-        list[str] | None, Option("--example", "-e", metavar="FIELD=VALUE", help="Repeat a field for a list.")
+        list[str] | None,
+        Option(
+            "--example",
+            "-e",
+            metavar="FIELD=VALUE",
+            help="A value that the page shows. Repeat a field to make it a list.",
+        ),
     ] = None,
     rows: Annotated[
-        bool | None, Option("--rows/--no-rows", help="Whether the page has a record for each like item.")
+        bool | None, Option("--rows/--no-rows", help="One record per row of a list, or one for the page.")
     ] = None,
     name: Annotated[str | None, Option(help="The template's name.")] = None,
-    url: Annotated[str | None, Option(help="Where the first saved file came from.")] = None,
+    url: Annotated[str | None, Option(help="The URL of the first saved file.")] = None,
     header: Headers = None,
     base: Base = None,
     delay: Delay = None,
@@ -167,9 +175,9 @@ def learn(
     allow_address: AllowAddresses = None,
     db: Db = None,
 ) -> None:
-    """Print a template that gives those values on the first page, and their like on the others.
+    """Learn a template from a page and example values, and print it.
 
-    With no example, it finds the list, article or product on the page.
+    With no examples, it finds the list, article or product on the page.
     """
     settings: dict[str, Any] = {
         "delay": delay,
@@ -197,7 +205,7 @@ def import_template(
     url: Annotated[str | None, Option(help="The page to start from.")] = None,
     db: Db = None,
 ) -> None:
-    """Print a template for another scraper's file, and name what has no equivalent."""
+    """Convert another scraper's file to a template, and list what could not be converted."""
     with open_manager(db, connect=False) as manager:
         _print_learned(manager.import_template(file, url=url))
 
@@ -212,7 +220,7 @@ def repair(
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Look on the changed pages for the values that they gave before, and print a proposed revision."""
+    """Propose new selectors for a changed site, by searching its pages for the earlier values."""
     with open_manager(db, plugin, delay=delay, allow_addresses=allow_address or None) as manager:
         found = manager.repair_template(name)
         for line in (*(f"note: {note}" for note in found.notes), *map(str, found.evidence)):
@@ -224,5 +232,5 @@ def repair(
         elif proposal:
             say("nothing is stored; --apply stores this, and so does `template add`")
         elif not found.evidence:
-            say(f"{name} still gives what it gave; there is nothing to repair")
+            say(f"{name} still gives the same values; there is nothing to repair")
     raise typer.Exit(0 if all(each.is_restored for each in found.evidence) else 1)

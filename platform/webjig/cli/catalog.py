@@ -12,7 +12,7 @@ from webjig.errors import UsageError, suggestion
 commands = typer.Typer()
 models = typer.Typer(help="Store and list the models that records are checked against.", no_args_is_help=True)
 lookups = typer.Typer(
-    help="Store tables from names to IDs, for the fill-model processor.", no_args_is_help=True
+    help="Store lookup tables, which map names to IDs for the fill-model processor.", no_args_is_help=True
 )
 commands.add_typer(models, name="model")
 commands.add_typer(lookups, name="lookup")
@@ -27,7 +27,7 @@ def add_models(files: Annotated[list[Path], Argument(metavar="FILE...")], db: Db
 
 @models.command("list")
 def list_models(as_json: AsJson = False, plugin: Plugins = None, db: Db = None) -> None:
-    """List the models: stock ones, those of plug-ins, and stored ones."""
+    """List the built-in, plug-in and stored models."""
     with open_manager(db, plugin) as manager:
         listed = manager.models.list()
     if as_json:

@@ -27,7 +27,7 @@ def changes(
         str | None, Option(metavar="TIME", help="Read the change log since 2024-03-05, or for the last 6h.")
     ] = None,
     after: Annotated[
-        str | None, Option(metavar="CURSOR", help="Read the change log after that change; 0 is its start.")
+        str | None, Option(metavar="CURSOR", help="Read the change log after this cursor; 0 reads it all.")
     ] = None,
     field: Annotated[str | None, Option(metavar="NAME", help="Read the change log for this field.")] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="Only this model's records.")] = None,
@@ -35,7 +35,7 @@ def changes(
     as_json: AsJson = False,
     db: Db = None,
 ) -> None:
-    """Show what the latest pass over each site found new, changed and gone, or read the change log."""
+    """Show the records that the latest crawl found new, changed or gone, or read the change log."""
     counts, by_edits, cursor = Counter[str](), 0, None
     is_log = (since, after, field) != (None, None, None)
     with open_manager(db) as manager:
@@ -66,7 +66,7 @@ def purge(
     query: Annotated[
         str | None, Option("--query", metavar="QUERY", help="Only the hits of this search.")
     ] = None,
-    yes: Annotated[bool, Option("--yes", "-y", help="Don't ask.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Don't ask for confirmation.")] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Say what would be deleted, and delete nothing.")
     ] = False,

@@ -18,22 +18,26 @@ if TYPE_CHECKING:
 
 Db = Annotated[
     str | None,
-    typer.Option("--db", metavar="URL", help="A SQLAlchemy URL or a file. Else WEBJIG_DB, else webjig.db."),
+    typer.Option(
+        "--db",
+        metavar="URL",
+        help="The database: a file or a SQLAlchemy URL (default: WEBJIG_DB, or webjig.db).",
+    ),
 ]
 Plugins = Annotated[
     list[str] | None,
-    typer.Option(
-        "--plugin", metavar="FILE", help="A Python file, folder or package that adds parts to webjig."
-    ),
+    typer.Option("--plugin", metavar="FILE", help="Load a plug-in: a Python file, folder or package."),
 ]
 Params = Annotated[
     list[str] | None,
-    typer.Option("--param", metavar="NAME=VALUE", help="For {NAME} in seeds, and for params."),
+    typer.Option(
+        "--param", metavar="NAME=VALUE", help="A value for {NAME} in seeds, and for params in expressions."
+    ),
 ]
 AllowAddresses = Annotated[
     list[str] | None,
     typer.Option(
-        "--allow-address", metavar="HOST[:PORT]", help="A non-public host or network that may be reached."
+        "--allow-address", metavar="HOST[:PORT]", help="Allow requests to this non-public host or network."
     ),
 ]
 Names = Annotated[list[str] | None, typer.Argument(metavar="[SET or TEMPLATE...]", show_default=False)]

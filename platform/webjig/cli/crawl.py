@@ -32,53 +32,77 @@ def _option(metavar: str, description: str) -> Any:
     return Option(metavar=metavar, help=description, show_default=False)
 
 
-@commands.command("worker", help="Join a crawl on a shared database, and take a share of its hosts.")
+@commands.command("worker", help="Join a running crawl from another machine, through a shared database.")
 @commands.command()
 def crawl(
     context: typer.Context,
     names: Names = None,
-    fresh: Annotated[bool, Option("--fresh", help="Start a new pass, although a run is unfinished.")] = False,
-    watch: Annotated[
-        bool, Option("--watch", help="Stay up, and crawl each seed again when it is due.")
+    fresh: Annotated[
+        bool, Option("--fresh", help="Start a new run instead of resuming an unfinished one.")
     ] = False,
-    seeds: Annotated[Path | None, _option("FILE", "More seeds: a list, or a CSV with a url column.")] = None,
-    param: Params = None,
-    delay: Annotated[float | None, _option("SECONDS", "Between requests to a host (0.5).")] = None,
-    per_host: Annotated[int | None, _option("N", "The most requests open to a host (2).")] = None,
-    concurrency: Annotated[int | None, _option("N", "The most requests open in all (64).")] = None,
-    workers: Annotated[int | None, _option("N", "Worker processes (one a core, up to 4).")] = None,
-    max_pages: Annotated[
-        int | None, _option("N", "Stop after so many pages; the run can be resumed.")
+    watch: Annotated[
+        bool, Option("--watch", help="Keep running, and crawl each seed again when it is due.")
+    ] = False,
+    seeds: Annotated[
+        Path | None, _option("FILE", "More start URLs: one per line, or a CSV with a url column.")
     ] = None,
-    max_time: Annotated[str | None, _option("TIME", "Stop after so long, such as 90 or 15m.")] = None,
-    timeout: Annotated[float | None, _option("SECONDS", "For a whole request (60).")] = None,
-    retries: Annotated[int | None, _option("N", "Of a failure that may pass (3).")] = None,
-    user_agent: Annotated[str | None, _option("TEXT", "By default webjig/VERSION.")] = None,
+    param: Params = None,
+    delay: Annotated[
+        float | None, _option("SECONDS", "Time between requests to one host (default 0.5).")
+    ] = None,
+    per_host: Annotated[
+        int | None, _option("N", "Maximum concurrent requests to one host (default 2).")
+    ] = None,
+    concurrency: Annotated[
+        int | None, _option("N", "Maximum concurrent requests in total (default 64).")
+    ] = None,
+    workers: Annotated[int | None, _option("N", "Worker processes (default: one per core, up to 4).")] = None,
+    max_pages: Annotated[
+        int | None, _option("N", "Stop after this many pages. The run can be resumed.")
+    ] = None,
+    max_time: Annotated[
+        str | None, _option("TIME", "Stop after this time, such as 90 (seconds) or 15m.")
+    ] = None,
+    timeout: Annotated[float | None, _option("SECONDS", "Time limit for one request (default 60).")] = None,
+    retries: Annotated[int | None, _option("N", "Retries after a temporary failure (default 3).")] = None,
+    user_agent: Annotated[
+        str | None, _option("TEXT", "The User-Agent header (default webjig/VERSION).")
+    ] = None,
     proxy: Annotated[
-        list[str] | None, _option("URL", "An HTTP or SOCKS proxy; repeat it for several. Or env.")
+        list[str] | None, _option("URL", "An HTTP or SOCKS proxy (repeatable), or env to use http_proxy.")
     ] = None,
     allow_address: AllowAddresses = None,
     public_only: Annotated[
         bool, Option("--public-only", help="Refuse non-public addresses even in seeds.")
     ] = False,
-    frontier: Annotated[str | None, _option("KIND", "sql, memory, redis://... or stomp://...")] = None,
-    node: Annotated[str | None, _option("N/COUNT", "Which node of a run that a broker routes.")] = None,
-    queue: Annotated[str | None, _option("POLICY", "host, ip, bucket, surt, domain or url-hash.")] = None,
-    dedupe: Annotated[str | None, _option("FILTER", "database, set, hash, bloom or bloom-lossy.")] = None,
+    frontier: Annotated[
+        str | None, _option("KIND", "Where URLs are queued: sql, memory, redis://... or stomp://...")
+    ] = None,
+    node: Annotated[str | None, _option("N/COUNT", "This node's number, with a stomp:// frontier.")] = None,
+    queue: Annotated[
+        str | None, _option("POLICY", "Group URLs by host, ip, bucket, surt, domain or url-hash.")
+    ] = None,
+    dedupe: Annotated[
+        str | None, _option("FILTER", "Duplicate filter: database, set, hash, bloom or bloom-lossy.")
+    ] = None,
     archive: Annotated[bool, Option("--archive", help="Keep the pages as WARC files, for `replay`.")] = False,
     archive_folder: Annotated[
-        Path | None, _option("FOLDER", "By default archive, beside a SQLite file.")
+        Path | None, _option("FOLDER", "Where to keep WARC files (default: archive, beside the database).")
     ] = None,
-    webhook: Annotated[str | None, _option("URL", "Is sent the alarms, if a site has changed.")] = None,
-    solr: Annotated[list[str] | None, _option("URL", "A core or collection to send the records to.")] = None,
-    activemq: Annotated[list[str] | None, _option("URL", "As in stomp://HOST:PORT/queue/NAME.")] = None,
-    log: Annotated[Path | None, _option("FILE", "Gets a JSON line for each page.")] = None,
+    webhook: Annotated[str | None, _option("URL", "POST any health alarms to this URL, as JSON.")] = None,
+    solr: Annotated[
+        list[str] | None, _option("URL", "Send the records to this Solr core or collection.")
+    ] = None,
+    activemq: Annotated[
+        list[str] | None, _option("URL", "Send the records to stomp://HOST:PORT/queue/NAME.")
+    ] = None,
+    log: Annotated[Path | None, _option("FILE", "Write a JSON line for each page to this file.")] = None,
     metrics_port: Annotated[int | None, _option("N", "Serve Prometheus metrics on loopback.")] = None,
     as_json: Annotated[bool, Option("--json", help="Also print the summary as JSON.")] = False,
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Crawl those sets and templates, or all. Resumes their unfinished run, else starts a new pass."""
+    """Crawl the named sets and templates, or all of them. An unfinished run is resumed."""
     settings = {
         "delay": delay,
         "per_host": per_host,

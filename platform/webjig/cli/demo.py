@@ -19,7 +19,8 @@ QUERY = "copper price:[10 TO 90]"
 def demo(
     serve: Annotated[bool, Option("--serve", help="Only serve the site, until Ctrl-C.")] = False,
     port: Annotated[
-        int | None, Option(min=0, max=65535, help="With --serve 8765, else any free one.")
+        int | None,
+        Option(min=0, max=65535, help="The port (default: 8765 with --serve, otherwise any free one)."),
     ] = None,
     db: Annotated[str | None, Option(metavar="URL", help="Keep the records in this database.")] = None,
 ) -> None:

@@ -34,11 +34,11 @@ def add(
     when: Annotated[
         str | None, Option(metavar="EXPR", help="A condition, such as new['price'] < old['price'].")
     ] = None,
-    edits: Annotated[bool, Option("--edits", help="Also changes that come from editing a template.")] = False,
+    edits: Annotated[bool, Option("--edits", help="Also send changes caused by editing a template.")] = False,
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Send later changes and alarms to that URL."""
+    """Send future changes and alarms to a URL."""
     with open_manager(db, plugin) as manager:
         added = manager.notifications.add(
             url, on=on or (), templates=templates or (), fields=fields or (), when=when, edits=edits
@@ -92,6 +92,6 @@ def test(
 @group.command("rm", hidden=True)
 @group.command()
 def remove(which: Annotated[str, Argument(metavar="NUMBER or URL")], db: Db = None) -> None:
-    """Remove a notification, and what waits for it."""
+    """Remove a notification and its unsent events."""
     with open_manager(db) as manager:
         say(f"removed notification {', '.join(map(str, manager.notifications.remove(which)))}")

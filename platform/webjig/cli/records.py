@@ -128,16 +128,21 @@ def export(
         list[str] | None,
         Argument(metavar="[QUERY]", help="Only the hits of this search. Put -- before -word."),
     ] = None,
-    query: Annotated[str | None, Option("--query", metavar="QUERY", help="The same, as an option.")] = None,
+    query: Annotated[
+        str | None, Option("--query", metavar="QUERY", help="The query, given as an option.")
+    ] = None,
     filters: Filters = None,
     sort: Sort = None,
     stem: Stem = None,
     format: Annotated[
         str | None,
-        Option("--format", help="jsonl, json, csv, xlsx, parquet or sql. By default the suffix, else jsonl."),
+        Option("--format", help="jsonl, json, csv, xlsx, parquet or sql (default: by file name, or jsonl)."),
     ] = None,
     output: Annotated[
-        str | None, Option("--output", "-o", "--to", help="A file or a database's URL, not standard output.")
+        str | None,
+        Option(
+            "--output", "-o", "--to", help="Write to this file or database URL instead of standard output."
+        ),
     ] = None,
     model: Annotated[str | None, Option(help="Only this model's records.")] = None,
     template: Annotated[str | None, Option(help="Only this template's records.")] = None,

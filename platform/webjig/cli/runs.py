@@ -26,7 +26,7 @@ commands = typer.Typer()
 @commands.command()
 def status(
     names: Names = None,
-    earlier: Annotated[bool, Option("--all", help="Earlier runs too.")] = False,
+    earlier: Annotated[bool, Option("--all", help="Show earlier runs too.")] = False,
     as_json: AsJson = False,
     db: Db = None,
 ) -> None:
@@ -86,7 +86,7 @@ def report(names: Names = None, as_json: AsJson = False, db: Db = None) -> None:
 
 @commands.command()
 def why(url: str, as_json: AsJson = False, plugin: Plugins = None, db: Db = None) -> None:
-    """Tell how a URL was found and what became of it, or which rule kept it out."""
+    """Show how a URL was found and what happened to it, or which rule excluded it."""
     with open_manager(db, plugin) as manager:
         for fate in manager.runs.why(url):
             if as_json:
@@ -102,7 +102,7 @@ def rejects(
     as_json: Annotated[bool, Option("--json", help="Print JSON lines, each with its whole record.")] = False,
     db: Db = None,
 ) -> None:
-    """List the records that the latest run kept aside, with URL, field and reason."""
+    """List the records that the latest run rejected, with URL, field and reason."""
     rows = []
     with open_manager(db) as manager:
         for reject in manager.runs.rejects(*names or (), errors=errors):
@@ -118,14 +118,14 @@ def rejects(
 
 @commands.command()
 def pause(names: Names = None, db: Db = None) -> None:
-    """Make a running crawl start no more pages until `resume`."""
+    """Pause a running crawl until `webjig resume`."""
     with open_manager(db) as manager:
         _tell("pausing", manager.runs.pause(*names or ()))
 
 
 @commands.command()
 def resume(names: Names = None, db: Db = None) -> None:
-    """Let a paused crawl go on."""
+    """Resume a paused crawl."""
     with open_manager(db) as manager:
         _tell("resuming", manager.runs.resume(*names or ()))
 
@@ -150,7 +150,7 @@ def retry(names: Names = None, db: Db = None) -> None:
 
 @commands.command()
 def reset(names: Names = None, db: Db = None) -> None:
-    """Forget which pages were seen, so that the next crawl fetches all anew. Records stay."""
+    """Forget which pages were fetched, so that the next crawl fetches all again. Records are kept."""
     with open_manager(db) as manager:
         _tell("forgot the pages seen up to", manager.runs.reset(*names or ()))
 

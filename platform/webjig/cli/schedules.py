@@ -37,7 +37,8 @@ def add(
     every: Annotated[str | None, Option(metavar="TIME", help="An interval, such as 15m, 6h or 1d.")] = None,
     cron: Annotated[str | None, Option(metavar="EXPR", help="Set times, such as '0 6 * * *'.")] = None,
     timezone: Annotated[
-        str | None, Option(metavar="ZONE", help="For --cron, such as Europe/Paris (UTC).")
+        str | None,
+        Option(metavar="ZONE", help="The time zone of --cron, such as Europe/Paris (default UTC)."),
     ] = None,
     **flags: Any,
 ) -> None:
@@ -152,7 +153,7 @@ def run(
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Run the schedules and send the notifications, without the web pages, until Ctrl-C."""
+    """Run the schedules and send the notifications until Ctrl-C, without the studio."""
     stop = stop_on_signals()
     with open_manager(db, plugin, metrics_port=metrics_port) as manager:
         count = sum(each.state != "paused" for each in manager.schedules.list())

@@ -22,12 +22,18 @@ def scrape(
     header: Headers = None,
     base: Base = None,
     delay: Delay = None,
-    per_host: Annotated[int | None, Option(metavar="N", help="The most requests open to a host (2).")] = None,
-    concurrency: Annotated[int | None, Option(metavar="N", help="The most requests open in all.")] = None,
-    max_pages: Annotated[int | None, Option(metavar="N", help="Stop after so many pages.")] = None,
-    max_time: Annotated[str | None, Option(metavar="TIME", help="Stop after so long, such as 15m.")] = None,
+    per_host: Annotated[
+        int | None, Option(metavar="N", help="Maximum concurrent requests to one host (default 2).")
+    ] = None,
+    concurrency: Annotated[
+        int | None, Option(metavar="N", help="Maximum concurrent requests in total.")
+    ] = None,
+    max_pages: Annotated[int | None, Option(metavar="N", help="Stop after this many pages.")] = None,
+    max_time: Annotated[str | None, Option(metavar="TIME", help="Stop after this time, such as 15m.")] = None,
     timeout: Timeout = None,
-    retries: Annotated[int | None, Option(metavar="N", help="Of a failed request (3).")] = None,
+    retries: Annotated[
+        int | None, Option(metavar="N", help="Retries after a temporary failure (default 3).")
+    ] = None,
     user_agent: UserAgent = None,
     proxy: Annotated[str | None, Option(metavar="URL", help="An HTTP proxy.")] = None,
     allow_address: AllowAddresses = None,

@@ -12,21 +12,27 @@ commands = typer.Typer()
 
 @commands.command()
 def serve(
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 is any free one.")] = 8700,
-    host: Annotated[str, Option(metavar="ADDRESS", help="Any but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="The port to listen on; 0 picks a free one.")
+    ] = 8700,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="The address to listen on. Any but loopback needs a token.")
+    ] = "127.0.0.1",
     token: Annotated[
-        str | None, Option(envvar="WEBJIG_TOKEN", metavar="TEXT", help="That every visitor must give.")
+        str | None,
+        Option(envvar="WEBJIG_TOKEN", metavar="TEXT", help="An access token that every request must carry."),
     ] = None,
     read_token: Annotated[
         str | None,
         Option(
             envvar="WEBJIG_READ_TOKEN",
             metavar="TEXT",
-            help="That can only search and read records and changes.",
+            help="A second token that can only search and read records and changes.",
         ),
     ] = None,
     allow_origin: Annotated[
-        list[str] | None, Option(metavar="URL", help="A site whose pages may search and read records.")
+        list[str] | None,
+        Option(metavar="URL", help="A site whose scripts may search and read records (CORS)."),
     ] = None,
     metrics_port: Annotated[
         int | None, Option(metavar="N", help="Also serve the metrics on loopback, with no token.")

@@ -22,7 +22,10 @@ commands.add_typer(secrets, name="secret")
 def set_secret(
     name: str,
     value: Annotated[
-        str | None, Argument(help="Better left out: it is then asked for, or read from standard input.")
+        str | None,
+        Argument(
+            help="Omit it to be prompted, or to read standard input. That keeps it out of shell history."
+        ),
     ] = None,
     db: Db = None,
 ) -> None:
@@ -66,7 +69,10 @@ def remove_secret(name: str, db: Db = None) -> None:
 
 @commands.command()
 def backup(
-    file: Annotated[Path, Argument(help="It is replaced once the copy is whole.")], db: Db = None
+    file: Annotated[
+        Path, Argument(help="The backup file. An older one is replaced only after a complete copy.")
+    ],
+    db: Db = None,
 ) -> None:
     """Copy a SQLite database into one file, even while crawls write to it."""
     with open_manager(db, connect=False) as manager:

@@ -13,7 +13,7 @@ commands = typer.Typer()
 sink_commands = typer.Typer(
     help="Add, list and remove the places that records are sent to.", no_args_is_help=True
 )
-solr_commands = typer.Typer(help="Set Solr up.", no_args_is_help=True)
+solr_commands = typer.Typer(help="Set up Solr.", no_args_is_help=True)
 commands.add_typer(sink_commands, name="sink")
 commands.add_typer(solr_commands, name="solr")
 
@@ -25,11 +25,11 @@ def deliver(
     activemq: Annotated[str | None, Option(metavar="URL", help="A queue or topic; added if new.")] = None,
     everything: Annotated[bool, Option("--all", help="Send every record again, to rebuild a sink.")] = False,
     refused: Annotated[bool, Option("--refused", help="Try the refused records again.")] = False,
-    wait: Annotated[float, Option(metavar="SECONDS", help="Give up after so long without progress.")] = 45,
+    wait: Annotated[float, Option(metavar="SECONDS", help="Give up after this long without progress.")] = 45,
     plugins: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Send sinks and notifications whatever they have not had yet."""
+    """Send pending records to the sinks, and pending events to the notifications."""
     with open_manager(db, plugins) as manager:
         reports = manager.sinks.deliver(
             *sinks or (), solr=solr, activemq=activemq, everything=everything, refused=refused, wait=wait
@@ -53,7 +53,7 @@ def consume(
         str | None, Option(metavar="URL", help="The database to fill, or a file. By default, that of --db.")
     ] = None,
     idle: Annotated[
-        float | None, Option(metavar="SECONDS", help="End when no message has come for so long.")
+        float | None, Option(metavar="SECONDS", help="Exit after this long without a message.")
     ] = None,
     db: Db = None,
 ) -> None:
@@ -73,8 +73,10 @@ def consume(
 @sink_commands.command("add")
 def add_sink(
     url: Annotated[str, Argument(help="http://HOST:8983/solr/CORE, stomp://HOST:61613/queue/NAME, ...")],
-    templates: Annotated[list[str] | None, Option("--template", help="Take this template's records.")] = None,
-    models: Annotated[list[str] | None, Option("--model", help="Take this model's records.")] = None,
+    templates: Annotated[
+        list[str] | None, Option("--template", help="Send only this template's records.")
+    ] = None,
+    models: Annotated[list[str] | None, Option("--model", help="Send only this model's records.")] = None,
     gone: Annotated[
         str | None,
         Option(metavar="mark|delete", help="Send a gone record again with _gone_at, or delete it."),
@@ -119,7 +121,7 @@ def list_sinks(as_json: AsJson = False, db: Db = None) -> None:
 @sink_commands.command("rm", hidden=True)
 @sink_commands.command("remove")
 def remove_sink(sink: Annotated[str, Argument(help="Its URL or number.")], db: Db = None) -> None:
-    """Forget a sink and its backlog. What it has received stays there."""
+    """Remove a sink and its backlog. Records that it has received stay there."""
     with open_manager(db) as manager:
         manager.sinks.remove(sink)
     say("removed")
@@ -131,7 +133,7 @@ def list_refused(
     as_json: AsJson = False,
     db: Db = None,
 ) -> None:
-    """Show the records that sinks would not take, and why."""
+    """Show the records that sinks refused, and why."""
     with open_manager(db) as manager:
         refusals = manager.sinks.refused(sink)
         if as_json:

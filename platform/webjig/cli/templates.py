@@ -33,7 +33,7 @@ commands.add_typer(group, name="template")
 Name = Annotated[str, Argument(metavar="NAME")]
 
 Accept = Annotated[
-    bool, Option("--accept", "--yes", "-y", help="Store it although its samples' records change.")
+    bool, Option("--accept", "--yes", "-y", help="Store it even if the records of its samples change.")
 ]
 
 
@@ -174,7 +174,8 @@ def rm(names: Annotated[list[str], Argument(metavar="NAME...")], db: Db = None) 
 def export(
     names: Names = None,
     folder: Annotated[
-        Path | None, Option("--output", "-o", metavar="FOLDER", help="One file for each.")
+        Path | None,
+        Option("--output", "-o", metavar="FOLDER", help="Write one file per template to this folder."),
     ] = None,
     db: Db = None,
 ) -> None:

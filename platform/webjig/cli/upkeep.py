@@ -32,14 +32,17 @@ def health(
     accept: Annotated[
         bool,
         Option(
-            "--accept", help="Take the last pass as right: store held changes, and call missing records gone."
+            "--accept",
+            help="Accept the last crawl's results: store held changes, and mark missing records gone.",
         ),
     ] = False,
-    webhook: Annotated[str | None, Option(metavar="URL", help="Is sent any alarms, as JSON.")] = None,
+    webhook: Annotated[
+        str | None, Option(metavar="URL", help="POST any alarms to this URL, as JSON.")
+    ] = None,
     as_json: AsJson = False,
     db: Db = None,
 ) -> None:
-    """Say whether each template's site can be read and still fits it. Exits 1 if there is an alarm."""
+    """Check that each site can be read and still fits its template. Exits with 1 on an alarm."""
     with open_manager(db, webhook=webhook) as manager:
         for name in manager.health.accept(*names or ()) if accept else ():
             say(f"accepted the last pass of {name}")
@@ -59,7 +62,7 @@ def health(
 
         say("\n".join(advice_on(alarms)))
     elif not reports:
-        say("no whole pass has run yet")
+        say("no crawl has finished yet")
     raise typer.Exit(1 if alarms else 0)
 
 
@@ -88,13 +91,15 @@ def _print_health(report: "TemplateHealth") -> None:
 def replay(
     names: Names = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Print what would change, and store nothing.")] = False,
-    workers: Annotated[int | None, Option(metavar="N", help="Processes (one a core).")] = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Worker processes (default: one per core).")
+    ] = None,
     archive_folder: Annotated[Path | None, Option(metavar="FOLDER")] = None,
     as_json: Annotated[bool, Option("--json", help="Print each change as a JSON line.")] = False,
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Run today's templates over the archived pages, with no request."""
+    """Run the current templates on the archived pages, offline."""
     from webjig.language.records.values import json_text
 
     def show(change: "Change") -> None:

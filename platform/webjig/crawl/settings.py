@@ -65,63 +65,75 @@ class SiteSettings(_Common):
 
 
 class Settings(_Common):
-    db: str = Field("webjig.db", description="A SQLAlchemy URL, or a file.")
-    plugins: list[str] = Field([], description="Python files, folders or packages that add parts.")
+    db: str = Field("webjig.db", description="The database: a SQLite file, or a SQLAlchemy URL.")
+    plugins: list[str] = Field([], description="Plug-ins to load: Python files, folders or packages.")
     delay: float = Field(0.5, ge=0, allow_inf_nan=False, description="Seconds between requests to a host.")
-    per_host: int = Field(2, ge=1, description="The most requests open to a host.")
-    concurrency: int = Field(64, ge=1, description="The most requests open in all.")
+    per_host: int = Field(2, ge=1, description="Maximum concurrent requests to one host.")
+    concurrency: int = Field(64, ge=1, description="Maximum concurrent requests in total.")
     workers: int | None = Field(
-        None, ge=1, le=256, description="Worker processes. By default one a core, up to 4."
+        None, ge=1, le=256, description="Worker processes. By default one per core, up to 4."
     )
-    timeout: float = Field(60.0, gt=0, allow_inf_nan=False, description="Seconds for a whole request.")
-    retries: int = Field(3, ge=0, description="How often a failure that may pass is tried again.")
-    max_pages: int | None = Field(None, ge=1, description="Stops after so many pages, and can be resumed.")
+    timeout: float = Field(
+        60.0, gt=0, allow_inf_nan=False, description="Time limit for one request, in seconds."
+    )
+    retries: int = Field(3, ge=0, description="Retries after a temporary failure.")
+    max_pages: int | None = Field(
+        None, ge=1, description="Stops after this many pages. The run can be resumed."
+    )
     max_time: float | str | None = Field(
-        None, description="Stops after so long (`90`, `15m`), and can be resumed."
+        None, description="Stops after this time (`90`, `15m`). The run can be resumed."
     )
-    max_chain: int = Field(10_000, ge=1, description="The most `same_depth` links in a row.")
-    user_agent: str | None = Field(None, description="By default `webjig/VERSION`.")
+    max_chain: int = Field(10_000, ge=1, description="Maximum number of `same_depth` links in a row.")
+    user_agent: str | None = Field(None, description="The `User-Agent` header. By default `webjig/VERSION`.")
     robots: bool = Field(True, description="Whether robots.txt is obeyed.")
-    nofollow: bool = Field(False, description="Whether links marked `nofollow` are left alone.")
+    nofollow: bool = Field(False, description="Whether links marked `nofollow` are skipped.")
     drop_params: bool | list[str] = Field(
         False,
-        description="Drops tracking and session parameters from links; or those named, with `*` for any text.",
+        description="Removes tracking and session parameters from links. Or a list of names, where `*` is any"
+        " text.",
     )
     proxy: str | list[str] | None = Field(
         None, description="An HTTP or SOCKS proxy's URL, a list of them, or `env` for the usual variables."
     )
     ca_file: str | None = Field(None, description="More certificate authorities to trust, as a PEM file.")
     allow_addresses: list[str] = Field(
-        [], description="Non-public places to allow: HOST, HOST:PORT or a network."
+        [], description="Non-public addresses to allow: HOST, HOST:PORT or a network."
     )
     public_only: bool = Field(
         False, description="Whether seeds and logins at non-public addresses are refused too."
     )
-    frontier: str = Field("sql", description="`sql`, `memory`, `redis://HOST`, or `stomp://HOST/queue/NAME`.")
-    node: str | None = Field(None, description="Which of a routed run's nodes this is, as in `2/3`.")
+    frontier: str = Field(
+        "sql",
+        description="Where URLs are queued: `sql`, `memory`, `redis://HOST` or `stomp://HOST/queue/NAME`.",
+    )
+    node: str | None = Field(None, description="This node's number with a `stomp://` frontier, as in `2/3`.")
     queue: str = Field(
-        "host", description="`host`, `ip`, `bucket`, `surt`, `domain`, `url-hash` or a plug-in's."
+        "host",
+        description="How URLs are grouped: `host`, `ip`, `bucket`, `surt`, `domain`, `url-hash` or a plug-in's.",
     )
     dedupe: str = Field(
-        "database", description="`database`, `set`, `hash`, `bloom`, `bloom-lossy` or a plug-in's."
+        "database",
+        description="The duplicate filter: `database`, `set`, `hash`, `bloom`, `bloom-lossy` or a plug-in's.",
     )
-    bloom_error_rate: float = Field(
-        0.0001, gt=0, lt=1, description="The share of new URLs taken for known ones."
-    )
+    bloom_error_rate: float = Field(0.0001, gt=0, lt=1, description="The Bloom filter's false positive rate.")
     browser: str | None = Field(None, description="The path of Chromium or Chrome.")
-    browser_pages: int = Field(4, ge=1, description="The most pages open in each worker's browser.")
-    downloads: str | None = Field(None, description="A folder. By default `downloads`, beside a SQLite file.")
+    browser_pages: int = Field(4, ge=1, description="Maximum open pages in each worker's browser.")
+    downloads: str | None = Field(
+        None, description="The folder for downloads. By default `downloads`, beside a SQLite file."
+    )
     archive: bool = Field(False, description="Whether pages are kept as WARC files, for `replay`.")
-    archive_folder: str | None = Field(None, description="By default `archive`, beside a SQLite file.")
-    webhook: str | None = Field(None, description="A URL that is sent the alarms of a run's health, as JSON.")
-    solr: list[str] = Field([], description="Cores or collections that get the records.")
-    activemq: list[str] = Field([], description="Queues or topics that get the records.")
+    archive_folder: str | None = Field(
+        None, description="The folder for WARC files. By default `archive`, beside a SQLite file."
+    )
+    webhook: str | None = Field(None, description="A URL that receives a run's health alarms, as JSON.")
+    solr: list[str] = Field([], description="Solr cores or collections to send the records to.")
+    activemq: list[str] = Field([], description="ActiveMQ queues or topics to send the records to.")
     stem: str | None = Field(
         None, description="The language in which `search` also matches other forms of words."
     )
     log: str | None = Field(None, description="A file that gets a JSON line for each page.")
     metrics_port: int | None = Field(
-        None, ge=1, le=65535, description="Serves Prometheus metrics on loopback."
+        None, ge=1, le=65535, description="A loopback port for Prometheus metrics."
     )
     secrets_folder: str | None = Field(
         None, description="Where `secret set` writes. By default `.webjig-secrets`, beside a SQLite file."

@@ -181,7 +181,7 @@ class ScraperManager:
         use_folder(secrets_folder(own) if settings.get("secrets_folder") else self.secrets.folder)
         seeds = [seeds] if isinstance(seeds, str) and seeds.startswith(("http://", "https://")) else seeds
         if join and fresh:
-            raise UsageError("a worker begins no run, so it takes no --fresh")
+            raise UsageError("a worker only joins a run, so it has no --fresh")
         joins = join and own.frontier_kind != "routed"  # there, each node has a run of its own
         return CrawlHandle(
             self._database, CrawlSpec(names, own, _as_text(params), seeds, fresh, watch, joins), progress

@@ -28,7 +28,7 @@ class FolderContents:
             try:
                 self._add_lookup(file)
             except UsageError as error:  # it may be a list of seeds
-                self.warnings.append(f"left out, as it is no lookup table: {error}")
+                self.warnings.append(f"left out, as it is not a lookup table: {error}")
         else:
             for place, data in objects_in(file):
                 if "fields" in data and "script" not in data:

@@ -16,6 +16,7 @@ WHOLE_PAGE: Any = object()  # in place of an item; a JSON item may itself be nul
 _EMPTY = turbohtml.parse("")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`""")
 _CURLY_QUOTE = re.compile(r"[=(,]\s*([“”„‘’])")
+_EXACT_TEXT = re.compile(r"""(?<=\[)\s*(\.|text\(\))(?=\s*=\s*["'])""")
 _FROM_THE_ITEM = "descendant-or-self::*[position() = 1]/"  # :scope, translated
 _WITH_ATTRIBUTE = re.compile(r"(.+)::attr\(([\w:-]+)\)", re.DOTALL)
 _CSS_PART = re.compile(r"""(?:"[^"]*"|'[^']*'|\[[^\]]*\]|\([^)]*\)|\\.|[^\s>+~,.#:\[(])+|[.#]|:+|[\s>+~,]+""")
@@ -47,13 +48,18 @@ class Selector(ABC):
 
     def explain_miss(self, page: Page, item: Any = WHOLE_PAGE) -> str:
         """Says how far into the query the matching went."""
+        trimmed = (
+            _EXACT_TEXT.sub(r"normalize-space(\1)", self.query) if self.language == "XPath" else self.query
+        )
+        if trimmed != self.query and selector("xpath", trimmed).all(page, item):
+            return f"{self.query} matches nothing, because of white space in the page's text; write {trimmed}"
         for prefix in reversed(self.prefixes()):
             try:
                 count = len(type(self)(prefix).all(page, item))
             except (ValueError, StepError):
                 continue
             if count:
-                return f"{self.query} matches nothing; it goes as far as {prefix} ({count} found)"
+                return f"{self.query} matches nothing; the last part that matches is {prefix} ({count} found)"
         return f"{self.query} matches nothing, not even its first part"
 
 

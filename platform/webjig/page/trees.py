@@ -95,7 +95,7 @@ def _repaired(text: str) -> str:
     if any(
         "amplification" in fault.message or "Excessive depth" in fault.message for fault in parser.error_log
     ):
-        raise ValueError("its entities or its nesting pass the parser's limits")
+        raise ValueError("its entities or its nesting exceed the parser's limits")
     if root is None:
         raise ValueError("the page is not XML")
     etree.strip_elements(root, etree.Entity, with_tail=False)

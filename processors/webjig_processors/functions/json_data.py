@@ -14,7 +14,7 @@ _PATH = re.compile(r"(?:[\w.]|\[-?\d+\])+")
 
 @function(examples={"json('{\"a\": [1, 2]}')['a']": [1, 2]})
 def json_(text: str | None) -> Any:
-    """The value that some JSON text spells. For JavaScript's looser syntax use `js_object`."""
+    """Parses JSON text. For JavaScript's looser syntax use `js_object`."""
     if text is None:
         return None
     try:

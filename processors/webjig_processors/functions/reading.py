@@ -31,10 +31,11 @@ def number(context: Context, text: str | float | None, locale: str | None = None
     },
 )
 def pub_date(context: Context, text: str | float | None, locale: str | None = None) -> str | None:
-    """The moment in UTC, from a date in any common language or a Unix time; else null.
+    """Parses a date in any common language, or a Unix time, into a UTC timestamp. Gives null if there is
+    none.
 
-    "3 hours ago" and "昨天 14:30" count from the fetch. Where the text names no zone, it is in the
-    template's `timezone`. `03/04/2024` follows the locale: the template's, else the page's.
+    "3 hours ago" and "昨天 14:30" count back from the time of the fetch. A time with no zone is in the
+    template's `timezone`. `03/04/2024` is read by the template's locale, or else the page's.
     """
     if text is None:
         return None

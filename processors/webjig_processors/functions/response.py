@@ -27,7 +27,7 @@ def header(context: Context, name: str) -> str | None:
 
 @function(examples={"cookie('XSRF-TOKEN')": None})
 def cookie(context: Context, name: str) -> str | None:
-    """The value of a cookie that a request for this page would be sent, as the site wrote it; or null.
+    """The value of one of this page's cookies, as the site wrote it, or null.
 
     It may need `urldecode`. Cookies are not archived, so in a replay or a sample it gives null.
     """

@@ -34,7 +34,7 @@ def float_(value: str | float | bool | None) -> Any:
 
 @function(examples={"bool('')": False, "bool([0])": True}, instant=True)
 def bool_(value: Any) -> bool:
-    """False for null, false, 0 and what is empty; else true."""
+    """False for null, false, 0 and empty texts, lists and objects; otherwise true."""
     return bool(value)
 
 

@@ -140,15 +140,17 @@ def table(
     sheet: str | int | None = None,
     separator: str | None = None,
 ) -> list[dict[str, Any]]:
-    """The rows of the first table at or in the match, as objects keyed by its headings, with spans filled in.
+    """Reads the first table that `css` selects or contains, as a list of objects keyed by its headings.
 
-    The headings are the `<thead>`, else the first rows of `<th>`. Stacked ones are joined by a space, a
-    repeated one is numbered ("Price 2"), and a column with none has its number from 1. `headings` says how
-    many rows are headings, or gives the names. A cell that a row lacks is null. With no table, the
-    list is empty. What an attribute or an inline style hides is left out.
+    The headings come from `<thead>`, or else from the first rows of `<th>` cells. Set `headings` to a
+    number of rows, or to a list of names, to choose them. Stacked headings are joined by a space, a
+    repeated one is numbered ("Price 2"), and a column with no heading is named by its number, from 1.
 
-    It also reads a CSV or XLSX response. `sheet` is a name, or a number from 1. A CSV file's `separator` is
-    found by itself. See [documents](documents.md).
+    A cell that spans rows or columns is repeated, and a missing cell is null. Content hidden by an
+    attribute or an inline style is left out. If there is no table, the list is empty.
+
+    It also reads a CSV or XLSX response. `sheet` is a name, or a number from 1. A CSV file's
+    `separator` is detected automatically. See [documents](documents.md).
     """
     if separator is not None and len(separator) != 1:
         raise ValueError("the separator must be one character")

@@ -44,7 +44,7 @@ def url_encode(value: str | float | dict[str, Any] | list[Any] | None) -> str | 
 
 @function(examples={"urldecode('green+tea%21')": "green tea!"})
 def urldecode(text: str | None) -> str | None:
-    """The text with its URL escapes undone."""
+    """Decodes the URL escapes in a text."""
     return None if text is None else unquote_plus(text)
 
 

@@ -19,9 +19,10 @@ class Lookup(Schema):
 
 
 class FillModel(RecordProcessor):
-    """Fills in what the page does not say: constants, the page's URL, and IDs from a lookup table.
+    """Adds values that are not on the page: constants, the page's URL, and IDs from a lookup table.
 
-    By default it gives a model's `url` field the page's URL, unless the script set it or emitted in a loop.
+    It runs automatically to put the page's URL in a model's `url` field, unless the script set that
+    field or emitted the record in a loop.
     """
 
     do = "fill-model"

@@ -29,12 +29,13 @@ _PAGE_IMAGE = 'meta[property="og:image"], meta[name="og:image"]'
 
 
 class Poster(RecordProcessor):
-    """Makes an image field the absolute URL of the real image.
+    """Turns an image field into the absolute URL of the real image. It runs automatically on a model's
+    `image` fields.
 
-    The field may select the `<img>`, an element around it, or its `src`. A lazy-load attribute goes before
-    `src`, and the widest of `srcset` stands in where `src` is a placeholder. With no image at all, a single
-    field gets the page's `og:image`, unless the record comes from a loop. A list gets every image
-    inside its matches, once each. By default it runs on a model's `image` fields.
+    The field may select the `<img>`, an element around it, or its `src`. A lazy-load attribute is
+    preferred to `src`. If `src` is a placeholder, the widest image of `srcset` is used. If there is no
+    image, a single field gets the page's `og:image`, unless the record comes from a loop. A list field
+    gets each image inside its matches once.
     """
 
     do = "poster"

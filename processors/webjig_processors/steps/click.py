@@ -9,10 +9,11 @@ from webjig_processors.field_names import check_field_name
 
 
 class Click(ElementStep):
-    """Clicks an element, then waits until what the click started has settled. Later steps see the new page.
+    """Clicks an element, then waits until the page has settled. Later steps see the new page.
 
-    In a loop, `"xpath": "."` clicks the item. If the click leads to another page, the pass goes on there,
-    and the loop goes back to its own page for the next item. A link to a new window opens in the same tab.
+    In a loop, `"xpath": "."` clicks the item. If the click leads to another page, the remaining steps
+    run there, and the loop returns to its own page for the next item. A link to a new window opens in
+    the same tab.
     """
 
     do = "click"
@@ -34,7 +35,9 @@ class Click(ElementStep):
         ' new. For a "load more" button.',
     )
     max: int | None = Field(
-        None, ge=1, description="With `until`, the most clicks. Without it, 10,000 are an error."
+        None,
+        ge=1,
+        description="With `until`, the maximum number of clicks. If it is not set, the step fails after 10,000.",
     )
     download: str | None = Field(
         None,

@@ -3,7 +3,7 @@ from webjig.plugin.helpers import copy_record, limits
 
 
 class Emit(Step):
-    """Sends a copy of the record on. The script goes on, and the record stays as it is."""
+    """Outputs a copy of the record. The script continues, and the record keeps its fields."""
 
     do = "emit"
     example = Example(
@@ -14,7 +14,7 @@ class Emit(Step):
 
     async def run(self, context: Context) -> None:
         if len(context.emitted) >= limits.RECORDS_PER_PAGE:
-            raise LimitError(f"the page passes the limit of {limits.RECORDS_PER_PAGE:,} records")
+            raise LimitError(f"the page exceeds the limit of {limits.RECORDS_PER_PAGE:,} records")
         fields = copy_record(context.record)
         context.emitted.append(
             Emitted(fields, context.page, dict(context.sources), context.missing, context.loops > 0)

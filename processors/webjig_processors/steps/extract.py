@@ -31,7 +31,7 @@ class Extract(Step):
 
     fields: dict[str, Any] = Field(
         min_length=1,
-        description="Each field's name, and its source as docs/reference/language/keys.md describes it.",
+        description="Maps each field's name to an XPath, or to an object of field keys such as `css` and `then`.",
     )
 
     @classmethod

@@ -15,7 +15,9 @@ _NEXT_PAGE = re.compile(
 
 
 class Follow(RequestStep):
-    """Schedules every link that it selects, on any site. The templates that match there run on it later."""
+    """Adds the selected links to the crawl, on any site. The templates that match those pages run on them
+    later.
+    """
 
     do = "follow"
     example = Example(
@@ -29,9 +31,12 @@ class Follow(RequestStep):
 
     carry: bool = Field(
         False,
-        description="Hands the record to the next page's template, which runs once for each such record.",
+        description="Passes the record to the linked page's template, which runs once for each record passed "
+        "to it.",
     )
-    same_depth: bool = Field(False, description="The link costs no depth, as suits a next-page link.")
+    same_depth: bool = Field(
+        False, description="The link does not count towards `max_depth`. Use it for next-page links."
+    )
     priority: int | str | None = Field(
         None, description="A whole number, or NORMAL, MEDIUM, HIGH or HIGHEST."
     )
@@ -52,7 +57,7 @@ class Follow(RequestStep):
             requests.query + (self.form or "")
         ):
             compiler.warn(
-                'a next page costs depth, so max_depth will cut the list short; add "same_depth": true'
+                'each next page adds to the depth, so max_depth will cut the list short; add "same_depth": true'
             )
         session = None if self.session is None else compiler.expression(self.session, "session")
         if self.carry:
@@ -61,7 +66,7 @@ class Follow(RequestStep):
         async def run(context: Context) -> None:
             found = requests(context)
             if len(context.output.links) + len(found) > limits.LINKS_PER_PAGE:
-                raise LimitError(f"the page passes the limit of {limits.LINKS_PER_PAGE:,} links")
+                raise LimitError(f"the page exceeds the limit of {limits.LINKS_PER_PAGE:,} links")
             if self.carry:
                 record = json.loads(json_bytes(copy_record(context.record)))
                 try:

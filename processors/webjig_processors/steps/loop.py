@@ -20,9 +20,11 @@ from webjig_processors.passes import compile_pass, run_pass
 class Loop(Step):
     """Runs steps for each item, or while a condition holds.
 
-    Each pass sees `index` (from 0), selects from the item, and works on its own copy of the record: only
-    variables outlive it. A loop over items goes back to its own page after each, and a step that fails ends
-    only that item's pass. A page reached in a `while` pass stays.
+    In each iteration, `index` counts from 0 and selectors start at the item. An iteration works on its
+    own copy of the record, so only changes to variables outlast it.
+
+    A loop over items returns to its own page after each item, and a failed step ends only that
+    iteration. A `while` loop stays on the page that it has reached.
     """
 
     do = "loop"
@@ -46,12 +48,16 @@ class Loop(Step):
     css: str | None = Field(None, description="The items, as a CSS selector.")
     jmespath: str | None = Field(None, description="The items, from a JSON page or item.")
     over: str | None = Field(None, description="The items, as an expression that gives a list.")
-    condition: str | None = Field(None, alias="while", description="An expression, tested before each pass.")
+    condition: str | None = Field(
+        None, alias="while", description="An expression, tested before each iteration."
+    )
     variable: str = Field("item", alias="as", description="The variable for the item's text or JSON value.")
     max: int | None = Field(
-        None, ge=0, description="Ends the loop. Without it, 10,000 `while` passes are an error."
+        None,
+        ge=0,
+        description="The maximum number of iterations. If it is not set, a `while` loop fails after 10,000.",
     )
-    steps: list[Any] = Field(min_length=1, description="What each pass runs.")
+    steps: list[Any] = Field(min_length=1, description="The steps of each iteration.")
 
     def compile(self, compiler: Compiler) -> Action:
         choices = {"xpath": self.xpath, "css": self.css, "jmespath": self.jmespath, "over": self.over}

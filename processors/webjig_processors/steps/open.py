@@ -5,7 +5,9 @@ from webjig_processors.requests import Requests, RequestStep
 
 
 class Open(RequestStep):
-    """Fetches one page now, as politely as any other. Later steps see it; variables and the record stay."""
+    """Fetches one page immediately, within the politeness limits. Later steps see that page, and keep the
+    variables and the record.
+    """
 
     do = "open"
     example = Example(

@@ -36,14 +36,15 @@ class Scroll(ElementStep):
     max: int | None = Field(
         None,
         ge=1,
-        description="The most batches to load; with `steps`, the most screenfuls. Without it, 10,000 are an error.",
+        description="The maximum number of batches to load or, with `steps`, of screenfuls. If it is not set,"
+        " the step fails after 10,000.",
     )
 
     steps: list[Any] | None = Field(
         None,
         min_length=1,
-        description="For a list that keeps only its visible rows: these run now and after each screenful, down to"
-        " the end. A record that the screenful before gave too is dropped.",
+        description="For a list that keeps only its visible rows. These steps run at the start and after each"
+        " screenful, to the end. Records that the previous screenful also gave are dropped.",
     )
 
     def compile(self, compiler: Compiler) -> Action:

@@ -4,8 +4,9 @@ from webjig.plugin import Action, Compiler, Context, Example, Step
 
 
 class SetVar(Step):
-    """Assigns the nearest enclosing variable of that name. If there is none it makes one, which the
-    following steps of this block and their children see."""
+    """Sets a variable. If none of that name is in scope, it creates one for the following steps of this
+    block, including nested steps.
+    """
 
     do = "set-var"
     reads_record = False

@@ -11,8 +11,8 @@ _LOOK_EVERY = 0.5  # seconds; a response to a script's request need not change t
 class Wait(ElementStep):
     """Waits until a selector matches, or an expression is true.
 
-    Loading and every action wait for the page's requests and short timers by themselves. This step is for
-    what comes later, or by a WebSocket.
+    Page loads and actions already wait for the page's requests and short timers. Use this step for
+    content that arrives later, or over a WebSocket.
     """
 
     do = "wait"
@@ -25,7 +25,7 @@ class Wait(ElementStep):
 
     until: str | None = Field(None, description="An expression to wait for, in place of an element.")
     timeout: float = Field(10, gt=0, le=3600, description="How many seconds to wait at most.")
-    optional: bool = Field(False, description="Go on when the time is up, and don't fail.")
+    optional: bool = Field(False, description="Continue after the timeout instead of failing.")
 
     def compile(self, compiler: Compiler) -> Action:
         holds, explain = self._condition(compiler)

@@ -78,7 +78,7 @@ def _example(example: Example) -> list[str]:
 def _functions() -> list[str]:
     named = sorted(FUNCTIONS.all().items(), key=lambda pair: pair[0].lower())
     functions = [function for name, function in named if name == function.name]
-    blocks = ["What [expressions](expressions.md) can call."]
+    blocks = ["These functions can be called in [expressions](expressions.md)."]
     blocks.append(", ".join(f"[{function.name}](#{function.name.lower()})" for function in functions))
     for function in functions:
         blocks += _function(function)

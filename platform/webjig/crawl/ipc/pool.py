@@ -128,7 +128,7 @@ class WorkerPool:
         if not process.is_ready:
             self.fail(WebjigError("a worker ended as it started; the lines above may say why"))
             return
-        log.warning("a worker %s; another takes its place", "was stuck" if process.was_stuck else "died")
+        log.warning("a worker %s; it is being replaced", "was stuck" if process.was_stuck else "died")
         replacing = asyncio.create_task(self._replace())
         self._background.add(replacing)
         replacing.add_done_callback(self._background.discard)

@@ -60,6 +60,6 @@ class Watched(Generic[T]):
                 error = thrown
             if awaited is None and spent > limits.PAGE_SECONDS and not error:
                 error, spent = (
-                    LimitError(f"the page passes the limit of {limits.PAGE_SECONDS} s of computing"),
+                    LimitError(f"the page exceeds the limit of {limits.PAGE_SECONDS} s of computing"),
                     0.0,
                 )

@@ -84,7 +84,9 @@ class ResponseChecks:
         try:
             if template.blocked and template.blocked(context):
                 raise InvalidResponse(
-                    Failure("blocked", f"{template.name} took it for a block page", retry=True, blocked=True)
+                    Failure(
+                        "blocked", f"{template.name} recognised it as a block page", retry=True, blocked=True
+                    )
                 )
         except StepError as error:
             raise located(error, f"{template.name}: $.blocked") from None

@@ -36,7 +36,7 @@ class LinkFinder:
         if refresh:
             hrefs[refresh[1]] = None
         if len(hrefs) > limits.LINKS_PER_PAGE:
-            raise LimitError(f"the page passes the limit of {limits.LINKS_PER_PAGE:,} links")
+            raise LimitError(f"the page exceeds the limit of {limits.LINKS_PER_PAGE:,} links")
         if self._kept > _MOST_KEPT:
             self.forget()
         base, rendered = page.base_url, page.snapshot is not None

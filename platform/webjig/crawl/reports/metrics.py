@@ -13,7 +13,7 @@ from webjig.errors import UsageError
 from webjig.store.database import Database
 
 _COUNTERS = {
-    "pages": "Pages that have ended, well or not",
+    "pages": "Pages finished, including failures",
     "failed": "Pages that have failed",
     "records": "Records seen",
     "problems": "Failed steps and rejected records",

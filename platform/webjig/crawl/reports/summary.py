@@ -100,7 +100,7 @@ class Summary:
             ]
         for group in self.problems[:_MOST_SHOWN]:
             cause = ": ".join(filter(None, (group.template, group.field, group.reason.partition("\n")[0])))
-            lines.append(f"  {group.kind:7}  {group.count:,} x {cause} (as on {group.url})")
+            lines.append(f"  {group.kind:7}  {group.count:,} x {cause} (for example on {group.url})")
         lines += [f"  warning  {text}" for text in (*self.alarms[:_MOST_SHOWN], *self.warnings[:_MOST_SHOWN])]
         if len(self.nodes) > 1 or self.state in ("running", "paused"):
             lines += [f"  node     {node}" for node in self.nodes]

@@ -31,7 +31,7 @@ class UrlStatus:
     def __str__(self) -> str:
         lines = [f"Run {self.run} of {self.crawl}: {self.explanation}"]
         if self.depth is not None:
-            lines.append(f"  found at depth {self.depth}, by way of:" if self.path else "  it is a seed")
+            lines.append(f"  found at depth {self.depth}, through:" if self.path else "  it is a seed")
         return "\n".join(
             [*lines, *(f"    {url}" for url in self.path), *(f"  {text}" for text in self.problems)]
         )

@@ -43,7 +43,7 @@ def read_seeds(path: Path) -> Iterator[tuple[str, Seed]]:
         row = dict(zip(headings, cells, strict=False))
         url = _NOTE.sub("", cells[column]) if column < len(cells) else ""
         if not url or url.casefold() in _URL_HEADINGS:
-            log.warning("%s: no URL, so the row is passed over", place)
+            log.warning("%s: no URL, so the row is skipped", place)
             continue
         if re.search(r"\shttps?://", url):
             raise UsageError(f"{place}: it has several URLs; give each a line of its own")

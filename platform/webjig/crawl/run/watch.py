@@ -168,7 +168,7 @@ class WatchRunner(Runner):
                 )
                 self._say(
                     "pass",
-                    f"a pass has failed, and will go on: {str(error).partition('; nothing is lost')[0]}",
+                    f"a pass has failed, and will be resumed: {str(error).partition('; nothing is lost')[0]}",
                 )
                 if self._spec.observer:
                     self._spec.observer.failed(str(error))

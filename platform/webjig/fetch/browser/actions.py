@@ -115,7 +115,7 @@ async def _revealed(text: str, view: FrameView, session: Session) -> str:
         return text
     origin = await view.origin()
     if withheld := names - session.secrets_for(f"{origin}/"):
-        place = origin if site_of(f"{origin}/") else "a frame of no site"
+        place = origin if site_of(f"{origin}/") else "a frame with no origin"
         raise StepError(f"the secret {min(withheld)!r} is not for {place}")
     return secrets.reveal(text, names)
 

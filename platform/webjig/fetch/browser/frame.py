@@ -43,7 +43,7 @@ class FrameView:
         answer = await self.evaluate(expression, seconds, userGesture=gesture)
         if "exceptionDetails" in answer:
             cause = answer["result"].get("description", "").partition("\n")[0]
-            raise CdpError(f"the page can't be worked: {cause:.200}")
+            raise CdpError(f"the browser can't act on the page: {cause:.200}")
         return answer["result"].get("value")
 
     async def look(self) -> None:

@@ -218,7 +218,7 @@ def fetch_error(error: Exception, url: str, timeout: float) -> FetchError:
     if is_out_of_descriptors(error):
         return FetchError(TOO_MANY_FILES, "the host is not at fault; raise `ulimit -n`", retry=True)
     if isinstance(error, TimeoutError):
-        return FetchError("timed out", f"no whole reply in {timeout:g} s", retry=True)
+        return FetchError("timed out", f"no complete response in {timeout:g} s", retry=True)
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         cause = getattr(error.certificate_error, "verify_message", "")
         return FetchError("TLS certificate not trusted", f"{cause}; see the settings ca_file and verify_tls")
@@ -240,7 +240,7 @@ def fetch_error(error: Exception, url: str, timeout: float) -> FetchError:
     if isinstance(error, aiohttp.ClientPayloadError):
         return FetchError("body cut short", retry=True)
     if isinstance(error, aiohttp.ClientResponseError):
-        return FetchError("reply is not HTTP", "its head is malformed or too large", retry=True)
+        return FetchError("reply is not HTTP", "its headers are malformed or too large", retry=True)
     if isinstance(error, ValueError):
         return FetchError("request can't be sent", "its URL or a header is not valid")
     return FetchError("connection lost", retry=True)

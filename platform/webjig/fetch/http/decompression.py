@@ -15,11 +15,11 @@ _MOST_MEMBERS = 100_000
 
 
 def too_large(limit: int) -> FetchError:
-    return FetchError("body too large", f"it passes the limit of {limit:,} bytes")
+    return FetchError("body too large", f"it exceeds the limit of {limit:,} bytes")
 
 
 def _cut_short() -> FetchError:
-    return FetchError("body cut short", "its compressed stream does not end", retry=True)
+    return FetchError("body cut short", "its compressed data is incomplete", retry=True)
 
 
 def _damaged(coding: str) -> FetchError:

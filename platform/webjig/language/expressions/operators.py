@@ -26,7 +26,7 @@ def _mismatch(symbol: str, left: Any, right: Any) -> ValueError:
     kinds = {type(left), type(right)}
     hint = ""
     if type(None) in kinds:
-        hint = "; give a missing value a stand-in, as in (x or '') or (x or 0)"
+        hint = "; give a missing value a default, as in (x or '') or (x or 0)"
     elif str in kinds and kinds & NUMBERS:
         hint = "; convert one with number() or str()"
     return ValueError(f"{symbol} can't be used on {kind_of(left)} and {kind_of(right)}{hint}")
@@ -185,7 +185,7 @@ def set_item(container: Any, index: Any, value: Any) -> None:
 def delete_item(container: Any, index: Any) -> None:
     place = _place(container, index)
     if type(container) is dict and place not in container:
-        raise ValueError(f"the object has no key {place!r:.60}; .pop(key, null) doesn't mind that")
+        raise ValueError(f"the object has no key {place!r:.60}; .pop(key, null) allows a missing key")
     del container[place]
 
 

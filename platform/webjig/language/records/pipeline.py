@@ -69,7 +69,7 @@ class RecordPipeline:
             text = json_bytes(fields).decode()
             if (room := room - len(text)) < 0:
                 context.report(
-                    StepError(f"the records pass the limit of {limits.RECORD_BYTES_PER_PAGE:,} bytes")
+                    StepError(f"the records exceed the limit of {limits.RECORD_BYTES_PER_PAGE:,} bytes")
                 )
                 return
             context.output.records.append(

@@ -42,56 +42,78 @@ class TemplateSchema(Schema):
     whole_keys = ("login", "auth")
 
     json_schema: str = Field("", alias="$schema", description="Where an editor finds the JSON Schema.")
-    name: str = Field(min_length=1, max_length=200, description="Names the template. Unique in a database.")
-    description: str = Field("", description="For people.")
-    sets: list[str] = Field([], description="Names under which templates are crawled together.")
-    url_pattern: str = Field(description="A regex, searched for in each page's URL after redirects.")
+    name: str = Field(
+        min_length=1, max_length=200, description="The template's name. It must be unique in a database."
+    )
+    description: str = Field("", description="A note for readers. webjig ignores it.")
+    sets: list[str] = Field(
+        [], description="Named groups that the template belongs to. `crawl SET` crawls a whole group."
+    )
+    url_pattern: str = Field(
+        description="The script runs on pages whose URL, after redirects, contains a match of this regex."
+    )
     seeds: list[Any] = Field(
         [],
-        description="Where the crawl starts: URLs, or objects with `url`, `priority` and `every`. "
-        "A sitemap or a feed is expanded. All seeds of a crawl are pooled.",
+        description="Where the crawl starts: URLs, or objects with `url`, `priority` and `every`. A sitemap "
+        "or a feed is expanded. The templates of a crawl share their seeds.",
     )
     max_depth: int = Field(
         5,
         ge=0,
         le=1_000_000,
-        description="How many links the crawl goes from these seeds, which are at depth 0.",
+        description="How many links deep the crawl goes. The seeds are at depth 0.",
     )
-    fetch: Literal["static", "browser"] = Field("static", description="Over plain HTTP, or in Chromium.")
+    fetch: Literal["static", "browser"] = Field(
+        "static", description="`static` fetches over plain HTTP, and `browser` in Chromium."
+    )
     load: list[Literal["images", "fonts", "media"]] = Field(
-        [], description="What the browser loads although it does not by default."
+        [], description="Resources for the browser to load that it normally skips: images, fonts or media."
     )
     links: Literal["site", "matching", "none"] | None = Field(
         None,
-        description="Which links are followed automatically on this template's sites: all that stay on the crawl's "
-        "sites, those that some `url_pattern` matches, or none. `site` by default, `none` if the script has a "
-        "`follow`. Where templates share a site, the widest wins.",
+        description="Which links on this template's sites are followed automatically: `site` (all that stay "
+        "on the crawl's sites), `matching` (those that match a `url_pattern`) or `none`. The "
+        "default is `site`, or `none` if the script has a `follow`. If templates share a site, "
+        "the widest choice applies.",
     )
-    allow: str | list[str] = Field([], description="URL regexes: more to crawl, beyond the seeds' sites.")
+    allow: str | list[str] = Field(
+        [], description="Regexes for more URLs to crawl, such as those outside the seeds' sites."
+    )
     deny: str | list[str] = Field(
         [],
-        description="URL regexes: what is never fetched on this template's sites (on all, if it has no seeds).",
+        description="Regexes for URLs that are never fetched. They apply to this template's sites, or to all "
+        "sites if it has no seeds.",
     )
     priorities: dict[str, int | str] = Field(
-        {}, description="The priority of URLs, by the first of these regexes that is found in them."
+        {}, description="Maps URL regexes to priorities. The first one that matches applies."
     )
-    once: bool = Field(False, description="Its pages are fetched in one pass only, and again if it changes.")
+    once: bool = Field(
+        False,
+        description="Fetch each matching page only once, instead of at every crawl. Editing the template "
+        "fetches them again.",
+    )
     model: str | None = Field(None, description="The model that records are checked against.")
     key: list[str] | None = Field(
         None, description="The fields that identify a record. By default the model's."
     )
-    volatile: list[str] = Field([], description="Fields whose change alone makes no new version of a record.")
-    timezone: str = Field("UTC", description="For times that name no zone: `Asia/Shanghai`, or `+08:00`.")
+    volatile: list[str] = Field(
+        [],
+        description="Fields, such as view counters, whose change alone does not make a new version of a record.",
+    )
+    timezone: str = Field(
+        "UTC", description="The time zone of times that give none, such as `Asia/Shanghai` or `+08:00`."
+    )
     locale: str | None = Field(
-        None, description="For dates and numbers, such as `en-GB`. By default the page's."
+        None,
+        description="The locale for reading dates and numbers, such as `en-GB`. By default the page's language.",
     )
     encoding: str | None = Field(
         None, description="The pages' encoding, where they declare none or a wrong one."
     )
     headers: dict[str, Any] | str = Field(
         {},
-        description='Sent to this template\'s sites and no other. A value is text, or `{"expr": ...}`. '
-        "The whole may be one expression instead.",
+        description='Request headers, sent only to this template\'s sites. Each value is text or `{"expr": '
+        "...}`. One expression that gives all the headers works too.",
     )
     auth: dict[str, Any] | None = Field(
         None,
@@ -106,8 +128,8 @@ class TemplateSchema(Schema):
     )
     blocked: str | None = Field(
         None,
-        description="An expression that is true on a block or CAPTCHA page of this template's sites. "
-        "Such a page slows the host and is retried, not scraped.",
+        description="An expression that is true on a block or CAPTCHA page of this template's sites. Such a "
+        "page is not scraped: webjig slows down and retries it.",
     )
     script: list[Any] = Field(description="The steps that run on each matching page.")
     processors: list[Any] = Field(

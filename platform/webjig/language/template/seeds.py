@@ -40,11 +40,11 @@ class Seed(msgspec.Struct, frozen=True):
     def urls(self, params: Mapping[str, str]) -> Iterator[str]:
         """Every URL that it stands for. Raises ValueError before the first if it is wrong."""
         if other := _OTHER_RANGE.search(self.url):
-            raise ValueError(f"{other[0]} is no range; a range is of numbers, and is written like [1-50]")
+            raise ValueError(f"{other[0]} is not a range; write a range of numbers like [1-50]")
         pieces = _RANGE.split(_PARAMETER.sub(lambda match: _fill(match, params), self.url))
         ranges = [_numbers(*pieces[at : at + 3]) for at in range(1, len(pieces), 4)]
         if math.prod(len(numbers) for numbers, _ in ranges) > limits.SEEDS_PER_RANGE:
-            raise ValueError(f"its ranges pass the limit of {limits.SEEDS_PER_RANGE:,} URLs")
+            raise ValueError(f"its ranges exceed the limit of {limits.SEEDS_PER_RANGE:,} URLs")
         if len(ranges) > 20:
             raise ValueError("it has more than 20 ranges")
         for text in _combinations(pieces[0], pieces[4::4], ranges):

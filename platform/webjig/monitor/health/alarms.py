@@ -20,7 +20,7 @@ class Alarm:
     after_edit: bool = False  # the template or its model has changed since the last healthy pass
 
     def __str__(self) -> str:
-        where = f" (as on {', '.join(self.urls)})" * bool(self.urls)
+        where = f" (for example on {', '.join(self.urls)})" * bool(self.urls)
         return f"{self.template}: {f'{self.field}: ' * bool(self.field)}{self.message}{where}"
 
 

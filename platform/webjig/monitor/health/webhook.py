@@ -25,4 +25,4 @@ def call_webhook(url: str, alarms: Sequence[Alarm]) -> None:
     except requests.RequestException as error:
         failure = type(error).__name__
     if failure:
-        log.warning("the webhook at %s was not told of the alarms: %s", origin_of(f"{url}/"), failure)
+        log.warning("the webhook at %s did not receive the alarms: %s", origin_of(f"{url}/"), failure)

@@ -131,7 +131,7 @@ def _first_cause(error: BaseException) -> str:
 
 def _reason(reply: requests.Response) -> str:
     if reply.status_code in (401, 403):
-        return "the user name or the password is wrong or missing, or lacks the right"
+        return "the user name or the password is wrong or missing, or the user lacks permission"
     try:
         error = reply.json()["error"]
         details = [line for detail in error.get("details", ()) for line in detail.get("errorMessages", ())]

@@ -87,7 +87,7 @@ window.navigation?.addEventListener?.("navigate", (event) => {
 
 async function madeFile(url, name) {
   const blob = blobs.get(url) ?? (await (await fetch(url)).blob());
-  if (blob.size > LARGEST_MADE_FILE) throw `it passes the limit of ${LARGEST_MADE_FILE} bytes`;
+  if (blob.size > LARGEST_MADE_FILE) throw `it exceeds the limit of ${LARGEST_MADE_FILE} bytes`;
   const reader = new FileReader();
   await new Promise((resolve, reject) => {
     Object.assign(reader, { onload: resolve, onerror: () => reject(reader.error) }).readAsDataURL(blob);

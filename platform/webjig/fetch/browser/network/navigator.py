@@ -171,7 +171,7 @@ class Navigator:
                     permit.answered(status, headers)
                     return await self._read(event["requestId"], request.url, status, headers)
             except TimeoutError:
-                raise timed_out(f"no whole reply in {self._session.timeout:g} s") from None
+                raise timed_out(f"no complete response in {self._session.timeout:g} s") from None
 
     def _prepare(self, event: Json, visit: BrowserVisit) -> tuple[Request, str | None, Json]:
         """The request as the throttle sees it, where it was redirected from, and what to change in it."""
