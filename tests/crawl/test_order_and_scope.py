@@ -182,7 +182,7 @@ def test_why_tells_the_way_to_a_page_or_the_rule_against_it(jig, serve):
     jig.crawl()
     told = webjig("why", f"{site.origin}/item/1#top").stdout
     assert "scraped by items" in told
-    assert told.endswith(f"depth 2, by way of:\n    {site.origin}/\n    {site.origin}/list\n")
+    assert told.endswith(f"depth 2, through:\n    {site.origin}/\n    {site.origin}/list\n")
     expected = {"/secret": "deny secret", "/closed": "robots.txt", "/gone": "HTTP 404", "/a.zip": ".zip file"}
     for path, words in (
         expected | {"/item/2": "max_depth", "/unlinked": "no fetched page has linked"}

@@ -34,12 +34,23 @@ def test_the_examples_of_the_readme_and_the_python_pages_run():
     assert len(list(Path().glob("*.html"))) > 36
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_the_manuals_links_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
-    targets = [
-        page.parent / link
-        for page in pages
-        for link in re.findall(r"\]\((?!http)([\w./-]+)", page.read_text())
+    links = [
+        (page.parent / path if path else page, anchor)
+        for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+        for path, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text())
     ]
-    assert len(targets) > 20
-    assert [target for target in targets if not target.exists()] == []
+    assert len(links) > 20
+    assert [target for target, _ in links if not target.exists()] == []
+    assert [(target, anchor) for target, anchor in links if anchor and anchor not in anchors(target)] == []
+
+
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs/README.md").read_text()
+    pages = [str(page.relative_to(ROOT / "docs")) for page in ROOT.glob("docs/**/*.md")]
+    assert [page for page in pages if f"({page})" not in index] == ["README.md"]

@@ -27,7 +27,7 @@ def test_the_table_is_the_codes():
         "cells of": [limits.DOCUMENT_CELLS],
         "a download": [limits.DOWNLOAD_BYTES],
         "robots.txt": [limits.ROBOTS_BYTES],
-        "a reply's head": [limits.HEADER_BYTES, limits.HEADER_LINES],
+        "a response's headers": [limits.HEADER_BYTES, limits.HEADER_LINES],
         "a whole request": [defaults.timeout],
         "`Retry-After`": [retries.LONGEST_RETRY_AFTER],
         "redirects": [limits.REDIRECTS],
@@ -45,7 +45,7 @@ def test_the_table_is_the_codes():
         "a template": [limits.TEMPLATE_BYTES, limits.TEMPLATE_NESTING],
         "a file of": [limits.TEMPLATE_FILE_BYTES],
         "URLs from": [limits.SEEDS_PER_RANGE],
-        "passes of": [limits.WHILE_PASSES],
+        "iterations of": [limits.WHILE_PASSES],
         "steps of": [limits.EXPRESSION_STEPS],
         "one text": [limits.EXPRESSION_VALUE_SIZE],
         "one list": [values.MOST_ITEMS],
@@ -54,8 +54,8 @@ def test_the_table_is_the_codes():
         "computing": [limits.PAGE_SECONDS],
         "a browser's wait": [frame.SETTLE_SECONDS],
         "a page's JavaScript": [defaults.timeout],
-        "replies to": [traffic.RESPONSES_KEPT, limits.BODY_BYTES],
-        "visits of": [window.VISITS_PER_WINDOW],
+        "responses to": [traffic.RESPONSES_KEPT, limits.BODY_BYTES],
+        "visits in": [window.VISITS_PER_WINDOW],
     }
     rows = re.findall(r"(?m)^\| (.+?) \| (\d.*?) \|", DOC.read_text().partition("\n## ")[0])
     stated = {
