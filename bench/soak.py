@@ -147,7 +147,7 @@ def measure(
 ) -> Iterator[tuple[str, str]]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     chance, web = random.Random(1), Web(host_count, templates)
-    changes, troubled = Changes(web, chance), chance.sample(web.hosts, max(2, host_count // 10))
+    changes, troubled = Changes(web, chance), chance.sample(web.hosts, max(2, host_count * 2 // 5))
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         postgres = None if sqlite else stack.enter_context(Postgres())

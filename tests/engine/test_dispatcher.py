@@ -40,7 +40,7 @@ def test_limits_hold_and_every_page_ends_once_whatever_the_timing(simulate, cloc
     assert max(Counter(each.entry.url for each in run.outcomes if each.state == "done").values()) == 1
     assert web.most_open["all"] <= concurrency
     assert all(web.most_open[host] <= per_host and web.shortest_gap(host) >= delay - 1e-9 for host in HOSTS)
-    assert run.limit.open == 0
+    assert not run.limit.open
 
 
 def test_the_limits_are_used_to_the_full(simulate, clock):

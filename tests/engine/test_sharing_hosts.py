@@ -6,6 +6,7 @@ import pytest
 
 from webjig.crawl.cluster.leases import Leases
 from webjig.crawl.commit.host_locks import HostLockClient
+from webjig.crawl.engine.permits import ConcurrencyLimit
 from webjig.frontier.politeness import PolitenessPolicy, SlotReport
 from webjig.frontier.queues import leased_name
 from webjig.store.crawls import host_locks, nodes, runs
@@ -41,6 +42,16 @@ def test_runs_use_a_host_one_at_a_time_and_keep_its_limits_together(
     assert (web.most_open["a.example"] <= 2, web.shortest_gap("a.example") >= delay - 1e-9) == (True, True)
     order = [url.split("/")[3] for _, url in web.log]
     assert order != sorted(order), "no run waits for another's end"
+
+
+def test_hung_sites_that_fill_the_concurrency_limit_do_not_hold_up_another(simulate, clock):
+    web = simulate.web(lambda url, earlier: simulate.response(seconds=0.02 if "well" in url else 600))
+    limit, began = ConcurrencyLimit(4), clock.now
+    for host in ("a", "b"):
+        simulate.run(web, [f"http://{host}.example/{number}" for number in range(9)], limit=limit)
+    well = simulate.run(web, [f"http://well.example/{number}" for number in range(5)], limit=limit)
+    clock.run(30)
+    assert (well.ended_at - began < 5, web.most_open["well.example"], web.most_open["all"]) == (True, 1, 5)
 
 
 def test_a_killed_run_holds_no_host(simulate, clock, database):

@@ -176,7 +176,7 @@ class Dispatcher:
         """A task that waits for a slow host leaves its place to another, within reason."""
         most, count = self._settings.concurrency, len(self.tasks)
         return (
-            self._permits.limit.has_room(self.dispatch)
+            self._permits.has_room(self.dispatch)
             and count - len(self.permit_queue) < most
             and (count < 8 * most or bool(self._robots.wanted))
         )

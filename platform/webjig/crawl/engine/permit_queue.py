@@ -89,7 +89,7 @@ class PermitQueue:
             free_at = slot.free_at()
             if free_at is not None and free_at > now:
                 wakes_at = min(wakes_at or free_at, free_at)
-            elif free_at is not None and self.permits.limit.has_room(self.dispatch):
+            elif free_at is not None and self.permits.has_room(self.dispatch):
                 is_paced = self.permits.begin(holder, (slot,))
                 self._answer(holder, PermitReply(number, is_paced, until=self.ownership.until))
         return wakes_at

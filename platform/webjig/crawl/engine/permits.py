@@ -10,6 +10,8 @@ from webjig.frontier.contract import Entry
 from webjig.frontier.politeness import Slot
 from webjig.frontier.scheduler import Scheduler
 
+SLOW_SECONDS = 2.0  # of a request
+
 
 class WorkerHandle(Protocol):
     """A worker process, as one run's dispatcher sees it."""
@@ -55,18 +57,21 @@ class ConcurrencyLimit:
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self.open = 0
+        self.open: dict[PermitHolder, None] = {}  # the oldest first
         self._waiting: dict[Callable[[], None], None] = {}
 
     def has_room(self, retry: Callable[[], None]) -> bool:
         """If it has none, `wake` calls `retry` once it has."""
-        if self.open >= self._limit:
+        if len(self.open) >= self._limit:
             self._waiting[retry] = None
-        return self.open < self._limit
+        return len(self.open) < self._limit
+
+    def has_slow_request(self, now: float) -> bool:
+        return bool(self.open) and now - next(iter(self.open)).begun_at >= SLOW_SECONDS
 
     def wake(self) -> None:
         """Offers any room to the runs that have waited longest."""
-        while self._waiting and self.open < self._limit:
+        while self._waiting and len(self.open) < self._limit:
             retry = next(iter(self._waiting))
             del self._waiting[retry]
             retry()
@@ -75,14 +80,18 @@ class ConcurrencyLimit:
 class Permits:
     def __init__(self, scheduler: Scheduler, limit: ConcurrencyLimit, clock: Callable[[], float]) -> None:
         self._scheduler, self.limit, self._clock = scheduler, limit, clock
-        self.open = 0
+        self._open: set[PermitHolder] = set()
+
+    def has_room(self, retry: Callable[[], None]) -> bool:
+        """Slow or hung hosts of other runs can use up the limit. A run then gets one permit anyway."""
+        return self.limit.has_room(retry) or (not self._open and self.limit.has_slow_request(self._clock()))
 
     def begin(self, holder: PermitHolder, slots: tuple[Slot, ...]) -> bool:
         """Returns whether the permit is paced: whether a delay counts from when its request leaves."""
         holder.slots, holder.has_permit, holder.has_started = slots, True, False
         holder.begun_at = self._clock()
-        self.open += 1
-        self.limit.open += 1
+        self._open.add(holder)
+        self.limit.open[holder] = None
         for slot in slots:
             slot.begin()
         return any(slot.delay for slot in slots)
@@ -99,8 +108,8 @@ class Permits:
             return
         self.started(holder, released.answered_at if released else None)
         holder.has_permit = False
-        self.open -= 1
-        self.limit.open -= 1
+        self._open.discard(holder)
+        self.limit.open.pop(holder, None)
         status, latency = (released.status, released.latency) if released else (None, None)
         if released and released.retry_after:
             holder.slots[0].pause(self._clock() + released.retry_after)
@@ -116,6 +125,7 @@ class Permits:
 
     def close(self) -> None:
         """Gives the room of the open permits to the other runs. Permits that end later count for nothing."""
-        self.limit.open -= self.open
+        for holder in self._open:
+            self.limit.open.pop(holder, None)
         shared, self.limit = self.limit, ConcurrencyLimit(0)
         shared.wake()
