@@ -20,6 +20,7 @@ PARTS = (
     "learning",
     "upkeep",
     "studio",
+    "soak",
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, func, select, text, update
 
 from webjig.frontier.contract import FAILED, QUEUED, WAITING, Entry, Frontier, Known, Outcome
 from webjig.frontier.key_value import StoredEntry
-from webjig.store.bulk import chunks, execute_many
+from webjig.store.bulk import chunks, execute_many, rows_among
 from webjig.store.schema.tables import pages
 
 _FEW = 32
@@ -29,9 +29,7 @@ _INSERT = f"INSERT INTO pages ({', '.join(_WRITTEN)}, run) VALUES ({'?, ' * len(
 _ONE = " WHERE run = ? AND key = ?"
 _REOPEN = "UPDATE pages SET " + ", ".join(f"{name} = ?" for name in _WRITTEN) + _ONE
 _FINISH = "UPDATE pages SET state = ?, status = ?, reason = ?, detail = ?, due_at = ?, attempts = ?" + _ONE
-_KNOWN = select(pages.c.key, *(pages.c[name] for name in Known._fields)).where(
-    pages.c.run == bindparam("run"), pages.c.key.in_(bindparam("keys", expanding=True))
-)
+_KNOWN = f"SELECT key, {', '.join(Known._fields)} FROM pages WHERE run = ? AND key IN {{}}"
 # Written out, since a partial index is used only for a literal.
 _IS_QUEUED, _IS_WAITING = text(f"state = '{QUEUED}'"), text(f"state = '{WAITING}'")
 _FIRST = (
@@ -68,11 +66,7 @@ class SqlFrontier(Frontier):
         self._run, self._connection = run, connection
 
     def look_up(self, keys: Sequence[bytes]) -> dict[bytes, Known]:
-        return {
-            row[0]: Known(*row[1:])
-            for chunk in chunks(keys)
-            for row in self._connection().execute(_KNOWN, {"run": self._run, "keys": chunk}).all()
-        }
+        return {row[0]: Known(*row[1:]) for row in rows_among(self._connection(), _KNOWN, keys, self._run)}
 
     def queues(self) -> dict[str, int]:
         return {row[0]: row[1] for row in self._connection().execute(_QUEUES, {"run": self._run})}

@@ -114,7 +114,7 @@ def _verdicts(connection: Connection, names: tuple[str, ...]) -> dict[str, Templ
 
 def _held_counts(connection: Connection, names: list[str]) -> tuple[Counter[str], Counter[str]]:
     """The held changes and the missing records, by template."""
-    missing = {(row.template, row.record) for row in record_pages.missing_rows(connection)}
+    missing = {(row.template, row.record) for row in record_pages.missing_rows_of(connection, names)}
     elsewhere = record_pages.given_elsewhere(connection, {number for _, number in missing})
     return (
         Counter(change.template for change in held_changes(connection, names)),

@@ -34,6 +34,7 @@ POLL_SECONDS = 0.25
 # Each running schedule has its own workers. One that is slow or hung soon stops counting as starting.
 MOST_STARTING, STARTING_SECONDS, MOST_RUNNING = 4, 3, 32
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 4, 300
+IDLE_SECONDS = 20  # a crawl waits so long for its next pass, since starting it again costs more
 STOPPING_SECONDS = 5  # for the pages in flight
 
 
@@ -182,7 +183,8 @@ class Scheduler:
             if starting >= MOST_STARTING or len(self._running) >= MOST_RUNNING:
                 break
             if not (once and schedule.number in self._ended):
-                self._start(schedule, is_alone=len(stored) == 1)
+                idle = 0 if once or len(stored) > MOST_RUNNING / 4 else IDLE_SECONDS
+                self._start(schedule, is_alone=len(stored) == 1, idle_seconds=idle)
         if self._ended and not (
             self._delivery or once
         ):  # a sink that was down need not wait for the next pass
@@ -200,7 +202,7 @@ class Scheduler:
         is_edited = schedule.revisions != self._revisions(schedule)
         return schedule.is_unfinished or is_edited or schedule.due_at <= time.time()
 
-    def _start(self, schedule: Schedule, is_alone: bool) -> None:
+    def _start(self, schedule: Schedule, is_alone: bool, idle_seconds: float) -> None:
         with suppress(BusyError), ExitStack() as held:  # if it is busy, another server runs it
             held.enter_context(self._database.lock(schedule.lock))
             with self._database.write() as connection:
@@ -226,7 +228,11 @@ class Scheduler:
             return
         if not (is_alone or settings.workers):
             settings = settings.model_copy(update={"workers": 1})
-        options: dict[str, Any] = {"watch": True, "until_idle": True, "timetable": partial(next_due, own)}
+        options: dict[str, Any] = {
+            "watch": True,
+            "until_idle": idle_seconds,
+            "timetable": partial(next_due, own),
+        }
         spec = CrawlSpec(own.names, settings, own.params, own.seeds, observer=crawl, **options)
         crawl.handle = CrawlHandle(lambda: self._database, spec, None)
 

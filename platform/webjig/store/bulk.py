@@ -1,10 +1,14 @@
-"""Statements over many rows."""
+"""Plain SQL with ? for its parameters, and statements over many rows.
+
+A statement that runs for every page or pass is plain SQL, or is built only once. Building one with SQLAlchemy
+costs four times as much as running it.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, CursorResult
 
 T = TypeVar("T")
 
@@ -16,11 +20,35 @@ def chunks(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
         yield chunk
 
 
-def execute_many(connection: Connection, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Runs SQL with ? for its parameters once for each row.
+def execute(connection: Connection, statement: str, *parameters: Any) -> "CursorResult[*tuple[Any, ...]]":
+    return connection.exec_driver_sql(_for_driver(connection, statement), parameters)
 
-    For statements that run for every page: SQLAlchemy's own work on a row costs more than SQLite's.
-    """
+
+def execute_many(connection: Connection, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Runs it once for each row."""
     if rows:
-        is_sqlite = connection.dialect.name == "sqlite"
-        connection.exec_driver_sql(statement if is_sqlite else statement.replace("?", "%s"), rows)
+        connection.exec_driver_sql(_for_driver(connection, statement), rows)
+
+
+def rows_among(connection: Connection, query: str, values: Iterable[Any], *parameters: Any) -> Iterator[Any]:
+    """The rows of a query in which {} stands for a list of the values, after any other parameters.
+
+    It runs once for each chunk of the values, and not at all for none.
+    """
+    for chunk in chunks(values):
+        yield from execute(
+            connection, query.format(f"(?{', ?' * (len(chunk) - 1)})"), *parameters, *chunk
+        ).all()
+
+
+def stream(connection: Connection, query: str, *parameters: Any) -> Iterator[Any]:
+    """For a result that may not fit in memory."""
+    options = {"yield_per": 2000}
+    for rows in connection.exec_driver_sql(_for_driver(connection, query), parameters, options).partitions(
+        2000
+    ):
+        yield from rows
+
+
+def _for_driver(connection: Connection, statement: str) -> str:
+    return statement if connection.dialect.name == "sqlite" else statement.replace("?", "%s")

@@ -100,7 +100,7 @@ def stable_number(name: str) -> int:
 def lock_until_commit(connection: Connection, name: str) -> None:
     """Waits for a named lock that ends with the transaction. SQLite has one writer anyway."""
     if connection.dialect.name != "sqlite":
-        connection.execute(select(func.pg_advisory_xact_lock(stable_number(name))))
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(%s::bigint)", (stable_number(name),))
 
 
 class Database:

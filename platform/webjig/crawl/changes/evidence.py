@@ -12,6 +12,7 @@ from webjig.language.records.values import is_empty
 from webjig.language.runtime.output import Problem, Record
 from webjig.language.template.compiled import Template
 from webjig.language.template.fields import page_fields
+from webjig.store.crawls.visits import VisitRow
 from webjig.store.results.record_pages import Missing, RecordPage
 
 # Why a page that answered 200 still counts as not read.
@@ -195,3 +196,10 @@ def _with_old_values(
         elif not read.rows or not pipeline or pipeline.key:  # a row with no key may be an old one with a gap
             records.append(record)
     return records
+
+
+def is_believed(row: VisitRow, visit: Visit) -> bool:
+    """Whether a page that became suspect in an earlier run was the same again in the run that wrote the row."""
+    return (
+        row.failure == LOST_CONTENT and visit.last_good is not None and visit.last_good.since_run != row.run
+    )

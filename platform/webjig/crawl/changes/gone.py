@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from webjig.crawl.changes.evidence import LOST_CONTENT
+from webjig.crawl.changes.evidence import LOST_CONTENT, is_believed
 from webjig.crawl.changes.link_graph import Lost, list_name, reachable
 from webjig.crawl.changes.visits import decode_visit, encode_visit
 from webjig.store.crawls import visits
@@ -60,10 +60,7 @@ def forget_lost_pages(
     updated = [row for row in lost.corrected if row.site not in held_sites]
     for row in visits.failed_in(connection, origin.series, origin.run):
         visit = decode_visit(row.visit)
-        is_confirmed = (
-            row.failure == LOST_CONTENT and visit.last_good and visit.last_good.since_run != origin.run
-        )
-        if is_confirmed and row.site not in held_sites:
+        if is_believed(row, visit) and row.site not in held_sites:
             visit.last_good = None
             updated.append(row._replace(visit=encode_visit(visit), failure=None, failing_since=None))
     visits.save_visits(connection, updated)
@@ -73,10 +70,7 @@ def forget_lost_pages(
 
 def accept_missing(connection: Connection, template: str, origins: Iterable[Origin]) -> int:
     """Takes the template's suspect pages as they now are, and marks all its missing records gone."""
-    origin, rows = (
-        Origin(),
-        [row for row in record_pages.missing_rows(connection) if row.template == template],
-    )
+    origin, rows = Origin(), record_pages.missing_rows_of(connection, [template])
     for origin in origins:
         suspects = [
             row

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from webjig.crawl.changes.evidence import LOST_CONTENT
+from webjig.crawl.changes.evidence import is_believed
 from webjig.crawl.changes.suspects import has_lost_links
 from webjig.crawl.changes.visits import FollowedLink, Links, Visit, decode_visit, encode_visit
 from webjig.frontier.contract import CUT, FAILED, NOT_FOUND, SKIPPED, Entry, Frontier
@@ -77,7 +77,7 @@ def find_lost(
 ) -> Lost:
     """Of the run's own series. Unless it `trusts_frontier` to hold every link, only a 404 or 410 counts."""
     lost, unreached = Lost(), set[bytes]()
-    for keys in chunks(list(visits.keys_not_read_in(connection, series, run))):
+    for keys in chunks(visits.keys_not_read_in(connection, series, run)):
         known = frontier.look_up(keys)
         for key in keys:
             entry = known.get(key)
@@ -115,8 +115,8 @@ def _note_unread(connection: Connection, series: int, run: int, lost: Lost) -> t
     urls, sites = set(), set()
     for row in visits.failed_in(connection, series, run):
         visit = decode_visit(row.visit)
-        is_confirmed = row.failure == LOST_CONTENT and visit.last_good and visit.last_good.since_run != run
-        if row.failure in NOT_FOUND or is_confirmed or (row.failing_since or 0) < time.time() - DOUBT_SECONDS:
+        is_old = (row.failing_since or 0) < time.time() - DOUBT_SECONDS
+        if row.failure in NOT_FOUND or is_believed(row, visit) or is_old:
             continue
         urls.add(url := visit.requested_url or visit.url)
         if row.is_seed and not row.read_at:
@@ -160,8 +160,8 @@ class OtherSeries:
 
     def _no_longer_in_doubt(self) -> list[VisitRow]:
         """Pages that another series holds since it could not read their list, which this one has read whole."""
-        missing = record_pages.missing_rows(self.connection)
-        held = {row.page for row in missing if row.template in self.info.variants and not row.is_confirmed}
+        missing = record_pages.missing_rows_of(self.connection, self.info.variants)
+        held = {row.page for row in missing if not row.is_confirmed}
         stored = visits.visits_of_keys(self.connection, held).values() if held else ()
         theirs = [row for rows in stored if all(each.series != self.series for each in rows) for row in rows]
         if not theirs:

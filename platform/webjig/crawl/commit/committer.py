@@ -168,12 +168,14 @@ class Committer:
         """Unless that has been done. A run that is killed before the end of this does it again."""
         if self.frontier.tally[SEEDED]:
             return
-        for chunk in chunks(entries(), 20_000):
+        batches = chunks(entries(), 20_000)
+        batch = next(batches, [])
+        while not self.frontier.tally[SEEDED]:
+            following = next(batches, [])
             with self.transaction():
-                problems = self.admission.schedule(chunk)[1]
-                save_problems(self._connection, self.run.id, problems)
-        with self.transaction():
-            self.frontier.tally[SEEDED] = 1
+                save_problems(self._connection, self.run.id, self.admission.schedule(batch)[1])
+                self.frontier.tally[SEEDED] = int(not following)
+            batch = following
 
     def knows(self, key: bytes) -> bool:
         """Whether the run fetches, or has fetched, that request as a page of its own."""

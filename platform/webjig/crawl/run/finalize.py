@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from webjig.crawl.changes import gone
-from webjig.crawl.changes.evidence import LOST_CONTENT
+from webjig.crawl.changes.evidence import LOST_CONTENT, is_believed
 from webjig.crawl.changes.link_graph import Lost, OtherSeries, find_lost
 from webjig.crawl.changes.visits import decode_visit
 from webjig.crawl.commit.admission import uncarried
@@ -130,15 +130,14 @@ def _judge_and_apply(
 def _unread_pages(connection: Connection, committer: Committer) -> Iterator[tuple[str, Unread]]:
     """Each page that could not be read, once for each template that it matters to."""
     run, scope = committer.run, committer.context.scope
-    rows = list(visits.failed_in(connection, run.series, run.id))
+    rows = visits.failed_in(connection, run.series, run.id)
     given = record_pages.on_pages(connection, (row.key for row in rows))
     for row in rows:
         visit, own = decode_visit(row.visit), given.get(row.key, ())
-        is_confirmed = row.failure == LOST_CONTENT and visit.last_good and visit.last_good.since_run != run.id
         is_read_in_part = bool(visit.last_good and visit.error_count and visit.records)
         is_seed = row.is_seed and not is_read_in_part
         reason = STEP_FAILED if is_read_in_part and row.failure == LOST_CONTENT else str(row.failure)
-        if is_confirmed and not is_seed:
+        if is_believed(row, visit) and not is_seed:
             continue
         url = visit.requested_url or visit.url
         counts = {template.name: 1 for template in scope.matching(visit.url)}

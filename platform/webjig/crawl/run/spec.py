@@ -35,7 +35,8 @@ class CrawlSpec:
     joins: bool = False  # a run that another node has begun
     # For a watching crawl: when a seed with no `every` is next due, given when its last pass began.
     timetable: Callable[[float], float] | None = None
-    until_idle: bool = False  # a watching crawl ends once no site is due or being crawled
+    # A watching crawl ends once no site is being crawled, or due within so many seconds.
+    until_idle: float | None = None
     observer: WatchObserver | None = None
 
     @property

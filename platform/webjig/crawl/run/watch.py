@@ -39,7 +39,7 @@ class WatchRunner(Runner):
             self._start(Pass())
         try:
             while not (stopped_by := await self._step()):
-                if not self._active and self._spec.until_idle:
+                if self._is_idle():
                     return self._last
                 await self._wait()
         except BaseException:
@@ -50,8 +50,13 @@ class WatchRunner(Runner):
         self._last.stopped_by = stopped_by
         return self._last
 
+    def _is_idle(self) -> bool:
+        idle = self._spec.until_idle
+        return idle is not None and not self._active and (not idle or self._next_due > time.time() + idle)
+
     async def _wait(self) -> None:
-        seconds = min(POLL_SECONDS, max(0.05, self._next_due - time.time()))
+        shortest = max(0.05, len(self._prepared.seeds.groups) / 1000)  # each poll looks at every site
+        seconds = min(POLL_SECONDS, max(shortest, self._next_due - time.time()))
         if self._active:
             await asyncio.wait(self._active.values(), timeout=seconds)
             return
@@ -81,7 +86,7 @@ class WatchRunner(Runner):
                 else "no pass begins until this is fixed"
             )
             self._say("error", f"{what}: {error}")
-            if self._spec.until_idle and not self._active:
+            if self._spec.until_idle is not None and not self._active:
                 raise
             return None
         self._said.pop("error", None)
@@ -89,7 +94,7 @@ class WatchRunner(Runner):
             self._spec.observer.polled(self._next_due, self._prepared.broken)
         for wanted in due:
             self._start(wanted)
-        if not self._active and command is None and not self._spec.until_idle:
+        if not self._active and command is None and self._spec.until_idle is None:
             self._say("next", f"waiting: {_describe(self._next_due)}")
         return self._engine.reason_to_stop(command)
 

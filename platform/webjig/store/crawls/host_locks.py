@@ -3,16 +3,15 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection
 
-from webjig.store.bulk import chunks, execute_many
+from webjig.store.bulk import execute, execute_many, rows_among
 from webjig.store.crawls.nodes import clock
 from webjig.store.database import lock_until_commit
-from webjig.store.schema.monitor_tables import host_locks
 
-_own, _other = host_locks.c, host_locks.alias().c
-_RIVALS = select(_own.host, _own.id, _own.is_held, _other.id, _other.is_held, _other.run, _other.crawl).where(
-    _own.owner == bindparam("owner"), _other.host == _own.host, _other.run != _own.run
+_RIVALS = (
+    "SELECT own.host, own.id, own.is_held, other.id, other.is_held, other.run, other.crawl FROM host_locks AS own"
+    " JOIN host_locks AS other ON other.host = own.host AND other.run <> own.run WHERE own.owner = ?"
 )
 
 
@@ -25,9 +24,7 @@ class Blocker(NamedTuple):
 def rivals(connection: Connection, owner: str) -> tuple[dict[str, list[Blocker]], set[str]]:
     """What keeps the owner from each host that it waits for; and the hosts that it holds and others want."""
     blockers, contended = dict[str, list[Blocker]](), set[str]()
-    for host, own_id, is_mine, other_id, is_theirs, run, crawl in connection.execute(
-        _RIVALS, {"owner": owner}
-    ):
+    for host, own_id, is_mine, other_id, is_theirs, run, crawl in execute(connection, _RIVALS, owner):
         if is_mine:
             contended.add(host)
         elif is_theirs or other_id < own_id:
@@ -48,14 +45,12 @@ def request(connection: Connection, owner: str, run: int, crawl: int, hosts: Col
 
 def take(connection: Connection, owner: str, hosts: Collection[str]) -> dict[str, float]:
     """Returns, for each, the seconds to wait before its first request."""
-    rests, now = dict[str, float](), clock(connection)
-    for chunk in chunks(hosts):
-        statement = update(host_locks).where(_own.owner == owner, _own.host.in_(chunk)).values(is_held=True)
-        rests |= {
-            row[0]: max(0.0, row[1] - now)
-            for row in connection.execute(statement.returning(_own.host, _own.rest_until))
-        }
-    return rests
+    statement = (
+        "UPDATE host_locks SET is_held = true WHERE owner = ? AND host IN {} RETURNING host, rest_until"
+    )
+    rests = dict(rows_among(connection, statement, hosts, owner))
+    now = clock(connection) if any(rests.values()) else 0.0
+    return {host: max(0.0, until - now) for host, until in rests.items()}
 
 
 def release(connection: Connection, owner: str, rests: Mapping[str, float]) -> None:
@@ -63,7 +58,7 @@ def release(connection: Connection, owner: str, rests: Mapping[str, float]) -> N
     execute_many(
         connection, "DELETE FROM host_locks WHERE owner = ? AND host = ?", [(owner, host) for host in rests]
     )
-    now = clock(connection)
+    now = clock(connection) if any(rests.values()) else 0.0
     statement = "UPDATE host_locks SET rest_until = ? WHERE host = ? AND rest_until < ?"
     execute_many(
         connection, statement, [(now + rest, host, now + rest) for host, rest in rests.items() if rest > 0]
@@ -71,8 +66,8 @@ def release(connection: Connection, owner: str, rests: Mapping[str, float]) -> N
 
 
 def break_locks(connection: Connection, ids: Collection[int]) -> None:
-    connection.execute(delete(host_locks).where(_own.id.in_(ids)))
+    execute_many(connection, "DELETE FROM host_locks WHERE id = ?", [(each,) for each in ids])
 
 
 def forget(connection: Connection, *, owner: str | None = None, run: int | None = None) -> None:
-    connection.execute(delete(host_locks).where(_own.owner == owner if owner else _own.run == run))
+    execute(connection, f"DELETE FROM host_locks WHERE {'owner' if owner else 'run'} = ?", owner or run)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, select
 
 from webjig.language.runtime.output import NOT_REACHED, Problem
-from webjig.store.bulk import execute_many
+from webjig.store.bulk import execute, execute_many
 from webjig.store.database import Database
 from webjig.store.schema.tables import pages, problems
 
@@ -33,13 +33,13 @@ def save_problems(connection: Connection, run: int, found: Sequence[Problem]) ->
 
 def problem_groups(connection: Connection, run: int) -> list[ProblemGroup]:
     """The largest first."""
-    p = problems.c
     # A field's rejects differ in their values; an error's text starts with the place of its step.
-    kind = func.coalesce(p.field, func.substr(p.reason, 1, 60))
-    grouped = select(func.min(p.id).label("id"), func.count().label("n")).where(p.run == run)
-    first = grouped.group_by(p.kind, p.template, kind).subquery()
-    query = select(p.kind, p.template, p.field, first.c.n, p.reason, p.url).join(first, first.c.id == p.id)
-    return [ProblemGroup(*row) for row in connection.execute(query.order_by(first.c.n.desc(), p.id))]
+    query = (
+        "SELECT kind, template, field, size, reason, url FROM problems JOIN (SELECT min(id) AS first, count(*) AS size"
+        " FROM problems WHERE run = ? GROUP BY kind, template, coalesce(field, substr(reason, 1, 60))) AS kinds"
+        " ON first = id ORDER BY size DESC, id"
+    )
+    return [ProblemGroup(*row) for row in execute(connection, query, run)]
 
 
 def problems_on(connection: Connection, run: int, url: str, limit: int = 20) -> list[Problem]:
@@ -49,8 +49,11 @@ def problems_on(connection: Connection, run: int, url: str, limit: int = 20) -> 
 
 def problems_after(connection: Connection, run: int, kind: str, after: int) -> dict[int, Problem]:
     """The next thousand, by id."""
-    query = _PROBLEMS.where(problems.c.run == run, problems.c.kind == kind, problems.c.id > after)
-    return {row[0]: Problem(*row[1:]) for row in connection.execute(query.limit(1000))}
+    query = (
+        f"SELECT id, {', '.join(_COLUMNS)} FROM problems"
+        " WHERE run = ? AND kind = ? AND id > ? ORDER BY id LIMIT 1000"
+    )
+    return {row[0]: Problem(*row[1:]) for row in execute(connection, query, run, kind, after)}
 
 
 def stream_problems(database: Database, run: int, kind: str) -> Iterator[Problem]:

@@ -7,22 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, bindparam, func, select, update
 
 from webjig.errors import UsageError
-from webjig.store.bulk import execute_many
+from webjig.store.bulk import execute, execute_many
 from webjig.store.crawls import contributions, nodes
 from webjig.store.crawls.run_plan import RunPlan
 from webjig.store.crawls.series import series_number
 from webjig.store.database import lock_until_commit
-from webjig.store.schema import cluster_tables, tables
-from webjig.store.schema.monitor_tables import host_locks
 from webjig.store.schema.tables import runs
 
 UNFINISHED, FINISHED, FAILED, ABANDONED = "unfinished", "finished", "failed", "abandoned"
-_CONTROL = (
-    select(runs.c.control).where(runs.c.crawl == bindparam("crawl")).order_by(runs.c.id.desc()).limit(1)
-)
 _PROGRESS = select(runs.c.state, runs.c.counts, contributions.OF_RUN).where(runs.c.id == bindparam("run"))
 
 
@@ -48,20 +43,30 @@ def crawl_lock(crawl: int) -> str:
     return f"crawl {crawl}"
 
 
+_COLUMNS = [field.name for field in fields(Run)]
+
+
+def _run(row: Sequence[Any]) -> Run:
+    """From its columns, and then its nodes' contributions."""
+    values = dict(zip(_COLUMNS, row, strict=False))
+    parsed = {
+        "templates": json.loads(values["templates"]),
+        "plan": RunPlan.from_json(values["plan"]),
+        "counts": _counters(values["counts"]),
+    }
+    run = Run(**(values | parsed))
+    contributions.add_up(contributions.decode(row[-1]), run.counts, run.plan.redirected)
+    return run
+
+
+_RUNS = select(*(runs.c[name] for name in _COLUMNS), contributions.OF_RUN).order_by(runs.c.id.desc())
+_BY_NUMBER = _RUNS.where(runs.c.id == bindparam("number"))
+_LATEST_OF_SERIES = _RUNS.where(runs.c.series == bindparam("series")).limit(1)
+
+
 def all_runs(connection: Connection, *conditions: Any) -> list[Run]:
     """The latest first."""
-    found = []
-    query = select(*(runs.c[field.name] for field in fields(Run)), contributions.OF_RUN).where(*conditions)
-    for row in connection.execute(query.order_by(runs.c.id.desc())).mappings():
-        values: dict[str, Any] = dict(row) | {
-            "templates": json.loads(row["templates"]),
-            "plan": RunPlan.from_json(row["plan"]),
-            "counts": _counters(row["counts"]),
-        }
-        of_nodes = contributions.decode(values.pop("contributions"))
-        found.append(run := Run(**values))
-        contributions.add_up(of_nodes, run.counts, run.plan.redirected)
-    return found
+    return [_run(row) for row in connection.execute(_RUNS.where(*conditions))]
 
 
 def _counters(written: str) -> dict[str, Counter[str]]:
@@ -69,14 +74,14 @@ def _counters(written: str) -> dict[str, Counter[str]]:
 
 
 def run_of(connection: Connection, number: int) -> Run:
-    if not (found := all_runs(connection, runs.c.id == number)):
+    if not (row := connection.execute(_BY_NUMBER, {"number": number}).first()):
         raise UsageError(f"there is no run {number}")
-    return found[0]
+    return _run(row)
 
 
 def latest_of_series(connection: Connection, series: int) -> Run | None:
-    latest = select(func.max(runs.c.id)).where(runs.c.series == series).correlate(None).scalar_subquery()
-    return next(iter(all_runs(connection, runs.c.id == latest)), None)
+    row = connection.execute(_LATEST_OF_SERIES, {"series": series}).first()
+    return _run(row) if row else None
 
 
 def latest_runs(connection: Connection) -> list[Run]:
@@ -114,27 +119,26 @@ def new_run(connection: Connection, crawl: int, name: str, templates: dict[str, 
     series = series_number(crawl, plan.site)
     close_runs(connection, crawl, None if plan.site is None else series)
     counts = json.dumps({"pages": {}, "records": {}, "pages_of": {}, "records_of": {}, "commits": {}})
-    row = {
-        "templates": json.dumps(templates),
-        "plan": plan.to_json(),
-        "counts": counts,
-        "started_at": time.time(),
-        "control": control_of(connection, crawl),
-    }
     statement = (
-        runs.insert()
-        .values(crawl=crawl, series=series, name=name, state=UNFINISHED, **row)
-        .returning(runs.c.id)
+        "INSERT INTO runs (crawl, series, name, state, templates, plan, counts, started_at, control)"
+        f" VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING {', '.join(_COLUMNS)}, NULL"
     )
-    return run_of(connection, connection.execute(statement).scalar_one())
+    values = (
+        UNFINISHED,
+        json.dumps(templates),
+        plan.to_json(),
+        counts,
+        time.time(),
+        control_of(connection, crawl),
+    )
+    return _run(execute(connection, statement, crawl, series, name, *values).one())
 
 
 def close_runs(connection: Connection, crawl: int, series: int | None = None) -> None:
     """Abandons the unfinished runs of the crawl, or of that series of it."""
-    unfinished = update(runs).where(
-        runs.c.crawl == crawl if series is None else runs.c.series == series, runs.c.state == UNFINISHED
-    )
-    connection.execute(unfinished.values(state=ABANDONED, ended_at=time.time()))
+    column, number = ("crawl", crawl) if series is None else ("series", series)
+    statement = f"UPDATE runs SET state = ?, ended_at = ? WHERE {column} = ? AND state = ?"
+    execute(connection, statement, ABANDONED, time.time(), number, UNFINISHED)
 
 
 def change_run(connection: Connection, run: int, **values: Any) -> None:
@@ -142,7 +146,8 @@ def change_run(connection: Connection, run: int, **values: Any) -> None:
         values["plan"] = values["plan"].to_json()
     if "counts" in values:
         values["counts"] = json.dumps(values["counts"])
-    connection.execute(update(runs).where(runs.c.id == run), values)
+    assignments = ", ".join(f"{name} = ?" for name in values)
+    execute(connection, f"UPDATE runs SET {assignments} WHERE id = ?", *values.values(), run)
 
 
 def ask(connection: Connection, crawl: int, control: str | None) -> None:
@@ -151,23 +156,22 @@ def ask(connection: Connection, crawl: int, control: str | None) -> None:
 
 
 def control_of(connection: Connection, crawl: int) -> str | None:
-    control: str | None = connection.scalar(_CONTROL, {"crawl": crawl})
+    query = "SELECT control FROM runs WHERE crawl = ? ORDER BY id DESC LIMIT 1"
+    control: str | None = execute(connection, query, crawl).scalar()
     return control
 
 
 def runs_to_prune(connection: Connection, series: int, keep: int) -> list[int]:
-    return list(
-        connection.scalars(select(runs.c.id).where(runs.c.series == series).order_by(runs.c.id.desc()))
-    )[keep:]
+    numbers = execute(connection, "SELECT id FROM runs WHERE series = ? ORDER BY id DESC", series).scalars()
+    return list(numbers)[keep:]
 
 
 def delete_run(connection: Connection, run: int) -> None:
     """Its records stay."""
     nodes.clear(connection, run)
-    own = (tables.pages, tables.problems, tables.contenders, tables.cookies, tables.run_progress)
-    for table in (*own, cluster_tables.nodes, host_locks):
-        connection.execute(delete(table).where(table.c.run == run))
-    connection.execute(delete(runs).where(runs.c.id == run))
+    for table in ("pages", "problems", "contenders", "cookies", "run_progress", "nodes", "host_locks"):
+        execute(connection, f"DELETE FROM {table} WHERE run = ?", run)
+    execute(connection, "DELETE FROM runs WHERE id = ?", run)
 
 
 def save_cookies(
@@ -181,12 +185,9 @@ def save_cookies(
 
 
 def read_cookies(connection: Connection, run: int, stamps: range | None = None) -> list[bytes]:
-    cookies = tables.cookies.c
-    query = select(cookies.cookie).where(cookies.run == run)
-    return list(
-        connection.scalars(query.where(cookies.stamp.between(stamps[0], stamps[-1])) if stamps else query)
-    )
+    query = "SELECT cookie FROM cookies WHERE run = ?" + " AND stamp BETWEEN ? AND ?" * bool(stamps)
+    return list(execute(connection, query, run, *((stamps[0], stamps[-1]) if stamps else ())).scalars())
 
 
 def forget_cookies(connection: Connection, run: int) -> None:
-    connection.execute(delete(tables.cookies).where(tables.cookies.c.run == run))
+    execute(connection, "DELETE FROM cookies WHERE run = ?", run)

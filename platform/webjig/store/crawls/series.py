@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 from sqlalchemy import Connection, delete, select
 
-from webjig.store.bulk import chunks, execute_many
+from webjig.store.bulk import execute, execute_many, rows_among
 from webjig.store.database import insert, stable_number
 from webjig.store.schema.monitor_tables import seed_passes, series
 
@@ -39,12 +39,8 @@ def series_number(crawl: int, site: str | None) -> int:
 
 
 def read_series(connection: Connection, numbers: Iterable[int]) -> dict[int, SeriesInfo]:
-    query = select(series.c.number, series.c.info)
-    return {
-        row[0]: _decode(row[1])
-        for chunk in chunks(numbers)
-        for row in connection.execute(query.where(series.c.number.in_(chunk)))
-    }
+    rows = rows_among(connection, "SELECT number, info FROM series WHERE number IN {}", numbers)
+    return {number: _decode(info) for number, info in rows}
 
 
 def all_series(connection: Connection, crawl: int | None = None) -> dict[int, SeriesInfo]:
@@ -67,20 +63,15 @@ def note_series(connection: Connection, number: int, crawl: int, info: SeriesInf
 
 
 def update_series(connection: Connection, number: int, info: SeriesInfo) -> None:
-    statement = series.update().where(series.c.number == number)
-    connection.execute(statement, {"info": msgspec.json.encode(info).decode()})
+    execute(
+        connection, "UPDATE series SET info = ? WHERE number = ?", msgspec.json.encode(info).decode(), number
+    )
 
 
 def read_seed_passes(connection: Connection, crawl: int, names: Iterable[str]) -> dict[str, SeedPass]:
     by_number = {stable_number(name): name for name in names}
-    query = select(seed_passes.c.seed, *(seed_passes.c[name] for name in SeedPass._fields))
-    return {
-        by_number[row[0]]: SeedPass(*row[1:])
-        for chunk in chunks(by_number)
-        for row in connection.execute(
-            query.where(seed_passes.c.crawl == crawl, seed_passes.c.seed.in_(chunk))
-        )
-    }
+    query = f"SELECT seed, {', '.join(SeedPass._fields)} FROM seed_passes WHERE crawl = ? AND seed IN {{}}"
+    return {by_number[row[0]]: SeedPass(*row[1:]) for row in rows_among(connection, query, by_number, crawl)}
 
 
 def save_seed_passes(connection: Connection, crawl: int, passes: Mapping[str, SeedPass]) -> None:

@@ -1,12 +1,12 @@
 """Visits: the last read of each page that a series reaches. This module does not look inside them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, delete, select, update
 
-from webjig.store.bulk import chunks, execute_many
-from webjig.store.schema.monitor_tables import record_pages, series, visits
+from webjig.store.bulk import chunks, execute, execute_many, rows_among, stream
+from webjig.store.schema.monitor_tables import series, visits
 
 
 class VisitRow(NamedTuple):
@@ -22,8 +22,8 @@ class VisitRow(NamedTuple):
     visit: bytes
 
 
-_ROWS = select(*(visits.c[name] for name in VisitRow._fields))
-_OF_KEYS = _ROWS.where(visits.c.key.in_(bindparam("keys", expanding=True)))
+_COLUMNS = ", ".join(f"visits.{name}" for name in VisitRow._fields)
+_ROWS = f"SELECT {_COLUMNS} FROM visits"
 _UPSERT = (
     f"INSERT INTO visits ({', '.join(VisitRow._fields)}) VALUES ({', '.join('?' * len(VisitRow._fields))})"
     f" ON CONFLICT (key, series) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in VisitRow._fields[2:])}"
@@ -37,9 +37,8 @@ def save_visits(connection: Connection, rows: Iterable[VisitRow]) -> None:
 def visits_of_keys(connection: Connection, keys: Iterable[bytes]) -> dict[bytes, list[VisitRow]]:
     """Those of all series."""
     found: dict[bytes, list[VisitRow]] = {}
-    for chunk in chunks(keys):
-        for row in connection.execute(_OF_KEYS, {"keys": chunk}).all():
-            found.setdefault(row[0], []).append(VisitRow(*row))
+    for row in rows_among(connection, f"{_ROWS} WHERE key IN {{}}", keys):
+        found.setdefault(row[0], []).append(VisitRow(*row))
     return found
 
 
@@ -48,43 +47,38 @@ def own_visits(connection: Connection, number: int, keys: Iterable[bytes]) -> di
     return {key: row for key, rows in found.items() for row in rows if row.series == number}
 
 
-def _stream(connection: Connection, query: Any) -> Iterator[Any]:
-    return iter(connection.execute(query.execution_options(yield_per=2000)))
-
-
 def all_visits(connection: Connection, number: int) -> Iterator[VisitRow]:
-    return (VisitRow(*row) for row in _stream(connection, _ROWS.where(visits.c.series == number)))
+    return (VisitRow(*row) for row in stream(connection, f"{_ROWS} WHERE series = ?", number))
 
 
-def keys_not_read_in(connection: Connection, number: int, run: int) -> Iterator[bytes]:
-    is_not_read = (visits.c.run != run) | visits.c.failure.is_not(None)
-    return (
-        row[0]
-        for row in _stream(connection, select(visits.c.key).where(visits.c.series == number, is_not_read))
-    )
+def keys_not_read_in(connection: Connection, number: int, run: int) -> list[bytes]:
+    query = "SELECT key FROM visits WHERE series = ? AND (run <> ? OR failure IS NOT NULL)"
+    return list(execute(connection, query, number, run).scalars())
 
 
-def failed_in(connection: Connection, number: int, run: int) -> Iterator[VisitRow]:
-    query = _ROWS.where(visits.c.series == number, visits.c.run == run, visits.c.failure.is_not(None))
-    return (VisitRow(*row) for row in _stream(connection, query))
+def failed_in(connection: Connection, number: int, run: int) -> list[VisitRow]:
+    query = f"{_ROWS} WHERE series = ? AND run = ? AND failure IS NOT NULL"
+    return [VisitRow(*row) for row in execute(connection, query, number, run)]
 
 
 def older_copies(connection: Connection, number: int) -> Iterator[tuple[bytes, VisitRow]]:
     """Each visit of the series that is more recent than another series' visit of that page, with the latter."""
-    own = visits.alias("own")
-    query = _ROWS.add_columns(own.c.visit).join_from(own, visits, own.c.key == visits.c.key)
-    query = query.where(own.c.series == number, own.c.failure.is_(None), own.c.read_at > visits.c.read_at)
-    return ((row[-1], VisitRow(*row[:-1])) for row in _stream(connection, query))
+    query = (
+        f"SELECT own.visit, {_COLUMNS} FROM visits AS own JOIN visits ON visits.key = own.key"
+        " WHERE own.series = ? AND own.failure IS NULL AND own.read_at > visits.read_at"
+    )
+    return ((row[0], VisitRow(*row[1:])) for row in stream(connection, query, number))
 
 
 def seeds_by_site(connection: Connection, number: int) -> dict[str, int]:
-    query = select(visits.c.site, func.count()).where(visits.c.series == number, visits.c.is_seed)
-    return {row[0]: row[1] for row in connection.execute(query.group_by(visits.c.site))}
+    query = "SELECT site, count(*) FROM visits WHERE series = ? AND is_seed GROUP BY site"
+    return {row[0]: row[1] for row in execute(connection, query, number)}
 
 
 def has_history(connection: Connection) -> bool:
     """Whether any page has been read before."""
-    return bool(connection.scalar(select(select(visits).exists() | select(record_pages).exists())))
+    query = "SELECT EXISTS (SELECT 1 FROM visits) OR EXISTS (SELECT 1 FROM record_pages)"
+    return bool(execute(connection, query).scalar())
 
 
 def fetched_after(connection: Connection, run: int, keys: Sequence[bytes]) -> bool:

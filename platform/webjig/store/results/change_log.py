@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from sqlalchemy import BigInteger, ColumnElement, Connection, Integer, func, literal, null, select, text
+from sqlalchemy import BigInteger, ColumnElement, Connection, Integer, literal, null, select, text
 
+from webjig.store.bulk import execute
 from webjig.store.schema.monitor_tables import changes
 from webjig.store.schema.tables import records
 
@@ -39,7 +40,7 @@ class Origin:
 
 
 def highest_id(connection: Connection) -> int:
-    return connection.scalar(select(func.max(changes.c.id))) or 0
+    return execute(connection, "SELECT max(id) FROM changes").scalar() or 0
 
 
 def settled_cursor(connection: Connection) -> int:

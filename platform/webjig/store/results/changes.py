@@ -10,7 +10,7 @@ import msgspec
 from sqlalchemy import Connection, func, select
 
 from webjig.language.records.values import RESERVED_FIELDS
-from webjig.store.bulk import chunks
+from webjig.store.bulk import chunks, rows_among
 from webjig.store.crawls.series import read_series
 from webjig.store.database import Database
 from webjig.store.results import reading
@@ -164,11 +164,10 @@ def _net(entries: list[LogEntry]) -> LogEntry | None:
 def versions_at(connection: Connection, cursor: int, numbers: Sequence[int]) -> dict[int, int | None]:
     """The versions that records had at that cursor, for those that have changed since. None if it was new."""
     found: dict[int, int | None] = {}
-    for chunk in chunks(numbers):
-        query = select(changes.c.record, changes.c.change, changes.c.version, changes.c.old_version)
-        query = query.where(changes.c.record.in_(chunk), changes.c.id + 0 > cursor).order_by(changes.c.id)
-        for number, change, version, old_version in connection.execute(query):
-            found.setdefault(number, None if change == NEW else old_version or version)
+    # + 0: use the index by record.
+    query = "SELECT record, change, version, old_version FROM changes WHERE id + 0 > ? AND record IN {} ORDER BY id"
+    for number, change, version, old_version in rows_among(connection, query, numbers, cursor):
+        found.setdefault(number, None if change == NEW else old_version or version)
     return found
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, update
 
-from webjig.store.bulk import chunks, execute_many
+from webjig.store.bulk import execute, execute_many, rows_among
 from webjig.store.schema.monitor_tables import health, site_health
 
 HISTORY = 100  # passes for each template
@@ -23,15 +23,12 @@ class HistoryRow(NamedTuple):
     warnings: str
 
 
-_HISTORY = select(*(health.c[name] for name in HistoryRow._fields))
+_HISTORY = f"SELECT {', '.join(HistoryRow._fields)} FROM health"
 
 
 def read_site_health(connection: Connection, templates: Iterable[str]) -> dict[SiteKey, str]:
-    return {
-        (row[0], row[1], row[2]): row[3]
-        for chunk in chunks(templates)
-        for row in connection.execute(select(site_health).where(site_health.c.template.in_(chunk)))
-    }
+    query = "SELECT template, inputs, site, state FROM site_health WHERE template IN {}"
+    return {(row[0], row[1], row[2]): row[3] for row in rows_among(connection, query, templates)}
 
 
 def judged_templates(connection: Connection) -> list[str]:
@@ -66,14 +63,13 @@ def add_history(connection: Connection, rows: Sequence[HistoryRow]) -> None:
 
 def history_of(connection: Connection, template: str, limit: int) -> list[HistoryRow]:
     """The latest first."""
-    query = _HISTORY.where(health.c.template == template).order_by(health.c.run.desc()).limit(limit)
-    return [HistoryRow(*row) for row in connection.execute(query)]
+    query = f"{_HISTORY} WHERE template = ? ORDER BY run DESC LIMIT ?"
+    return [HistoryRow(*row) for row in execute(connection, query, template, limit)]
 
 
 def history_in_run(connection: Connection, run: int) -> list[HistoryRow]:
     return [
-        HistoryRow(*row)
-        for row in connection.execute(_HISTORY.where(health.c.run == run).order_by(health.c.template))
+        HistoryRow(*row) for row in execute(connection, f"{_HISTORY} WHERE run = ? ORDER BY template", run)
     ]
 
 

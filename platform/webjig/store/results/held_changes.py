@@ -10,14 +10,10 @@ from sqlalchemy import Connection, delete, select
 
 from webjig.language.records.values import is_empty
 from webjig.language.runtime.output import Record
-from webjig.store.bulk import chunks
+from webjig.store.bulk import chunks, rows_among
 from webjig.store.results.change_log import CHANGED, Origin
-from webjig.store.results.outbox import among
 from webjig.store.results.versions import publish, save_new_versions
-from webjig.store.schema import tables
 from webjig.store.schema.monitor_tables import held
-
-_records = tables.records
 
 
 def held_row(
@@ -54,13 +50,13 @@ class HeldChange:
 
 
 def held_changes(connection: Connection, templates: Iterable[str]) -> list[HeldChange]:
-    query = select(
-        held.c.id, held.c.run, held.c.template, _records.c.url, held.c.emptied, held.c.suspect_since
+    query = (
+        "SELECT held.id, run, held.template, url, emptied, suspect_since FROM held"
+        " JOIN records ON records.id = held.id WHERE held.template IN {}"
     )
-    query = query.join_from(held, _records, _records.c.id == held.c.id)
     return [
         HeldChange(row[0], row[1], row[2], row[3], msgspec.json.decode(row[4]), row[5])
-        for row in connection.execute(query.where(among(connection, held.c.template, list(templates))))
+        for row in rows_among(connection, query, templates)
     ]
 
 
@@ -78,16 +74,11 @@ def release_held(connection: Connection, origin: Origin, ids: Iterable[str]) -> 
 
 def as_found(connection: Connection, numbers: Iterable[int]) -> Iterator[tuple[int, str, int, str, str]]:
     """Each record's number, URL, version and stored fields, and the fields that its page gave, which may be held."""
-    query = select(_records.c.number, _records.c.url, _records.c.version, _records.c.fields, held.c.record)
-    query = query.outerjoin(held, held.c.id == _records.c.id)
+    query = (
+        "SELECT number, url, version, fields, held.record FROM records"
+        " LEFT JOIN held ON held.id = records.id WHERE number IN {}"
+    )
     for chunk in chunks(numbers, 10):  # they may be large
-        for number, url, version, fields, waiting in connection.execute(
-            query.where(_records.c.number.in_(chunk))
-        ).all():
-            yield (
-                number,
-                url,
-                version,
-                fields,
-                msgspec.msgpack.decode(waiting, type=Record).fields if waiting else fields,
-            )
+        for number, url, version, fields, waiting in rows_among(connection, query, chunk):
+            found = msgspec.msgpack.decode(waiting, type=Record).fields if waiting else fields
+            yield number, url, version, fields, found

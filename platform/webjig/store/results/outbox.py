@@ -33,6 +33,7 @@ from sqlalchemy import (
 
 from webjig.errors import without_passwords
 from webjig.language.runtime.output import record_json
+from webjig.store.bulk import execute
 from webjig.store.database import insert, stable_number
 from webjig.store.schema.sink_tables import INDEX_SINK, deletions, outbox, refusals, sinks
 from webjig.store.schema.tables import records
@@ -85,8 +86,8 @@ def registered(connection: Connection) -> list[RegisteredSink]:
         RegisteredSink(
             number, name, url, tuple(json.loads(templates)), tuple(json.loads(models)), error, gone
         )
-        for number, name, url, templates, models, error, gone in connection.execute(
-            select(sinks).order_by(sinks.c.number)
+        for number, name, url, templates, models, error, gone in execute(
+            connection, "SELECT number, name, url, templates, models, error, gone FROM sinks ORDER BY number"
         )
     ]
 
@@ -267,9 +268,10 @@ def note_error(connection: Connection, sink: int, error: str | None) -> None:
 
 def first_waiting(connection: Connection, sink: int) -> int | None:
     """A number that changes as the sink makes progress, or None if nothing waits."""
-    deletion = connection.scalar(select(func.min(deletions.c.id)).where(deletions.c.sink == sink))
-    first: int | None = connection.scalar(select(func.min(outbox.c.record)).where(outbox.c.sink == sink))
-    return -deletion if deletion else first
+    query = "SELECT (SELECT min(id) FROM deletions WHERE sink = ?), (SELECT min(record) FROM outbox WHERE sink = ?)"
+    deletion, first = execute(connection, query, sink, sink).one()
+    number: int | None = -deletion if deletion else first
+    return number
 
 
 def backlog(connection: Connection, sink: int) -> int:

@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from webjig.language.runtime.output import Record, record_json
-from webjig.store.bulk import chunks
+from webjig.store.bulk import chunks, execute
 from webjig.store.results.change_log import GONE, NEW, TEMPLATE, Origin, log_details, log_records
 from webjig.store.results.outbox import among, enqueue, enqueue_deletions
 from webjig.store.schema.monitor_tables import changes, held, record_pages
@@ -105,6 +105,11 @@ def records_of_template(connection: Connection, template: str) -> list[Record]:
 
 def count_of_template(connection: Connection, template: str) -> int:
     return connection.scalar(select(func.count()).where(records.c.template == template)) or 0
+
+
+def has_history_before(connection: Connection, moment: float) -> bool:
+    oldest = execute(connection, "SELECT at FROM changes ORDER BY id LIMIT 1").scalar()
+    return oldest is not None and oldest < moment
 
 
 def drop_old_history(

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, delete, select, update
 
-from webjig.store.bulk import chunks, execute_many
+from webjig.store.bulk import chunks, execute, execute_many, rows_among, stream
 from webjig.store.results.change_log import GONE, SITE, TEMPLATE, Origin, log_records
 from webjig.store.results.outbox import among, enqueue
 from webjig.store.results.reading import time_text
-from webjig.store.schema.monitor_tables import held, record_pages, visits
+from webjig.store.schema.monitor_tables import held, record_pages
 from webjig.store.schema.tables import records
 
 _pages = record_pages.c
@@ -39,23 +39,18 @@ class Missing(NamedTuple):
     is_confirmed: bool
 
 
-_ROWS = select(
-    *(_pages[name] for name in RecordPage._fields[:7]),
-    records.c.id,
-    records.c.digest,
-    records.c.url,
-    records.c.page,
-).join_from(record_pages, records, records.c.number == _pages.record)
-_OF_PAGES = _ROWS.where(_pages.page.in_(bindparam("pages", expanding=True)))
+_ROWS = (
+    f"SELECT {', '.join(f'given.{name}' for name in RecordPage._fields[:7])}, id, digest, url, records.page"
+    " FROM record_pages AS given JOIN records ON number = record"
+)
 _ONE = " WHERE page = ? AND record = ? AND template = ? AND variant = ?"
 _NOT_MISSING = "missing_in = NULL, missing_cause = NULL, is_confirmed = NULL"
 
 
 def on_pages(connection: Connection, pages: Iterable[bytes]) -> dict[bytes, list[RecordPage]]:
     found: dict[bytes, list[RecordPage]] = {}
-    for chunk in chunks(pages):
-        for row in connection.execute(_OF_PAGES, {"pages": chunk}).all():
-            found.setdefault(row[0], []).append(RecordPage(*row))
+    for row in rows_among(connection, f"{_ROWS} WHERE given.page IN {{}}", pages):
+        found.setdefault(row[0], []).append(RecordPage(*row))
     return found
 
 
@@ -85,10 +80,16 @@ def note_missing(connection: Connection, run: int, missing: Iterable[Missing]) -
     execute_many(connection, statement, rows)
 
 
-def missing_rows(connection: Connection, run: int | None = None) -> list[RecordPage]:
-    """Those that the run found missing, or any run."""
-    query = _ROWS.where(_pages.missing_in.is_not(None), *[_pages.missing_in == run] * (run is not None))
-    return [RecordPage(*row) for row in connection.execute(query)]
+def missing_rows(connection: Connection, run: int) -> list[RecordPage]:
+    """Those that the run found missing."""
+    query = f"{_ROWS} WHERE missing_in IS NOT NULL AND missing_in = ?"
+    return [RecordPage(*row) for row in execute(connection, query, run)]
+
+
+def missing_rows_of(connection: Connection, templates: Iterable[str]) -> list[RecordPage]:
+    """Those that any run found missing."""
+    query = f"{_ROWS} WHERE missing_in IS NOT NULL AND given.template IN {{}}"
+    return [RecordPage(*row) for row in rows_among(connection, query, templates)]
 
 
 def given_elsewhere(connection: Connection, numbers: Iterable[int]) -> set[int]:
@@ -99,15 +100,16 @@ def given_elsewhere(connection: Connection, numbers: Iterable[int]) -> set[int]:
 
 def seen_in(connection: Connection, series: int, run: int) -> Iterator[tuple[str, str, int, bool]]:
     """The template, site and number of each record that the run saw, and whether that template's is stored."""
-    query = select(_pages.template, visits.c.site, _pages.record, records.c.template == _pages.template)
-    query = query.join_from(visits, record_pages, _pages.page == visits.c.key)
-    query = query.join(records, records.c.number == _pages.record)
-    query = query.where(visits.c.series == series, _pages.run == run, _pages.missing_in.is_(None))
-    yield from connection.execute(query.execution_options(yield_per=5000))
+    query = (
+        "SELECT given.template, site, record, records.template = given.template FROM visits"
+        " JOIN record_pages AS given ON given.page = key JOIN records ON number = record"
+        " WHERE series = ? AND given.run = ? AND missing_in IS NULL"
+    )
+    return stream(connection, query, series, run)
 
 
 def rows_of_template(connection: Connection, template: str) -> list[RecordPage]:
-    return [RecordPage(*row) for row in connection.execute(_ROWS.where(_pages.template == template))]
+    return [RecordPage(*row) for row in execute(connection, f"{_ROWS} WHERE given.template = ?", template)]
 
 
 def remove(

@@ -11,12 +11,12 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
 from webjig.language.records.values import storable
 from webjig.language.runtime.output import Problem, Record
-from webjig.store.bulk import chunks, execute_many
+from webjig.store.bulk import chunks, execute, execute_many, rows_among
 from webjig.store.results.change_log import BACK, CHANGED, NEW, SITE, Origin
 from webjig.store.results.held_changes import held_row
 from webjig.store.results.versions import publish, save_new_versions
 from webjig.store.schema import tables
-from webjig.store.schema.monitor_tables import held, record_pages
+from webjig.store.schema.monitor_tables import held
 
 HELD, UNCHANGED = "held", "unchanged"
 _DEADLOCK = "40P01"
@@ -25,7 +25,7 @@ _INSERT = (
     f"INSERT INTO records ({', '.join(Record.__struct_fields__)}, version)"
     f" VALUES ({'?, ' * len(Record.__struct_fields__)}1)"
 )
-_PRESENT = select(*(_records.c[name] for name in Record.__struct_fields__), _records.c.version)
+_PRESENT = ", ".join(f"records.{name}" for name in (*Record.__struct_fields__, "version"))
 
 
 @dataclass(frozen=True)
@@ -109,15 +109,13 @@ def save_or_split(connection: Connection, records: list[Record], saving: Saving,
 
 
 def _stored(connection: Connection, run: int, ids: list[str]) -> dict[str, _Stored]:
-    pages = record_pages.c
-    seen = select(pages.run).where(
-        pages.page == _records.c.page, pages.record == _records.c.number, pages.run == run
+    query = (
+        f"SELECT {_PRESENT}, EXISTS (SELECT 1 FROM record_pages AS given WHERE given.page = records.page"
+        " AND given.record = number AND given.run = ?), gone_at IS NOT NULL, held.id IS NOT NULL"
+        " FROM records LEFT JOIN held ON held.id = records.id WHERE records.id IN {}"
     )
-    states = seen.exists(), _records.c.gone_at.is_not(None), held.c.id.is_not(None)
-    query = _PRESENT.add_columns(*states).outerjoin(held, held.c.id == _records.c.id)
-    rows = connection.execute(
-        query.where(_records.c.id.in_(ids)).order_by(_records.c.id).with_for_update(of=_records)
-    )
+    locking = "" if connection.dialect.name == "sqlite" else " ORDER BY records.id FOR UPDATE OF records"
+    rows = rows_among(connection, query + locking, ids, run)
     return {row[0]: _Stored(Record(*row[:-4]), *row[-4:]) for row in rows}
 
 
@@ -199,22 +197,18 @@ def current_ids(connection: Connection, ids: Iterable[str]) -> set[str]:
 
 def stored_records(connection: Connection, ids: Iterable[str]) -> dict[str, tuple[Record, int]]:
     """Each with its version."""
-    found = (
-        row for chunk in chunks(ids) for row in connection.execute(_PRESENT.where(_records.c.id.in_(chunk)))
-    )
+    found = rows_among(connection, f"SELECT {_PRESENT} FROM records WHERE id IN {{}}", ids)
     return {row[0]: (Record(*row[:-1]), row[-1]) for row in found}
 
 
 def settle_clashes(connection: Connection, saving: Saving, kept_pages: Collection[bytes] = ()) -> Saved:
     """At the end of a pass, gives each key to the best record that the pass saw."""
-    saved, contenders, run = Saved(), tables.contenders, saving.origin.run
-    query = (
-        select(contenders.c.id, contenders.c.record).where(contenders.c.run == run).order_by(contenders.c.id)
-    )
-    while rows := connection.execute(query.limit(500)).all():
+    saved, run = Saved(), saving.origin.run
+    query = "SELECT id, record FROM contenders WHERE run = ? ORDER BY id LIMIT 500"
+    while rows := execute(connection, query, run).all():
         waiting = sorted((msgspec.msgpack.decode(row[1], type=Record) for row in rows), key=_rank)
         best = {record.id: record for record in reversed(waiting)}
         saved.counts["clashes"] += len(waiting) - len(best)
         _save(connection, list(best.values()), saving, saved, kept_pages)
-        connection.execute(delete(contenders).where(contenders.c.run == run, contenders.c.id <= rows[-1][0]))
+        execute(connection, "DELETE FROM contenders WHERE run = ? AND id <= ?", run, rows[-1][0])
     return saved
