@@ -40,6 +40,7 @@ class Web:
     def __init__(self, host_count: int, template_count: int) -> None:
         self.hosts, self.port = hosts(host_count), free_port()
         self.lists = {number: {f"{number}-{row}": 1 for row in range(4)} for number in range(template_count)}
+        self.cpu = 0.0
         self.hung: set[str] = set()
         self.down: set[str] = set()
         self.reads: dict[int, list[float]] = defaultdict(list)
@@ -77,6 +78,7 @@ class Web:
                 )
                 writer.write((head + body).encode())
         writer.close()
+        self.cpu = time.thread_time()
 
 
 class Changes:
@@ -124,6 +126,7 @@ class Usage(NamedTuple):
     cpu: float  # seconds, of the server and its workers
     megabytes: float
     reads: int
+    own_cpu: float  # of the test sites, whose work stays the same: it shows how the machine's speed drifts
     rows: int
 
 
@@ -139,7 +142,7 @@ def usage(pid: int, web: Web, database: str) -> Usage:
             rows += connection.scalar(text(f'SELECT count(*) FROM "{table}"'))
     engine.dispose()
     reads = sum(map(len, list(web.reads.values())))
-    return Usage(ticks / os.sysconf("SC_CLK_TCK"), pages * resource.getpagesize() / 1e6, reads, rows)
+    return Usage(ticks / os.sysconf("SC_CLK_TCK"), pages * resource.getpagesize() / 1e6, reads, web.cpu, rows)
 
 
 def measure(
@@ -170,11 +173,13 @@ def measure(
         wait_until(
             lambda: sum(each.records > 0 for each in jig.health.list()) == templates, "the first pass", 600
         )
+        healthy = [web.reads[number] for number in web.lists if web.host_of(number) not in troubled]
         tenth, samples, starts = passes // 10, {}, []
         for number in range(passes + 1):
             starts.append(time.time())
             if number % tenth == 0:
                 samples[number // tenth] = usage(server.pid, web, database)
+                print(f"pass {number}: {samples[number // tenth]}", file=sys.stderr)
             if number == round(1.2 * tenth):
                 server.kill()
                 server.wait()
@@ -189,25 +194,28 @@ def measure(
                 jig.templates.add(web.template(edited, description=f"edited in pass {number}"))
             for _ in range(5):
                 changes.plant()
-            time.sleep(max(0.0, starts[-1] + every - time.time()))
+            read = min(map(len, healthy))
+            wait_until(lambda read=read: min(map(len, healthy)) > read, "the next pass", 600)
         with suppress(Exception):
             wait_until(lambda: not changes.awaited, "the last notifications", 60 + 3 * every)
         faults = Counter(line for line in (folder / "log").read_text().splitlines() if "Traceback" in line)
 
-    def longest_gap(first: int, last: int) -> float:
-        healthy = (times for number, times in web.reads.items() if web.host_of(number) not in troubled)
-        within = starts[first * tenth], starts[last * tenth]
-        return max(
-            b - a for times in healthy for a, b in pairwise(times) if within[0] <= a and b <= within[1]
+    def gaps_in(first: int, last: int) -> str:
+        start, end = starts[first * tenth], starts[last * tenth]
+        gaps = sorted(b - a for times in healthy for a, b in pairwise(times) if start <= a and b <= end)
+        median, high = gaps[len(gaps) // 2], gaps[len(gaps) * 99 // 100]
+        return f"median {median:.1f} s, 99% under {high:.1f} s, longest {gaps[-1]:.1f} s"
+
+    def cpu_per_pass(part: int) -> str:
+        before, after = samples[part], samples[part + 1]
+        used, of_sites = after.cpu - before.cpu, after.own_cpu - before.own_cpu
+        return (
+            f"{used / (after.reads - before.reads) * templates:.2f} ({used / of_sites:.1f} x the sites' own)"
         )
 
-    def cpu_per_pass(part: int) -> float:
-        before, after = samples[part], samples[part + 1]
-        return (after.cpu - before.cpu) / (after.reads - before.reads) * templates
-
     yield (
-        "soak: passes over each site",
-        f"{sum(map(len, web.reads.values())) / templates:.0f}, one each {every:g} s",
+        "soak: passes over each healthy site",
+        f"at least {min(map(len, healthy))}, one each {every:g} s",
     )
     yield (
         "soak: planted changes",
@@ -219,10 +227,10 @@ def measure(
         f" {len(changes.alarmed_hosts - set(troubled))} healthy; {faults.total()} tracebacks",
     )
     yield (
-        "soak: longest time between a healthy site's passes",
-        f"{longest_gap(4, 7):.1f} s while others hang or fail, {longest_gap(7, 10):.1f} s afterwards",
+        "soak: time between a healthy site's passes",
+        f"while others hang or fail, {gaps_in(4, 7)}; afterwards, {gaps_in(7, 10)}",
     )
-    yield "soak: CPU seconds a pass", f"{cpu_per_pass(0):.2f} at first, {cpu_per_pass(9):.2f} at last"
+    yield "soak: CPU seconds a pass", f"{cpu_per_pass(0)} at first, {cpu_per_pass(9)} at last"
     yield "soak: memory", f"{samples[1].megabytes:.0f} MB at first, {samples[10].megabytes:.0f} MB at last"
     yield (
         "soak: rows in the database, at each tenth",

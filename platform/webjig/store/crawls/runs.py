@@ -15,6 +15,7 @@ from webjig.store.crawls import contributions, nodes
 from webjig.store.crawls.run_plan import RunPlan
 from webjig.store.crawls.series import series_number
 from webjig.store.database import lock_until_commit
+from webjig.store.schema import cluster_tables
 from webjig.store.schema.tables import runs
 
 UNFINISHED, FINISHED, FAILED, ABANDONED = "unfinished", "finished", "failed", "abandoned"
