@@ -69,7 +69,12 @@ class Settings(_Common):
     plugins: list[str] = Field([], description="Plug-ins to load: Python files, folders or packages.")
     delay: float = Field(0.5, ge=0, allow_inf_nan=False, description="Seconds between requests to a host.")
     per_host: int = Field(2, ge=1, description="Maximum concurrent requests to one host.")
-    concurrency: int = Field(64, ge=1, description="Maximum concurrent requests in total.")
+    concurrency: int = Field(
+        64,
+        ge=1,
+        description="Maximum concurrent requests in total."
+        " If slow sites use them all, each watched site still gets one.",
+    )
     workers: int | None = Field(
         None, ge=1, le=256, description="Worker processes. By default one per core, up to 4."
     )
