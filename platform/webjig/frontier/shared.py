@@ -7,17 +7,13 @@ The mailbox has an address for each slot of each host, so links wait there for w
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Sequence
 
-from sqlalchemy import delete, func, select, text, update
-
 from webjig.frontier.contract import QUEUED, WAITING, Frontier
 from webjig.frontier.sql import SqlFrontier
-from webjig.store.bulk import chunks, execute_many
-from webjig.store.schema.cluster_tables import link_batches
-from webjig.store.schema.tables import pages
+from webjig.store.bulk import execute, execute_many, rows_among
 
 MAILED = "mailed"  # in a tally: the link batches in the mailbox
 MOST_COLLECTED_BYTES = 4_000_000  # in one commit
-_IS_WAITING = text(f"state = '{WAITING}'")  # written out, since a partial index is used only for a literal
+_DUE = f"run = ? AND state = '{WAITING}' AND due_at <= ?"  # a partial index is used only for a literal
 
 
 class SharedFrontier(Frontier):
@@ -57,44 +53,31 @@ class SharedFrontier(Frontier):
 
 class SharedSqlFrontier(SharedFrontier, SqlFrontier):
     def addresses(self) -> list[str]:
-        query = select(link_batches.c.address).where(link_batches.c.run == self._run).distinct()
-        return list(self._connection().scalars(query))
+        query = "SELECT DISTINCT address FROM link_batches WHERE run = ?"
+        return list(execute(self._connection(), query, self._run).scalars())
 
     def due_queues(self, now: float) -> set[str]:
-        query = select(pages.c.queue).where(pages.c.run == self._run, _IS_WAITING, pages.c.due_at <= now)
-        return set(self._connection().scalars(query.distinct()))
+        query = f"SELECT DISTINCT queue FROM pages WHERE {_DUE}"
+        return set(execute(self._connection(), query, self._run, now).scalars())
 
     def _post(self, batches: Sequence[tuple[str, bytes]]) -> None:
         statement = "INSERT INTO link_batches (run, address, body) VALUES (?, ?, ?)"
         execute_many(self._connection(), statement, [(self._run, *batch) for batch in batches])
 
     def _collect(self, addresses: Collection[str]) -> list[bytes]:
-        connection, batches = self._connection(), link_batches.c
-        sizes = select(batches.id, func.length(batches.body)).where(batches.run == self._run)
-        waiting = sorted(
-            (row[0], row[1])
-            for chunk in chunks(addresses)
-            for row in connection.execute(sizes.where(batches.address.in_(chunk)))
-        )
+        sizes = "SELECT id, length(body) FROM link_batches WHERE run = ? AND address IN {}"
         ids, room = [], MOST_COLLECTED_BYTES
-        for number, size in waiting:
+        for number, size in sorted(rows_among(self._connection(), sizes, addresses, self._run)):
             ids.append(number)
             if (room := room - size) <= 0:
                 break
-        taking = delete(link_batches).returning(batches.id, batches.body)
-        bodies = {
-            row[0]: row[1]
-            for chunk in chunks(ids)
-            for row in connection.execute(taking.where(batches.id.in_(chunk)))
-        }
-        return [bodies[number] for number in sorted(bodies)]
+        taking = "DELETE FROM link_batches WHERE id IN {} RETURNING id, body"
+        return [body for _, body in sorted(rows_among(self._connection(), taking, ids))]
 
     def _wake(self, now: float) -> tuple[list[tuple[str, int]], float | None]:
         """Gives no next time, since a node commits several times a second anyway."""
-        due = update(pages).where(pages.c.run == self._run, _IS_WAITING, pages.c.due_at <= now)
-        waking = due.values(state=QUEUED).returning(pages.c.queue, pages.c.priority)
-        return [
-            (row[0], row[1])
-            for chunk in chunks(filter(self.holds, self.due_queues(now)))
-            for row in self._connection().execute(waking.where(pages.c.queue.in_(chunk)))
-        ], None
+        waking = (
+            f"UPDATE pages SET state = '{QUEUED}' WHERE {_DUE} AND queue IN {{}} RETURNING queue, priority"
+        )
+        own = filter(self.holds, self.due_queues(now))
+        return [(row[0], row[1]) for row in rows_among(self._connection(), waking, own, self._run, now)], None

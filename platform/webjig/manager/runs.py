@@ -157,7 +157,7 @@ class Runs:
             runs.change_run(
                 connection, number, state=runs.UNFINISHED, counts=run.counts | {"pages": frontier.tally}
             )
-            runs.absorb_contributions(connection, run)
+            runs.clear_contributions(connection, number)
         return count
 
     def reset(self, *names: str | int) -> builtins.list[int]:

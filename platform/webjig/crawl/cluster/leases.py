@@ -35,12 +35,17 @@ class Leases:
         self._emptying: set[LeaseKey] = set()
         self._closing: set[LeaseKey] = set()
         self._changed: set[str] = set()
-        self._whole: set[str] = set()  # hosts of which it has every slot
         self._is_locked = False
         self.shares: dict[
             str, tuple[int, float]
         ] = {}  # connections and rest_until, as the coordinator has them
+        self.whole: set[str] = set()  # hosts of which it holds every slot
+        self.divided: set[str] = set()  # and those of which it holds some
         self.wanted: set[str] = set()  # hosts with no holder, for which a permit was requested
+
+    @property
+    def is_oldest_node(self) -> bool:
+        return self._live[0] == self._me
 
     def holder(self, host: str) -> int | None:
         return next((lease.node for lease in self._by_host.get(host, ()) if lease.node in self._live), None)
@@ -49,9 +54,6 @@ class Leases:
         """Whether this node is the one that writes the queue's entries."""
         slot = self._slot_of(queue)
         return slot is not None and self._by_host[slot[0]][slot[1]].node == self._me
-
-    def holds_whole(self, host: str) -> bool:
-        return host in self._whole
 
     def slot_count(self, host: str) -> int:
         return len(self._by_host.get(host, ())) or 1
@@ -92,7 +94,8 @@ class Leases:
         withdrawn = [queue for queue in taken if self._slot_of(queue) in releases] if releases else []
         earlier = {lease.node for host, _ in claims for lease in self._by_host.get(host, ()) if lease.node}
         shares = self._changed_shares(now, self._claim(claims))
-        self._whole = {host for host in self.shares if len(self._own(host)) == len(self._by_host[host])}
+        self.whole = {host for host in self.shares if len(self._own(host)) == len(self._by_host[host])}
+        self.divided = self.shares.keys() - self.whole
         self._write(connection)
         return LeaseChange(shares, withdrawn, earlier.difference(self._live))
 

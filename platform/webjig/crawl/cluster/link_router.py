@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 import msgspec
 
 from webjig.crawl.cluster.leases import Leases
-from webjig.frontier.contract import DONE, Entry, Outcome
+from webjig.frontier.contract import DONE, Entry, Known, Outcome
 from webjig.frontier.queues import lease_of, leased_name
 from webjig.frontier.shared import SharedFrontier
 from webjig.page.urls import host_of
@@ -44,13 +44,15 @@ class LinkRouter:
 
     def own_links(self, entries: Iterable[Entry]) -> list[Entry]:
         """Those that this node is to admit. It mails the others."""
-        holds_whole = self._leases.holds_whole
-        links = [entry for entry in entries if holds_whole(host_of(entry.url)) or self._is_news(entry)]
+        whole = self._leases.whole
+        links = [entry for entry in entries if host_of(entry.url) in whole or self._is_news(entry)]
         # What was collected is never dropped as a repeat: this node may itself have sent it.
         links, self._collected = self._collected + links, []
-        own, by_address = list[Entry](), defaultdict[str, list[Entry]](list)
-        for entry, address in zip(links, self._addresses(links), strict=True):
-            (by_address[address] if address else own).append(entry)
+        own, by_address, known = list[Entry](), defaultdict[str, list[Entry]](list), self._look_up(links)
+        for entry in links:
+            old = known.get(entry.key)
+            if old is None or entry.depth_left > old.depth_left or entry.priority > 0:
+                (by_address[address] if (address := self._address(entry, old)) else own).append(entry)
         self._frontier.post(
             [
                 (address, msgspec.msgpack.encode(_MailedLinks(chunk)))
@@ -62,7 +64,8 @@ class LinkRouter:
 
     def own_landings(self, landed: Sequence[Outcome]) -> list[Outcome]:
         """Likewise, for pages that redirects led to. Their holder then need not fetch them."""
-        addressed = list(zip(landed, self._addresses([outcome.entry for outcome in landed]), strict=True))
+        known = self._look_up([outcome.entry for outcome in landed])
+        addressed = [(each, self._address(each.entry, known.get(each.entry.key))) for each in landed]
         self._frontier.post(
             [
                 (address, msgspec.msgpack.encode(_MailedLinks([], [(outcome.entry, outcome.status)])))
@@ -81,18 +84,18 @@ class LinkRouter:
         self._routed[link] = entry.depth_left
         return True
 
-    def _addresses(self, entries: Sequence[Entry]) -> list[str | None]:
-        """None for each that is this node's."""
-        leases, hosts = self._leases, [host_of(entry.url) for entry in entries]
-        divided = {host for host in set(hosts) if host in leases.shares and not leases.holds_whole(host)}
-        known = self._frontier.look_up([e.key for e, h in zip(entries, hosts, strict=True) if h in divided])
+    def _look_up(self, entries: Sequence[Entry]) -> dict[bytes, Known]:
+        """Only those of the hosts that this node shares with others."""
+        divided = self._leases.divided
+        return self._frontier.look_up(
+            [e.key for e in entries if host_of(e.url) in divided] if divided else []
+        )
 
-        def address_of(entry: Entry, host: str) -> str | None:
-            if leases.holds_whole(host):
-                return None
-            queue = known[entry.key].queue if entry.key in known else ""
-            slot = lease_of(queue)[1] if queue.startswith(f"{host}\n") else entry.key[0]
-            address = leased_name("", host, slot % leases.slot_count(host))
-            return None if leases.holds(address) else address
-
-        return list(map(address_of, entries, hosts))
+    def _address(self, entry: Entry, old: Known | None) -> str | None:
+        """None if it is this node's."""
+        leases, host = self._leases, host_of(entry.url)
+        if host in leases.whole:
+            return None
+        slot = lease_of(old.queue)[1] if old and old.queue.startswith(f"{host}\n") else entry.key[0]
+        address = leased_name("", host, slot % leases.slot_count(host))
+        return None if leases.holds(address) else address

@@ -215,6 +215,8 @@ class SharedCommitter(Committer):
             change = self._leases.update(self._connection, work, taken, batch.slots)
             if self._redis and change.replaced:
                 self._redis.fence(change.replaced)
+            if self._leases.is_oldest_node:  # one series of samples is enough
+                self._sampler.sample(self._connection, self.run)
         self._prefetcher.keep_only(self._leases.supplies)
         now = time.monotonic()
         self._survey_at = now + max(SURVEY_SECONDS, (now - began) / SURVEY_SHARE)

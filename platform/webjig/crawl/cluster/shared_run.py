@@ -1,5 +1,6 @@
 """What a node reads and writes of its run besides the frontier: counts, cookies and added sites."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from webjig.crawl.commit.committer import RunEnded, packed_cookies
 from webjig.crawl.ipc.messages import NewSite
 from webjig.fetch.cookies import Cookie
 from webjig.store.crawls import nodes, runs
-from webjig.store.crawls.contributions import Contribution
+from webjig.store.crawls.contributions import Contribution, read_sites
 from webjig.store.database import Connection, Database, DatabaseError
 
 _STAMPS_OF_NODE = 2**32  # each node numbers its writes of cookies from this times its own number
@@ -21,7 +22,9 @@ class SharedRun:
         self._database, self._run, self._node = database, run, node
         self.contribution = Contribution()  # this node's, in its open transaction
         self._stamps = {node: node * _STAMPS_OF_NODE}  # by node: of the last cookies that were read or saved
-        self._cookies: list[Cookie] = []
+        self._own_sites: dict[str, str] = {}
+        self._site_count = -1  # of all nodes, when their sites were last read
+        self._cookies: list[Cookie] = []  # and the next: news from other nodes
         self._sites: list[NewSite] = []
 
     @contextmanager
@@ -41,7 +44,7 @@ class SharedRun:
             runs.lock_run(connection, self._run.id)
             self._check(connection)
             yield connection
-            runs.absorb_contributions(connection, self._run)
+            runs.clear_contributions(connection, self._run.id)
 
     def _check(self, connection: Connection) -> bytes:
         run_state, state, self.contribution = nodes.standing(connection, self._node)
@@ -60,8 +63,11 @@ class SharedRun:
         self, connection: Connection, cookies: Sequence[Cookie], sites: Sequence[NewSite]
     ) -> None:
         """Each node has its own row for a cookie. A jar that reads several keeps the one that was set last."""
-        self.contribution.sites |= {new.site: new.of_seed for new in sites}
-        self._run.plan.redirected |= self.contribution.sites
+        if sites:
+            self._own_sites |= {new.site: new.of_seed for new in sites}
+            self._run.plan.redirected |= self._own_sites
+            self.contribution.site_count = len(self._own_sites)
+            nodes.change(connection, self._node, sites=json.dumps(self._own_sites))
         if cookies:
             self.contribution.cookie_stamp = self._stamps[self._node] = self._stamps[self._node] + 1
             rows = [(key + self._node.to_bytes(4), cookie) for key, cookie in packed_cookies(cookies)]
@@ -69,12 +75,15 @@ class SharedRun:
 
     def catch_up(self, connection: Connection) -> None:
         """Reads the run's counts, and what other nodes have learned."""
-        run, known = self._run, set(self._run.plan.redirected)
-        contributions = runs.refresh(connection, run)
+        run = self._run
+        of_nodes = runs.refresh(connection, run)
         if run.state != runs.UNFINISHED:
             raise RunEnded
-        self._sites += [NewSite(*pair) for pair in run.plan.redirected.items() if pair[0] not in known]
-        for stamp in filter(None, (each.cookie_stamp for each in contributions)):
+        if (site_count := sum(each.site_count for each in of_nodes)) != self._site_count:
+            self._site_count, sites = site_count, read_sites(connection, run.id)
+            self._sites += [NewSite(*pair) for pair in sites.items() if pair[0] not in run.plan.redirected]
+            run.plan.redirected |= sites
+        for stamp in filter(None, (each.cookie_stamp for each in of_nodes)):
             node = stamp // _STAMPS_OF_NODE
             if stamp > (last := self._stamps.get(node, node * _STAMPS_OF_NODE)):
                 packed = runs.read_cookies(connection, run.id, range(last + 1, stamp + 1))

@@ -3,11 +3,12 @@
 A run's counts are those in its row plus those of its nodes.
 """
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 
 import msgspec
-from sqlalchemy import func, select
+from sqlalchemy import Column, Connection, Label, func, select
 
 from webjig.store.schema.cluster_tables import nodes
 from webjig.store.schema.tables import runs
@@ -15,7 +16,7 @@ from webjig.store.schema.tables import runs
 
 class Contribution(msgspec.Struct, omit_defaults=True):
     counts: dict[str, dict[str, int]] = {}  # as a run's; below zero where it finished what others had queued
-    sites: dict[str, str] = {}  # as in RunPlan.redirected
+    site_count: int = 0  # the sites may be many, so they have a column of their own
     cookie_stamp: int = 0  # of the cookies that it saved last
     # Redis counts its pages itself. This is a copy of the whole tally, with the time by Redis's clock.
     redis_tally: tuple[float, dict[str, int]] | None = None
@@ -27,13 +28,12 @@ class Contribution(msgspec.Struct, omit_defaults=True):
                 own[key] = own.get(key, 0) + number
 
 
-# A column for queries of `runs`. One statement sees all nodes as they were at one moment.
-OF_RUN = (
-    select(func.aggregate_strings(nodes.c.contribution, ","))
-    .where(nodes.c.run == runs.c.id)
-    .scalar_subquery()
-    .label("contributions")
-)
+def _of_run(column: Column[str], label: str) -> Label[str]:
+    """A column for queries of `runs`. One statement sees all nodes as they were at one moment."""
+    return select(func.aggregate_strings(column, ",")).where(nodes.c.run == runs.c.id).label(label)
+
+
+OF_RUN, SITES_OF_RUN = _of_run(nodes.c.contribution, "contributions"), _of_run(nodes.c.sites, "sites")
 _decode = msgspec.json.Decoder(list[Contribution]).decode
 
 
@@ -42,13 +42,19 @@ def decode(written: str | None) -> list[Contribution]:
     return _decode(f"[{written or ''}]")
 
 
-def add_up(
-    contributions: Iterable[Contribution], counts: dict[str, Counter[str]], sites: dict[str, str]
-) -> None:
-    """Adds them to a run's own counts and sites."""
+def decode_sites(written: str | None) -> dict[str, str]:
+    """From `SITES_OF_RUN`."""
+    return {site: of_seed for each in json.loads(f"[{written or ''}]") for site, of_seed in each.items()}
+
+
+def read_sites(connection: Connection, run: int) -> dict[str, str]:
+    return decode_sites(connection.scalar(select(SITES_OF_RUN).select_from(runs).where(runs.c.id == run)))
+
+
+def add_up(contributions: Iterable[Contribution], counts: dict[str, Counter[str]]) -> None:
+    """Adds them to a run's own counts."""
     copied_at = 0.0
     for each in contributions:
-        sites.update(each.sites)
         for name, added in each.counts.items():
             counts.setdefault(name, Counter()).update(added)
         if each.redis_tally and each.redis_tally[0] > copied_at:

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, fields
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from webjig.store.bulk import execute_many
-from webjig.store.schema.cluster_tables import leases
+from webjig.store.bulk import execute, execute_many
 
 
 @dataclass(slots=True)
@@ -20,13 +19,13 @@ class Lease:
 
 
 _COLUMNS = [field.name for field in fields(Lease)]
+_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM leases WHERE run = ? ORDER BY host, slot"
 _INSERT = f"INSERT INTO leases (run, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)})"
 
 
 def read_leases(connection: Connection, run: int) -> dict[str, list[Lease]]:
-    query = select(*(leases.c[name] for name in _COLUMNS)).where(leases.c.run == run)
     by_host: dict[str, list[Lease]] = {}
-    for row in connection.execute(query.order_by(leases.c.host, leases.c.slot)):
+    for row in execute(connection, _SELECT, run):
         by_host.setdefault(row[0], []).append(Lease(*row))
     return by_host
 

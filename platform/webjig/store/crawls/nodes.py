@@ -11,29 +11,24 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, select, text, update
+from sqlalchemy import Connection
 
-from webjig.store.bulk import execute_many
+from webjig.store.bulk import execute, execute_many
 from webjig.store.crawls import contributions
 from webjig.store.crawls.contributions import Contribution
 from webjig.store.database import DatabaseError, lock_until_commit, stable_number
-from webjig.store.schema.cluster_tables import leases, link_batches, mail, nodes
-from webjig.store.schema.tables import runs
 
 LIVE, LEFT, LOST = "live", "left", "lost"
 LEASE_SECONDS = 20.0  # of silence, after which a node's hosts are free
 _ENDED_SECONDS = 1.5  # the same, for a process of this machine that is seen to be gone
 _DEADLOCK = "40P01"
-_STANDING = select(runs.c.state, nodes.c.state, nodes.c.contribution).where(
-    nodes.c.id == bindparam("node"), runs.c.id == nodes.c.run
-)
 _CUT_OFF = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = current_user"
-_CUT_OFF_SESSION = text(
-    f"{_CUT_OFF} AND application_name = :session AND application_name <> current_setting('application_name')"
+_CUT_OFF_SESSION = (
+    f"{_CUT_OFF} AND application_name = ? AND application_name <> current_setting('application_name')"
 )
-_CUT_OFF_OWN_HOLDER = text(
+_CUT_OFF_OWN_HOLDER = (
     f"{_CUT_OFF} AND application_name = current_setting('application_name') AND pid IN (SELECT pid FROM pg_locks"
-    " WHERE locktype = 'advisory' AND objsubid = 1 AND granted AND (classid::bigint << 32 | objid::bigint) = :lock)"
+    " WHERE locktype = 'advisory' AND objsubid = 1 AND granted AND (classid::bigint << 32 | objid::bigint) = ?)"
 )
 
 
@@ -76,15 +71,15 @@ def clock(connection: Connection) -> float:
     """The database's time, so that the nodes' clocks need not agree."""
     if connection.dialect.name == "sqlite":
         return time.time()
-    return float(connection.scalar(text("SELECT extract(epoch FROM clock_timestamp())")))
+    return float(execute(connection, "SELECT extract(epoch FROM clock_timestamp())").scalar_one())
 
 
 def of_run(connection: Connection, run: int, state: str | None = None) -> list[Node]:
-    query = select(nodes.c.id, nodes.c.name, nodes.c.state, nodes.c.seen_at, nodes.c.pages, nodes.c.detail)
-    query = query.where(nodes.c.run == run, *([nodes.c.state == state] if state else []))
+    query = "SELECT id, name, state, seen_at, pages, detail FROM nodes WHERE run = ? ORDER BY id"
     return [
         Node(row[0], row[1], row[2], row[3], row[4], json.loads(row[5]))
-        for row in connection.execute(query.order_by(nodes.c.id))
+        for row in execute(connection, query, run)
+        if state in (None, row[2])
     ]
 
 
@@ -94,15 +89,10 @@ def any_at_work(connection: Connection, run: int) -> bool:
 
 
 def add(connection: Connection, run: int, name: str, state: str, detail: str) -> int:
-    row = {
-        "run": run,
-        "name": name,
-        "state": state,
-        "seen_at": clock(connection),
-        "pages": 0,
-        "detail": detail,
-    }
-    return int(connection.execute(nodes.insert().values(row).returning(nodes.c.id)).scalar_one())
+    statement = (
+        "INSERT INTO nodes (run, name, state, seen_at, pages, detail) VALUES (?, ?, ?, ?, 0, ?) RETURNING id"
+    )
+    return int(execute(connection, statement, run, name, state, clock(connection), detail).scalar_one())
 
 
 def join(connection: Connection, run: int, session: str) -> int:
@@ -112,8 +102,9 @@ def join(connection: Connection, run: int, session: str) -> int:
 
 
 def change(connection: Connection, node: int, *, if_live: bool = False, **values: Any) -> bool:
-    conditions = [nodes.c.id == node, *([nodes.c.state == LIVE] if if_live else [])]
-    return bool(connection.execute(update(nodes).where(*conditions).values(values)).rowcount)
+    assignments, condition = ", ".join(f"{name} = ?" for name in values), f" AND state = '{LIVE}'" * if_live
+    statement = f"UPDATE nodes SET {assignments} WHERE id = ?{condition}"
+    return bool(execute(connection, statement, *values.values(), node).rowcount)
 
 
 def _lock_name(node: int) -> str:
@@ -128,7 +119,7 @@ def lock(connection: Connection, node: int) -> None:
 def try_lock(connection: Connection, name: str) -> bool:
     """As `lock_until_commit`, but it gives up at once if another transaction has the lock."""
     return connection.dialect.name == "sqlite" or bool(
-        connection.scalar(select(func.pg_try_advisory_xact_lock(stable_number(name))))
+        execute(connection, "SELECT pg_try_advisory_xact_lock(?)", stable_number(name)).scalar()
     )
 
 
@@ -138,14 +129,15 @@ def is_deadlock(error: DatabaseError) -> bool:
 
 def standing(connection: Connection, node: int) -> tuple[str | None, str | None, Contribution]:
     """The state of the node's run, its own state, and its contribution. The states are None once deleted."""
-    run_state, state, written = connection.execute(_STANDING, {"node": node}).first() or (None, None, None)
+    query = "SELECT runs.state, nodes.state, contribution FROM nodes JOIN runs ON runs.id = run WHERE nodes.id = ?"
+    run_state, state, written = execute(connection, query, node).first() or (None, None, None)
     return run_state, state, next(iter(contributions.decode(written)), Contribution())
 
 
 def leave(connection: Connection, node: int, **values: Any) -> None:
     """For a node of this process. After a cut in the network, the server may still have its transaction open."""
     if connection.dialect.name != "sqlite":
-        connection.execute(_CUT_OFF_OWN_HOLDER, {"lock": stable_number(_lock_name(node))})
+        execute(connection, _CUT_OFF_OWN_HOLDER, stable_number(_lock_name(node)))
     lock(connection, node)
     change(connection, node, if_live=True, state=LEFT, **values)
 
@@ -153,18 +145,16 @@ def leave(connection: Connection, node: int, **values: Any) -> None:
 def give_up(connection: Connection, node: Node) -> bool:
     """Marks a silent node as lost, unless it has spoken since, or its transaction has yet to end."""
     if connection.dialect.name != "sqlite":  # if it is frozen, it may hold locks
-        connection.execute(_CUT_OFF_SESSION, {"session": node.detail["session"]})
-    silent = update(nodes).where(
-        nodes.c.id == node.id, nodes.c.state == LIVE, nodes.c.seen_at == node.seen_at
-    )
+        execute(connection, _CUT_OFF_SESSION, node.detail["session"])
+    statement = "UPDATE nodes SET state = ? WHERE id = ? AND state = ? AND seen_at = ?"
     return try_lock(connection, _lock_name(node.id)) and bool(
-        connection.execute(silent.values(state=LOST)).rowcount
+        execute(connection, statement, LOST, node.id, LIVE, node.seen_at).rowcount
     )
 
 
 def hosts_held(connection: Connection, run: int) -> dict[int, int]:
-    query = select(leases.c.node, func.count(leases.c.host.distinct())).where(leases.c.run == run)
-    return {row[0]: row[1] for row in connection.execute(query.group_by(leases.c.node))}
+    query = "SELECT node, count(DISTINCT host) FROM leases WHERE run = ? GROUP BY node"
+    return {row[0]: row[1] for row in execute(connection, query, run)}
 
 
 def post(connection: Connection, run: int, messages: Sequence[tuple[int, bytes]]) -> None:
@@ -175,16 +165,15 @@ def post(connection: Connection, run: int, messages: Sequence[tuple[int, bytes]]
 
 def mail_for(connection: Connection, run: int, node: int, limit: int) -> dict[int, bytes]:
     """The oldest, by id."""
-    query = select(mail.c.id, mail.c.body).where(mail.c.run == run, mail.c.node == node).order_by(mail.c.id)
-    return {row[0]: row[1] for row in connection.execute(query.limit(limit))}
+    query = "SELECT id, body FROM mail WHERE run = ? AND node = ? ORDER BY id LIMIT ?"
+    return {row[0]: row[1] for row in execute(connection, query, run, node, limit)}
 
 
 def delete_mail(connection: Connection, ids: Sequence[int]) -> None:
-    if ids:
-        connection.execute(delete(mail).where(mail.c.id.in_(ids)))
+    execute_many(connection, "DELETE FROM mail WHERE id = ?", [(number,) for number in ids])
 
 
 def clear(connection: Connection, run: int) -> None:
     """What only an unfinished run needs."""
-    for table in (leases, link_batches, mail):
-        connection.execute(delete(table).where(table.c.run == run))
+    for table in ("leases", "link_batches", "mail"):
+        execute(connection, f"DELETE FROM {table} WHERE run = ?", run)

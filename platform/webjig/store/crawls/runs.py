@@ -15,7 +15,6 @@ from webjig.store.crawls import contributions, nodes
 from webjig.store.crawls.run_plan import RunPlan
 from webjig.store.crawls.series import series_number
 from webjig.store.database import lock_until_commit
-from webjig.store.schema import cluster_tables
 from webjig.store.schema.tables import runs
 
 UNFINISHED, FINISHED, FAILED, ABANDONED = "unfinished", "finished", "failed", "abandoned"
@@ -48,7 +47,7 @@ _COLUMNS = [field.name for field in fields(Run)]
 
 
 def _run(row: Sequence[Any]) -> Run:
-    """From its columns, and then its nodes' contributions."""
+    """From its columns, and then its nodes' contributions and sites."""
     values = dict(zip(_COLUMNS, row, strict=False))
     parsed = {
         "templates": json.loads(values["templates"]),
@@ -56,11 +55,14 @@ def _run(row: Sequence[Any]) -> Run:
         "counts": _counters(values["counts"]),
     }
     run = Run(**(values | parsed))
-    contributions.add_up(contributions.decode(row[-1]), run.counts, run.plan.redirected)
+    contributions.add_up(contributions.decode(row[-2]), run.counts)
+    run.plan.redirected |= contributions.decode_sites(row[-1])
     return run
 
 
-_RUNS = select(*(runs.c[name] for name in _COLUMNS), contributions.OF_RUN).order_by(runs.c.id.desc())
+_RUNS = select(
+    *(runs.c[name] for name in _COLUMNS), contributions.OF_RUN, contributions.SITES_OF_RUN
+).order_by(runs.c.id.desc())
 _BY_NUMBER = _RUNS.where(runs.c.id == bindparam("number"))
 _LATEST_OF_SERIES = _RUNS.where(runs.c.series == bindparam("series")).limit(1)
 
@@ -103,17 +105,16 @@ def refresh(connection: Connection, run: Run) -> list[contributions.Contribution
     """Reads again what other nodes change with their commits, and gives each node's part of that."""
     row = connection.execute(_PROGRESS, {"run": run.id}).one()
     counts, of_nodes = _counters(row.counts), contributions.decode(row.contributions)
-    contributions.add_up(of_nodes, counts, run.plan.redirected)
+    contributions.add_up(of_nodes, counts)
     run.state, run.counts = row.state, counts
     return of_nodes
 
 
-def absorb_contributions(connection: Connection, run: Run) -> None:
+def clear_contributions(connection: Connection, run: int) -> None:
     """Must follow when counts that were read under `lock_run` are written back, as they include the nodes'."""
-    own = cluster_tables.nodes.c
-    clearing = update(cluster_tables.nodes).where(own.run == run.id, own.contribution.is_not(None))
-    if connection.execute(clearing.values(contribution=None)).rowcount:
-        change_run(connection, run.id, plan=run.plan)
+    execute(
+        connection, "UPDATE nodes SET contribution = NULL WHERE run = ? AND contribution IS NOT NULL", run
+    )
 
 
 def new_run(connection: Connection, crawl: int, name: str, templates: dict[str, int], plan: RunPlan) -> Run:
@@ -122,7 +123,7 @@ def new_run(connection: Connection, crawl: int, name: str, templates: dict[str, 
     counts = json.dumps({"pages": {}, "records": {}, "pages_of": {}, "records_of": {}, "commits": {}})
     statement = (
         "INSERT INTO runs (crawl, series, name, state, templates, plan, counts, started_at, control)"
-        f" VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING {', '.join(_COLUMNS)}, NULL"
+        f" VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING {', '.join(_COLUMNS)}, NULL, NULL"
     )
     values = (
         UNFINISHED,

@@ -15,7 +15,8 @@ nodes = Table(
     Column("seen_at", Double, nullable=False),
     Column("pages", BigInteger, nullable=False),
     Column("detail", Text, nullable=False),  # JSON: its process, or what a routed run knows of it
-    Column("contribution", Text),  # JSON: what it has added to a shared run's counts and sites
+    Column("contribution", Text),  # JSON: what it has added to a shared run's counts
+    Column("sites", Text),  # JSON: the sites that it has added, as in RunPlan.redirected
     sqlite_autoincrement=True,
 )
 

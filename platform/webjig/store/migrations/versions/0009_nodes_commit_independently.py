@@ -9,6 +9,7 @@ down_revision = "0008"
 
 def upgrade() -> None:
     op.add_column("nodes", sa.Column("contribution", sa.Text()))
+    op.add_column("nodes", sa.Column("sites", sa.Text()))
     op.create_table(
         "link_batches",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
