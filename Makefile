@@ -23,7 +23,7 @@ python:
 	@scripts/install-python --all-extras
 
 test-tools: python
-	@scripts/install-packages activemq default-jdk-headless git openssl postgresql redis-server procps lsof
+	@scripts/install-packages activemq default-jdk-headless git openssl postgresql redis-server iproute2 procps lsof
 	@scripts/install-postgresql-docs
 	@scripts/install-browser
 	@scripts/install-solr

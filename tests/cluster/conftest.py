@@ -1,41 +1,59 @@
-import itertools
-import random
-import signal
-import time
+import os
+import subprocess
+import threading
 from contextlib import suppress
-from os import kill
+from functools import partial
 
 import pytest
 
-from support.crawling import children_of, gaps, links, start_webjig, template
-from support.loopback import Site
+from support.crawling import WEBJIG, children_of, gaps, links, template
+from support.loopback import NOT_FOUND, Site
+from support.networks import own_network
 from support.services import wait_until
 from webjig import ScraperManager
 
-DELAY = 0.25
-
 
 class Web:
-    """Hosts whose pages form a chain on each, and link to random pages of the others."""
+    """Chains of pages that go on until `end` is called, so that no crawl ends before its test is ready.
 
-    def __init__(self, stack, hosts, pages):
-        self.sites = [stack.enter_context(Site({}, f"127.0.0.{number + 1}")) for number in range(hosts)]
-        self.urls = [f"{site.origin}/item/{number}" for site in self.sites for number in range(pages)]
-        chance = random.Random(8)
-        for site, number in itertools.product(self.sites, range(pages)):
-            path, onward = f"/item/{number}", f"/item/{min(number + 1, pages - 1)}"
-            site.pages[path] = f"<h1>{site.origin}{path}</h1>" + links(onward, *chance.sample(self.urls, 2))
+    A page's only link is to the next host, so a link that is lost between two nodes loses the rest of a chain.
+    """
 
-    def template(self, script=None):
-        seeds = (f"{site.origin}/item/0" for site in self.sites)
-        return template(*seeds, script=script, max_depth=1000, key=["title"])
+    def __init__(self, stack, hosts, chains, prefix="127.0.0."):
+        self.sites = [stack.enter_context(Site({"*": self.page}, f"{prefix}{n + 1}")) for n in range(hosts)]
+        origins = [site.origin for site in self.sites]
+        self._next = dict(zip(origins, origins[1:] + origins[:1], strict=True))
+        self._seeds = [f"{origin}/item/{number}" for origin in origins for number in range(chains)]
+        self._chains, self._has_ended, self._lock = chains, False, threading.Lock()
+        self._onward = {}  # of each page that has been served, so that it never changes
+        self.footer = ""
+
+    def page(self, request):
+        if not request.path.startswith("/item/"):
+            return NOT_FOUND
+        url, number = request.origin + request.path, int(request.path.rpartition("/")[2])
+        following = f"{self._next[request.origin]}/item/{number + self._chains}"
+        with self._lock:
+            onward = self._onward.setdefault(url, [] if self._has_ended else [following])
+        return f"<h1>{url}</h1>{links(*onward)}{self.footer}"
+
+    def end(self):
+        self._has_ended = True
 
     @property
-    def requests(self):
-        return sum(len(site.log) for site in self.sites)
+    def urls(self):
+        return sorted([*self._seeds, *(url for onward in self._onward.values() for url in onward)])
 
-    def wait_for(self, share):
-        wait_until(lambda: self.requests >= share * len(self.urls), "requests")
+    def template(self, script=None):
+        return template(*self._seeds, script=script, max_depth=1_000_000, key=["title"])
+
+    def wait_for_new_pages(self, count):
+        wanted = len(self._onward) + count
+        wait_until(lambda: len(self._onward) >= wanted, "new pages")
+
+    def wait_for_requests_to_each_host(self):
+        before = [(site, len(site.log)) for site in self.sites]
+        wait_until(lambda: all(len(site.log) > count for site, count in before), "requests to each host")
 
     def shortest_gap(self):
         return min(min(gaps(site)) for site in self.sites)
@@ -44,32 +62,33 @@ class Web:
 class Cluster:
     """Nodes as real processes. `databases` has one for all, or one for each."""
 
-    def __init__(self, stack, databases, frontier=None):
-        self._stack, self.databases, self._frontier = stack, databases, frontier
+    def __init__(self, stack, databases, frontier=None, network=None):
+        self._stack, self.databases, self._frontier, self.network = stack, databases, frontier, network
         self.managers = [stack.enter_context(ScraperManager(database)) for database in databases]
+        self._places = {}
 
     def add(self, body):
         for manager in self.managers:
             manager.templates.add(body)
 
-    def start(self, number, *flags, delay=DELAY):
+    def start(self, number, *flags, delay):
         """Node 0 begins the crawl. Where the others can, they take its settings from the database."""
         is_routed = len(self.databases) > 1
-        own = ["--workers", 1, "--db", self.databases[number * is_routed], *flags]
+        if self.network and number not in self._places:
+            self._places[number] = self.network.add_node(number)
+        prefix, database = self._places.get(number, ([], self.databases[number * is_routed]))
+        own = ["--workers", 1, "--db", database, *flags]
         if number == 0 or is_routed:
             own += ["--delay", delay, *(["--frontier", self._frontier] if self._frontier else [])]
         if is_routed:
             own += ["--node", f"{number + 1}/{len(self.databases)}"]
-        node = start_webjig("worker" if number else "crawl", *own)
+        command = [*prefix, WEBJIG, "worker" if number else "crawl", *map(str, own)]
+        node = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         self._stack.callback(node.kill)
         return node
 
-    def start_all(self, count, *flags, delay=DELAY):
-        """Workers wait for their crawl, so that a slow start can't make one miss it."""
-        workers = [self.start(number, delay=delay) for number in range(1, count)]
-        for worker in workers if len(self.databases) == 1 else ():
-            assert "waiting for a crawl" in worker.stderr.readline()
-        return [self.start(0, *flags, delay=delay), *workers]
+    def start_all(self, count, *flags, delay):
+        return [self.start(number, *(() if number else flags), delay=delay) for number in range(count)]
 
     def finish(self, *nodes):
         def have_ended():
@@ -102,14 +121,12 @@ class Cluster:
         """To its workers too, as when a whole machine freezes."""
         for pid in (node.pid, *children_of(node.pid)):
             with suppress(ProcessLookupError):
-                kill(pid, number)
-        if number == signal.SIGSTOP:
-            time.sleep(0.1)
+                os.kill(pid, number)
 
 
 @pytest.fixture
 def web(stack):
-    return lambda hosts, pages: Web(stack, hosts, pages)
+    return partial(Web, stack)
 
 
 @pytest.fixture
@@ -118,6 +135,9 @@ def cluster(stack, request, tmp_path):
         if kind == "activemq":
             queue = request.getfixturevalue("activemq").url(tmp_path.name)
             return Cluster(stack, [f"node{number}.db" for number in range(count)], queue)
+        if kind == "own network":
+            network = stack.enter_context(own_network())
+            return Cluster(stack, [network.database], network=network)
         if kind == "redis and a file":
             return Cluster(stack, ["shared.db"], request.getfixturevalue("redis").url)
         database = request.getfixturevalue("postgres").new_database()

@@ -31,6 +31,7 @@ from webjig.language.runtime.request import url_key
 from webjig.page.urls import host_of
 from webjig.store.crawls import nodes, visits
 from webjig.store.database import Database, DatabaseError
+from webjig.store.schema.tables import metadata
 
 pytestmark = pytest.mark.parametrize("kind", ["postgres", "redis"])
 
@@ -143,15 +144,24 @@ class Run:
 
 
 @pytest.fixture(scope="module")
-def migrated(postgres):
-    """The name of a database to copy, which is quicker than migrating each."""
-    database = Database(postgres.new_database())
-    database.close()
-    return database.url.database
+def module_database(postgres):
+    Database(database_url := postgres.new_database()).close()
+    return database_url
 
 
 @pytest.fixture
-def run(kind, stack, postgres, migrated, request, monkeypatch):
+def emptied_database(module_database):
+    """Quicker than making a database for each test."""
+    with psycopg.connect(module_database.replace("+psycopg", "")) as connection:
+        connection.execute("SET session_replication_role = replica")  # no triggers
+        for table in metadata.tables.keys() - {"sinks"}:
+            connection.execute(f"DELETE FROM {table}")
+        connection.execute("SELECT setval('runs_id_seq', 1, false), setval('nodes_id_seq', 1, false)")
+    return module_database
+
+
+@pytest.fixture
+def run(kind, stack, emptied_database, request, monkeypatch):
     monkeypatch.setattr(membership, "BEAT_SECONDS", 1e6)
     monkeypatch.setattr(shared, "SURVEY_SECONDS", 0)
     monkeypatch.setattr(shared, "SURVEY_SHARE", math.inf)
@@ -159,7 +169,7 @@ def run(kind, stack, postgres, migrated, request, monkeypatch):
     monkeypatch.setenv("PGOPTIONS", "-c lock_timeout=30s -c deadlock_timeout=10ms")
     return Run(
         stack,
-        postgres.new_database(f"TEMPLATE {migrated}"),
+        emptied_database,
         request.getfixturevalue("redis").url if kind == "redis" else "sql",
     )
 
@@ -203,6 +213,7 @@ def test_a_run_is_not_done_while_a_link_is_in_the_mailbox(run):
     second.close()
     assert run.finish(first).pages["fetched"] == 3
     assert link in run.titles()
+    assert (2, 0) in run.sql.execute("SELECT pages, queued FROM run_progress").fetchall()
 
 
 def test_a_node_that_is_given_up_in_the_middle_of_a_commit_writes_nothing(run, monkeypatch):
