@@ -62,6 +62,7 @@ def open_tab(browser):
             "requestfinished", lambda request: request.url.startswith(studio) or faults.append(request.url)
         )
         tab.goto(studio + path)
+        tab.locator("main[aria-busy=false], dialog").first.wait_for()  # it chooses a screen by what is stored
         return tab
 
     yield open_at

@@ -49,12 +49,8 @@ def test_from_a_url_to_searchable_records_by_clicking_alone(page, jig):
     page.get_by_label("Search", exact=True).fill("copper kettle")
     page.keyboard.press("Enter")
     expect(page.locator("mark").first).to_have_text("Copper")
-    with page.expect_download() as download:
-        press(page, "Export")
-    assert len(list(csv.DictReader(io.StringIO(Path(download.value.path()).read_text())))) == len(GOODS)
     page.get_by_label("Facets").locator("details", has_text="template").get_by_role("button").last.click()
     expect(page.get_by_label("Remove the filter _template:=")).to_be_visible()
-    page.get_by_label("From").select_option(label="this search")
     with page.expect_download() as download:
         press(page, "Export")
     hits = list(csv.DictReader(io.StringIO(Path(download.value.path()).read_text())))
@@ -163,7 +159,7 @@ def test_steering_a_run_and_repairing_its_template(page, jig, serve):
     press(page, "Runs")
     page.get_by_label("Delay (s)").fill("0.9")
     press(page, "Start")
-    for action, state in (("Pause", "paused"), ("Stop", "unfinished"), ("Resume", "finished")):
+    for action, state in (("Pause", "paused"), ("Stop", "stopped"), ("Resume", "finished")):
         press(page, action)
         expect(page.get_by_role("heading", level=1).locator(".badge")).to_have_text(state)
     page.get_by_role("tab", name="Failures").click()

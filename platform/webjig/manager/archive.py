@@ -11,9 +11,10 @@ class Archive:
     def __init__(self, database: Database, folder: Path) -> None:
         self._database, self._folder = database, folder
 
-    def has_page(self, record_id: str) -> bool:
+    def has_page(self, record_id: str, *, exact: bool = False) -> bool:
+        """With `exact`, only the fetch that gave its present values counts."""
         with self._database.read() as connection:
-            return archive.fetch_of_record(connection, record_id) is not None
+            return archive.fetch_of_record(connection, record_id, exact) is not None
 
     def page(self, record_id: str) -> tuple[str, bytes]:
         """The URL and the WARC records of the page that the record came from.

@@ -118,8 +118,8 @@ def latest_fetch(connection: Connection, column: str, key: bytes) -> Archived | 
     return Archived(*row) if row else None
 
 
-def fetch_of_record(connection: Connection, record_id: str) -> Archived | None:
-    """Its page as the run that stored its present values fetched it, or else as it was last fetched."""
+def fetch_of_record(connection: Connection, record_id: str, exact: bool = False) -> Archived | None:
+    """Its page as the run that stored its present values fetched it, or else, unless `exact`, its last fetch."""
     query = select(records.c.number, records.c.version, records.c.page).where(records.c.id == record_id)
     if not (record := connection.execute(query).first()):
         return None
@@ -128,7 +128,7 @@ def fetch_of_record(connection: Connection, record_id: str) -> Archived | None:
     )
     own = _rows(archived.c.key == record.page, archived.c.run.in_(stored_by)).order_by(archived.c.id).limit(1)
     row = connection.execute(own).first()
-    return Archived(*row) if row else latest_fetch(connection, "key", record.page)
+    return Archived(*row) if row else None if exact else latest_fetch(connection, "key", record.page)
 
 
 def _private(path: str, flags: int) -> int:

@@ -28,7 +28,9 @@ from webjig.store.results.changes import cursor_before
 from webjig.store.results.record_sets import count_by_origin
 
 RECENT_SECONDS = 7 * 86_400
-_REST_FACTOR = 10  # counting reads every record, so it may take only a tenth of the time
+# Counting reads every record. If it is slow, its result is kept for ten times as long as it took.
+_SLOW_SECONDS, _REST_FACTOR = 1.0, 10
+Intervals = dict[str, float | None]  # a template's sites, each with the shortest `every` of its seeds there
 
 
 @dataclass
@@ -53,33 +55,27 @@ class SiteReader:
         self._counts, self._counts_expire_at = Counter[tuple[str, str, str]](), 0.0
 
     def read(self, latest_runs: Sequence[RunOverview]) -> list[SiteOverview]:
-        catalog, rows = read_catalog(self._database), dict[str, SiteOverview]()
-        compiled, rows_of = dict[str, Template](), dict[str, list[SiteOverview]]()
+        catalog, compiled, faults = read_catalog(self._database), dict[str, Template](), dict[str, Alarm]()
         with self._database.read() as connection:
             present = templates.present(connection)
             verdicts = read_verdicts(connection, present)
             for name, revision in present.items():
-                alarms = []
                 try:
                     compiled[name] = compile_stored(revision, catalog)
                 except WebjigError as error:
-                    alarms = [Alarm(name, None, "setup", f"it can't run: {error}", [])]
-                intervals = _sites_of(compiled.get(name), verdicts.get(name))
-                rows_of[name] = [rows.setdefault(site, SiteOverview(site)) for site in intervals]
-                for row in rows_of[name]:
-                    row.templates.append(name)
-                    row.shares_templates |= len(intervals) > 1
-                    row.every = min(filter(None, (row.every, intervals[row.site])), default=None)
-                    row.alarms += alarms
+                    faults[name] = Alarm(name, None, "setup", f"it can't run: {error}", [])
+            sites = {name: _sites_of(compiled.get(name), verdicts.get(name)) for name in present}
+            rows, rows_of = _rows(_with_seedless(sites, compiled))
             _add_schedules(connection, compiled, rows_of)
             self._add_counts(connection, rows_of)
-        for row in rows.values():
+        for row in rows:
+            row.alarms = [faults[name] for name in row.templates if name in faults]
             _add_verdicts(row, verdicts)
             for run in latest_runs:
                 if run.site in (None, "", row.site) and run.revisions.keys() & set(row.templates):
                     row.last_run, row.outcome = run.run, run.outcome
                     break
-        return sorted(rows.values(), key=lambda row: (not row.alarms, not row.site, row.site))
+        return sorted(rows, key=lambda row: (not row.alarms, not row.site, row.site))
 
     def _add_counts(self, connection: Connection, rows_of: Mapping[str, list[SiteOverview]]) -> None:
         if (began := time.monotonic()) >= self._counts_expire_at:
@@ -87,7 +83,7 @@ class SiteReader:
                 connection, cursor_before(connection, time.time() - RECENT_SECONDS)
             )
             took = time.monotonic() - began
-            self._counts_expire_at = began + _REST_FACTOR * took * (took > 0.2)
+            self._counts_expire_at = began + _REST_FACTOR * took * (took > _SLOW_SECONDS)
         for (template, origin, kind), count in self._counts.items():
             if own := rows_of.get(template):
                 site = site_of(absolute(origin) or "http://unknown/")
@@ -100,9 +96,9 @@ class SiteReader:
                     row.changes[kind] = row.changes.get(kind, 0) + count
 
 
-def _sites_of(template: Template | None, verdict: TemplateVerdict | None) -> dict[str, float | None]:
-    """Each with the shortest `every` of its seeds. A seed's host may be a parameter, which only a pass tells."""
-    sites: dict[str, float | None] = {}
+def _sites_of(template: Template | None, verdict: TemplateVerdict | None) -> Intervals:
+    """A seed's host may be a parameter, and then only a pass tells it."""
+    sites: Intervals = {}
     for seed in template.seeds if template else ():
         with suppress(ValueError):
             one, other = (site_of(next(seed.urls(dict.fromkeys(seed.parameters, n)))) for n in "12")
@@ -111,7 +107,30 @@ def _sites_of(template: Template | None, verdict: TemplateVerdict | None) -> dic
     for place in verdict.sites if verdict else ():
         if place != SETUP and place[1] != LEGACY_SITE:
             sites.setdefault(place[1], None)
-    return sites or {"": None}
+    return sites
+
+
+def _with_seedless(sites: dict[str, Intervals], compiled: Mapping[str, Template]) -> dict[str, Intervals]:
+    """A template with no seeds, such as one for detail pages, runs on the sites of its sets."""
+    for name, template in compiled.items():
+        if not template.seeds and not sites[name]:
+            mates = [
+                own for own in compiled.values() if own.seeds and {*own.keys.sets} & {*template.keys.sets}
+            ]
+            sites[name] = {site: None for mate in mates for site in sites[mate.name]}
+    return sites
+
+
+def _rows(sites: Mapping[str, Intervals]) -> tuple[list[SiteOverview], dict[str, list[SiteOverview]]]:
+    """One for each site, and those of each template."""
+    rows, rows_of = dict[str, SiteOverview](), dict[str, list[SiteOverview]]()
+    for name, intervals in sites.items():
+        rows_of[name] = [rows.setdefault(site, SiteOverview(site)) for site in intervals or [""]]
+        for row in rows_of[name]:
+            row.templates.append(name)
+            row.shares_templates |= len(intervals) > 1
+            row.every = min(filter(None, (row.every, intervals.get(row.site))), default=None)
+    return list(rows.values()), rows_of
 
 
 def _add_verdicts(row: SiteOverview, verdicts: Mapping[str, TemplateVerdict]) -> None:

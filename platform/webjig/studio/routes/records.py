@@ -59,6 +59,7 @@ class ArchivedView:
     id: str
     url: str
     fetched_at: float
+    gave_values: bool  # else it is an earlier or later fetch, which may differ from the record
 
 
 @router.get("/records")
@@ -179,7 +180,9 @@ def get_record(studio: Here, record: Name) -> RecordHistory:
 def open_archived_page(studio: Here, record: Name) -> ArchivedView:
     """A view of the page that the record came from: the fetch that gave its values, or else the latest."""
     url, warc = studio.manager.archive.page(record)
-    return ArchivedView(studio.views.add(View(url, [warc])).id, url, from_warc(warc).pages[0].fetched_at)
+    fetched_at = from_warc(warc).pages[0].fetched_at
+    gave_values = studio.manager.archive.has_page(record, exact=True)
+    return ArchivedView(studio.views.add(View(url, [warc])).id, url, fetched_at, gave_values)
 
 
 @router.get(

@@ -1,13 +1,12 @@
-// Searching and exporting. The address holds the search, so it can be shared.
+// Searching the records.
 
-import { get, path, sessionKey } from "../shared/api.js";
+import { get } from "../shared/api.js";
 import {
+  badge,
   button,
   card,
-  count,
   empty,
   fieldsOf,
-  fill,
   form,
   h,
   heading,
@@ -19,159 +18,94 @@ import {
   some,
   table,
 } from "../shared/dom.js";
+import { pager } from "../shared/paging.js";
+import { columnChooser, fieldsFor } from "./columns.js";
+import { exporter } from "./export.js";
+import { facets } from "./facets.js";
+import { addressOf, readSearch } from "./search.js";
 
 const PAGE = 25;
-const MOST_FACETED = 500_000; // beyond it, values are counted only when asked for
 
 export async function recordsScreen(query) {
-  const search = {
-    q: query.get("q") ?? "",
-    filter: query.getAll("filter"),
-    sort: query.get("sort"),
-    sink: query.get("sink"),
-  };
-  const offset = Number(query.get("offset") ?? 0);
-  const go = (changes) =>
-    (location.hash = `${route("records")}?${path("", { ...search, ...changes }).split("?")[1]}`);
-  const [sinks, templates] = await Promise.all([get("sinks"), get("templates")]);
-  const cores = sinks.filter((sink) => sink.name.startsWith("http"));
+  const [search, offset] = [readSearch(query), Number(query.get("offset") ?? 0)];
+  const go = (changes) => (location.hash = addressOf("records", { ...search, ...changes }));
+  const controls = [await searchForm(search, go), chips(search, go)];
+  const screen = (actions, ...content) => h("div.page", {}, heading("Records", actions), controls, content);
+  let found, layout;
+  try {
+    [found, layout] = await Promise.all([
+      get("records", { ...search, offset, limit: PAGE }),
+      fieldsFor(search),
+    ]);
+  } catch (error) {
+    return screen(null, notice("bad", error.message));
+  }
+  const warnings = found.warnings.map((warning) => notice("note", warning));
+  if (!found.total) {
+    const isAll = !Object.values(search).flat().some(Boolean);
+    const none = isAll
+      ? empty("No record yet", "They appear here as a crawl finds them.")
+      : empty("Nothing matches", "Try fewer words, or end one with * for all that begin so.");
+    return screen(null, warnings, card(null, none));
+  }
+  const fields = [...new Set([...layout.fields, ...fieldsOf(found.records)])];
+  const results = card(
+    [h("span", {}, some(found.total, "record")), columnChooser(layout, fields)],
+    hitTable(found, layout.columns.length ? layout.columns : ["_url"], search.sort, go),
+    pager(offset, PAGE, found.total, (to) => go({ offset: to })),
+  );
+  const beside = facets(search, found.total, fields, layout.sample, go);
+  return screen(exporter(search, found.total), warnings, h("div.results", {}, results, beside));
+}
+
+async function searchForm(search, go) {
+  const cores = (await get("sinks")).filter((sink) => sink.name.startsWith("http"));
   const words = h("input.grow", {
     type: "search",
-    value: search.q,
+    value: search.q ?? "",
     "aria-label": "Search",
     placeholder: "words, field:value, price:[10 TO 20]",
     autofocus: true,
   });
+  const submit = () => go({ q: words.value.trim(), sink: where.value, current: current.checked || null });
   const where = h(
     "select",
-    { "aria-label": "Where to search", onchange: () => go({ sink: where.value }) },
+    { "aria-label": "Where to search", onchange: submit },
     option("", "Embedded index"),
     cores.map((core) => option(core.number, core.name, String(core.number) === search.sink)),
   );
-  const without = (own) =>
-    button(`${own} ✕`, () => go({ filter: search.filter.filter((each) => each !== own) }), "chip", {
-      "aria-label": `Remove the filter ${own}`,
-    });
-  const top = [
-    heading("Records", exporter(templates, search)),
-    form(() => go({ q: words.value }), "Search", words, cores.length > 0 && where),
-    h("div.row", {}, search.filter.map(without)),
-  ];
-  let found;
-  try {
-    found = await get("records", { ...search, offset, limit: PAGE });
-  } catch (error) {
-    return h("div.page", {}, top, notice("bad", error.message));
-  }
-  top.push(...found.warnings.map((warning) => notice("warn", warning)));
-  if (!found.total) {
-    const isAll = !search.q && !search.filter.length;
-    return h(
-      "div.page",
-      {},
-      top,
-      card(
-        null,
-        isAll
-          ? empty("No record yet", "They appear here as a crawl finds them.")
-          : empty("Nothing matches", "Try fewer words, or end one with * for all that begin so."),
-      ),
-    );
-  }
-  const names = fieldsOf(found.records).slice(0, 8);
+  const current = h("input", { type: "checkbox", checked: Boolean(search.current), onchange: submit });
+  return form(submit, "Search", words, cores.length > 0 && where, labelled("Hide gone records", current));
+}
+
+function chips({ run, site, filter }, go) {
+  const chip = (text, without) =>
+    button(`${text} ✕`, () => go(without), "chip", { "aria-label": `Remove the filter ${text}` });
+  return h(
+    "div.row",
+    {},
+    run && [chip(`found by run ${run}`, { run: null }), h("span.quiet", {}, "with their present values")],
+    site && chip(site, { site: null }),
+    filter.map((own) => chip(own, { filter: filter.filter((each) => each !== own) })),
+  );
+}
+
+function hitTable({ records, highlights }, columns, sort, go) {
   const sorter = (name) => {
-    const arrow = { [name]: " ↑", [`-${name}`]: " ↓" }[search.sort] ?? "";
-    return button(name + arrow, () => go({ sort: search.sort === name ? `-${name}` : name }), "bare", {
+    const arrow = sort === name ? " ↑" : sort === `-${name}` ? " ↓" : "";
+    return button(name + arrow, () => go({ sort: sort === name ? `-${name}` : name }), "bare", {
       title: `Sort by ${name}`,
     });
   };
   const cell = (record, name) =>
-    found.highlights[record._id]?.[name]?.map((piece, n) => (n % 2 ? h("mark", {}, piece) : piece)) ??
+    highlights[record._id]?.[name]?.map((piece, n) => (n % 2 ? h("mark", {}, piece) : piece)) ??
     shown(record[name]);
   const row = (record) => [
-    h("a", { href: route("records", record._id) }, names.length ? cell(record, names[0]) : record._id),
-    ...names.slice(1).map((name) => cell(record, name)),
+    [
+      record._gone_at && [badge("gone"), " "],
+      h("a", { href: route("records", record._id) }, cell(record, columns[0])),
+    ],
+    ...columns.slice(1).map((name) => cell(record, name)),
   ];
-  const turn = (text, to) =>
-    button(text, () => go({ offset: to }), "plain", { disabled: to < 0 || to >= found.total });
-  const pager = h(
-    "div.row.pad.end",
-    {},
-    h("span.quiet", {}, `${count(offset + 1)}–${count(offset + found.records.length)}`),
-    turn("Previous", offset - PAGE),
-    turn("Next", offset + PAGE),
-  );
-  const results = card(some(found.total, "record"), table(names.map(sorter), found.records.map(row)), pager);
-  return h("div.page", {}, top, h("div.results", {}, results, facets(search, found, names, go)));
-}
-
-function facets(search, found, names, go) {
-  const isRepeating = (name) => {
-    const values = found.records.flatMap((record) => record[name] ?? []);
-    return (
-      values.every((value) => String(value).length < 40 && typeof value !== "object") &&
-      new Set(values).size < 0.7 * values.length
-    );
-  };
-  const usual = found.total > MOST_FACETED ? [] : [...names.filter(isRepeating).slice(0, 2), "_template"];
-  const facet = (name) => {
-    const values = h("ul", { "aria-busy": "true" });
-    const choice = ({ value, hits, filter }) =>
-      h(
-        "li",
-        {},
-        button(
-          [h("span", {}, String(value)), h("span.quiet", {}, count(hits))],
-          () => go({ filter: [...search.filter, filter] }),
-          "bare",
-        ),
-      );
-    async function ontoggle({ target }) {
-      if (!target.open || values.children.length) return;
-      const counted = await get("records", { ...search, sort: null, facet: name, limit: 0 }).catch(
-        (error) => error,
-      );
-      fill(
-        values,
-        counted.facets?.[name].slice(0, 10).map(choice) ?? notice("bad", counted.message),
-      ).ariaBusy = "false";
-    }
-    return h(
-      "details",
-      { open: usual.includes(name), ontoggle },
-      h("summary", {}, name === "_template" ? "template" : name),
-      values,
-    );
-  };
-  return h(
-    "aside.card.facets",
-    { "aria-label": "Facets" },
-    h("h2", {}, "Narrow by"),
-    [...names, "_template"].map(facet),
-  );
-}
-
-function exporter(templates, { q, filter, sort }) {
-  const hits = Boolean(q || filter.length || sort) && option("", "this search");
-  const template = h(
-    "select",
-    {},
-    option("", "all templates"),
-    hits,
-    templates.map((own) => option(own.name)),
-  );
-  const format = h(
-    "select",
-    {},
-    Object.entries({ csv: "CSV", xlsx: "Excel", jsonl: "JSON Lines", parquet: "Parquet" }).map((pair) =>
-      option(...pair),
-    ),
-  );
-  const download = h("a.button", { download: true }, "Export");
-  (template.onchange = format.onchange =
-    () => {
-      const chosen = { template: template.value, format: format.value, session: sessionKey() };
-      download.href = path("export", hits.selected ? { q, filter, sort, ...chosen } : chosen);
-    })();
-  return [labelled("From", template), labelled("as", format), download];
+  return table(columns.map(sorter), records.map(row));
 }

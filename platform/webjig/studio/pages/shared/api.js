@@ -1,11 +1,5 @@
 import { confirmed, toast } from "./dom.js";
-
-// The half of the session that, unlike its cookie, no other port of this host gets.
-if (location.hash.startsWith("#session=")) {
-  localStorage.setItem("session", location.hash.slice("#session=".length));
-  history.replaceState(null, "", "/");
-}
-export const sessionKey = () => localStorage.getItem("session") ?? "";
+import { sessionKey, signIn } from "./sign-in.js";
 
 export function path(parts, query = {}) {
   const pairs = Object.entries(query).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
@@ -13,19 +7,27 @@ export function path(parts, query = {}) {
   return `/api/${[parts].flat().map(encodeURIComponent).join("/")}?${search}`;
 }
 
-async function call(method, url, body) {
+// Gives the reply if it is a success.
+async function send(method, url, body, signal) {
   const headers = { "content-type": "application/json", "x-webjig-session": sessionKey() };
-  const options = { method, headers, body: JSON.stringify(body) };
-  const reply = await fetch(url, options).catch(() => {
-    throw new Error("The studio does not answer. Is `webjig serve` still running?");
+  const reply = await fetch(url, { method, headers, body: JSON.stringify(body), signal }).catch((error) => {
+    throw signal?.aborted ? error : new Error("The studio does not answer. Is its server still running?");
   });
+  if (reply.ok) return reply;
+  if (reply.status === 401) {
+    if (headers["x-webjig-session"] !== sessionKey() || (await signIn()))
+      return send(method, url, body, signal);
+    throw Object.assign(new Error("This studio needs its token."), { kind: "refused" });
+  }
   const answer = await reply.json().catch(() => ({ error: `The studio failed (HTTP ${reply.status}).` }));
-  if (!reply.ok) throw Object.assign(new Error(answer.error), { kind: answer.kind });
-  return answer;
+  throw Object.assign(new Error(answer.error), { kind: answer.kind });
 }
 
+const call = async (...request) => (await send(...request)).json();
+
+export const download = async (parts, query) => (await send("GET", path(parts, query))).blob();
 export const get = (parts, query) => call("GET", path(parts, query));
-export const post = (parts, body) => call("POST", path(parts), body);
+export const post = (parts, body, { signal } = {}) => call("POST", path(parts), body, signal);
 export const put = (parts, body) => call("PUT", path(parts), body);
 export const remove = (parts, query) => call("DELETE", path(parts, query));
 

@@ -1,5 +1,7 @@
 // Building blocks of every screen. A string is always put in as text, never as markup.
 
+import { reworded } from "./wording.js";
+
 export function h(name, attributes = {}, ...children) {
   const [tag, ...classes] = name.split(".");
   const isDrawn = ["svg", "path", "line", "text", "circle"].includes(tag);
@@ -22,7 +24,7 @@ export function fill(element, ...children) {
   return element;
 }
 
-export const count = (number) => (number ?? 0).toLocaleString("en");
+export const count = (number) => (number ?? 0).toLocaleString("en", { maximumFractionDigits: 6 });
 export const some = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const when = (moment) =>
   new Date(typeof moment === "number" ? 1000 * moment : moment).toLocaleString([], {
@@ -32,8 +34,9 @@ export const when = (moment) =>
 export const route = (...parts) => `#/${parts.map(encodeURIComponent).join("/")}`;
 export const link = (text, ...parts) => h("a", { href: route(...parts) }, text);
 export const badge = (state) => h("span.badge", { "data-state": state }, state);
+const inStudioTerms = (child) => (typeof child === "string" ? reworded(child) : child);
 export const notice = (kind, ...children) =>
-  h(`div.notice.${kind}`, { role: kind === "bad" && "alert" }, children);
+  h(`div.notice.${kind}`, { role: kind === "bad" && "alert" }, children.map(inStudioTerms));
 export const card = (title, ...children) => h("section.card", {}, title && h("h2", {}, title), children);
 export const empty = (title, text, action) =>
   h("div.empty", {}, h("h2", {}, title), h("p", {}, text), action);
@@ -76,9 +79,9 @@ export const fieldsOf = (records) =>
   [...new Set(records.flatMap(Object.keys))].filter((name) => name[0] !== "_");
 
 export function toast(text, kind = "good") {
-  const element = h(`div.toast.${kind}`, { onclick: () => element.remove() }, text);
+  const element = h(`div.toast.${kind}`, { onclick: () => element.remove() }, inStudioTerms(text));
   document.querySelector("#toasts").append(element);
-  setTimeout(() => element.remove(), kind === "bad" ? 12000 : 4000);
+  setTimeout(() => element.remove(), kind === "good" ? 4000 : 12000);
 }
 
 // Shows that the element is at work, and what went wrong if it did.
@@ -157,20 +160,4 @@ export function tabs(label, panes) {
   const element = Object.assign(h("div.tabbed", {}, list, panel), { choose });
   choose(names[0]);
   return element;
-}
-
-// Calls `work` now, and then every so often for as long as the element is on the screen.
-export async function poll(element, seconds, work) {
-  await work();
-  const again = async () => {
-    if (!element.isConnected) return;
-    try {
-      if (!document.hidden) await work();
-      element.classList.remove("stale");
-    } catch {
-      element.classList.add("stale");
-    }
-    setTimeout(again, 1000 * seconds);
-  };
-  setTimeout(again, 1000 * seconds);
 }

@@ -1,7 +1,7 @@
 // Each field's health over time, and repairs.
 
 import { get, post, store } from "../shared/api.js";
-import { chart } from "../shared/chart.js";
+import { sparkline } from "../shared/chart.js";
 import {
   address,
   badge,
@@ -21,7 +21,7 @@ import {
   table,
   toast,
 } from "../shared/dom.js";
-import { startCrawl } from "../runs/runs.js";
+import { startCrawl } from "./starting.js";
 
 export async function healthScreen(name) {
   const names =
@@ -52,7 +52,7 @@ function templateCard(history) {
     [name, " ", isBroken(name) && badge("broken")],
     `${rates(name).at(-1)}%`,
     now.fields[name]?.kind,
-    h("div.spark", {}, chart(`${name}, percent filled`, rates(name), 100)),
+    sparkline(`${name}, percent filled`, rates(name)),
   ];
   const counts = `Run ${now.run}: ${some(now.pages, "page")}, ${some(now.records, "record")}, ${some(now.rejects, "reject")}`;
   return card(
@@ -74,7 +74,7 @@ function templateCard(history) {
   );
 }
 
-function remedies({ template, alarms, held }) {
+function remedies({ template, run, alarms, held }) {
   const proposal = h("div", { role: "status" });
   async function accept() {
     if (
@@ -88,7 +88,7 @@ function remedies({ template, alarms, held }) {
     toast((await post(["health", template])).message);
     dispatchEvent(new Event("hashchange"));
   }
-  const repair = async () => fill(proposal, proposed(await post(["repairs", template])));
+  const repair = async () => fill(proposal, proposed(await post(["repairs", template]), run));
   return [
     alarms.map(({ field, message, urls }) =>
       notice(
@@ -114,7 +114,7 @@ function remedies({ template, alarms, held }) {
   ];
 }
 
-function proposed({ name, revision, template, evidence, notes }) {
+function proposed({ name, revision, template, evidence, notes }, run) {
   const code = (field) => h("code", {}, JSON.stringify(field));
   const row = (own) => [
     [own.field, " ", badge(own.is_restored ? "restored" : "not found")],
@@ -123,9 +123,12 @@ function proposed({ name, revision, template, evidence, notes }) {
       : code(own.before),
     [`${own.agreed} of ${own.known} earlier values, such as `, h("q", {}, shown(own.examples[0][1]))],
   ];
-  const save = async () =>
-    (await store("templates", { templates: [template], over: { [name]: revision } })) &&
-    startCrawl({ names: template.sets?.length ? template.sets.slice(0, 1) : [name] });
+  async function save() {
+    if (!(await store("templates", { templates: [template], over: { [name]: revision } }))) return;
+    // The crawl that raised the alarm, unless its run is no longer kept.
+    const { names, params } = await get(["runs", run]).catch(() => ({ names: [template.sets?.[0] ?? name] }));
+    await startCrawl({ names, params, fresh: true });
+  }
   return [
     notes.map((text) => notice("note", text)),
     evidence.length

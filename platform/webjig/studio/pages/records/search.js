@@ -1,0 +1,14 @@
+// A search as the address holds it, so that it can be shared.
+
+import { path } from "../shared/api.js";
+import { route } from "../shared/dom.js";
+
+export function readSearch(query) {
+  const single = ["q", "sort", "sink", "run", "site", "current"].map((name) => [name, query.get(name)]);
+  return { ...Object.fromEntries(single), filter: query.getAll("filter") };
+}
+
+export const addressOf = (screen, query) => `${route(screen)}?${path("", query).split("?")[1]}`;
+
+export const templatesFilter = (names) =>
+  names.map((name) => `_template:=${JSON.stringify(name)}`).join(" OR ");
