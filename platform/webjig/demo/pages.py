@@ -3,15 +3,14 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 from webjig.demo.goods import GOODS, Good
+from webjig.demo.pictures import picture_of
 
 PER_PAGE = 10
 PASSWORD = "demo-password"
-_STYLE = (
-    "body{font:16px/1.5 system-ui;max-width:46em;margin:2em auto;padding:0 1em}nav a{margin-right:1em}"
-    "li{margin:.4em 0}.price{color:#a40}th{text-align:left;padding-right:2em}"
-)
+_STYLE = Path(__file__).with_name("shop.css").read_text()
 _MENU = {
     "/products": "Products",
     "/prices": "Price list",
@@ -42,7 +41,8 @@ def _page(title: str, body: str, head: str = "", status: int = 200) -> Reply:
     menu = "".join(f'<a href="{path}">{name}</a>' for path, name in _MENU.items())
     return Reply(
         f'<!doctype html><html lang="en-GB"><head><meta charset="utf-8"><title>{title}</title>{head}'
-        f"<style>{_STYLE}</style></head><body><nav>{menu}</nav><h1>{title}</h1>{body}</body></html>",
+        f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style></head>'
+        f'<body><nav><span class="shop">Harbour Goods</span>{menu}</nav><h1>{title}</h1>{body}</body></html>',
         status,
     )
 
@@ -54,7 +54,8 @@ def _number(asked: Asked, name: str) -> int:
 
 def _cards(goods: list[Good]) -> str:
     return "".join(
-        f'<li class="card"><a href="/product/{good.sku}">{good.title}</a> '
+        f'<li class="card"><img src="/photo/{good.sku}.svg" alt="">'
+        f'<a href="/product/{good.sku}">{good.title}</a> '
         f'<span class="price">${good.price:.2f}</span></li>'
         for good in goods
     )
@@ -69,11 +70,12 @@ def _products(asked: Asked) -> Reply:
 def _product(good: Good) -> Reply:
     data = {"@type": "Product", "name": good.title, "sku": good.sku, "offers": {"price": good.price}}
     body = (
-        f'<img class="photo" src="/blank.gif" data-src="/photo/{good.sku}.svg" alt="">'
+        f'<img class="photo" src="/blank.svg" data-src="/photo/{good.sku}.svg" alt="">'
         f'<p class="price">${good.price:.2f}</p><p id="description">{good.description}</p>'
         f"<table><tr><th>SKU</th><td>{good.sku}</td></tr><tr><th>Category</th><td>{good.category}</td></tr></table>"
         f'<button id="check">Check stock</button><p id="stock"></p><script>check.onclick = async () => '
-        f'stock.textContent = (await (await fetch("/api/stock?sku={good.sku}")).json()).stock + " in stock"</script>'
+        f'stock.textContent = (await (await fetch("/api/stock?sku={good.sku}")).json()).stock + " in stock";'
+        "onload = () => document.images[0].src = document.images[0].dataset.src</script>"
     )
     return _page(good.title, body, f'<script type="application/ld+json">{json.dumps(data)}</script>')
 
@@ -158,10 +160,12 @@ def _sitemap(asked: Asked) -> Reply:
     )
 
 
-def _photo(good: Good) -> Reply:
-    circle = f'<circle cx="40" cy="40" r="38" fill="hsl({int(good.sku[1:]) * 10} 50% 60%)"/>'
-    return Reply(
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="80" height="80">{circle}</svg>', type="image/svg+xml"
+def _front() -> Reply:
+    window = "".join(f'<img src="/photo/{GOODS[number].sku}.svg" alt="">' for number in (0, 19, 26))
+    return _page(
+        "The demo shop",
+        f'<p>Things for the kitchen, the garden and the study.</p><div class="window">{window}</div>'
+        '<a class="button" href="/products">See all products</a>',
     )
 
 
@@ -177,12 +181,13 @@ _ROUTES: dict[str, Callable[[Asked], Reply]] = {
     "/sitemap.xml": _sitemap,
 }
 _FIXED = {
-    "/": _page("The demo shop", "<p>Things for the kitchen, the garden and the study.</p>"),
+    "/": _front(),
+    "/blank.svg": Reply('<svg xmlns="http://www.w3.org/2000/svg"/>', type="image/svg+xml"),
     "/robots.txt": Reply("User-agent: *\nDisallow: /basket\n", type="text/plain"),
     "/blog/descaling": _story(),
     **{f"/news/{part}": _news(part) for part in (1, 2, 3)},
     **{f"/product/{good.sku}": _product(good) for good in GOODS},
-    **{f"/photo/{good.sku}.svg": _photo(good) for good in GOODS},
+    **{f"/photo/{good.sku}.svg": Reply(picture_of(good), type="image/svg+xml") for good in GOODS},
 }
 
 
