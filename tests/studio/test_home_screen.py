@@ -40,7 +40,7 @@ def test_a_template_with_every_is_scheduled_from_its_row(jig, serve, studio_of, 
     fill(tab, How_often="1d", User_agent="nightly/1")
     answer(tab, "Save")
     sees(row, "in 6 hours")
-    expect(row.get_by_role("cell").nth(4)).to_have_text("3")
+    expect(row.get_by_role("cell").nth(4)).to_have_text("4")
 
     press(tab, "Pause schedule 1")
     sees(row, "paused")

@@ -19,7 +19,7 @@ def jig(stack, database_url, shop):
 
 
 def test_what_two_crawls_found(tab, jig, shop, serve):
-    jig.templates.add(shop.template(), template(serve(item_pages(4)).origin))
+    jig.templates.add(shop.template(), template(serve(item_pages(4)).origin, pattern="^http:.*/item"))
     jig.crawl(archive=True)
     shop.prices |= {0: 5, 1: 22, 30: 40, 31: 41, 32: 42}
     del shop.prices[29]

@@ -7,7 +7,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from support.crawling import EMIT, children_of, extract, links, template
+from support.crawling import EMIT, children_of, extract, is_alive, links, template
 from support.loopback import Reply
 from support.screens import answer, go, has_heading, press, sees
 from webjig import UsageError
@@ -42,6 +42,8 @@ def test_a_bad_run_says_so_and_lists_all_that_went_wrong(tab, jig, serve):
     press(tab, "Next")
     expect(tab.get_by_role("cell", name="note Nameless")).to_have_count(2)
 
+    assert [(site.outcome, site.last_success) for site in jig.overview.sites()] == [("mostly failed", None)]
+
     jig.crawl(max_pages=1)
     go(tab, "runs/1")
     expect(tab.get_by_role("button", name="Retry the failed pages")).to_have_count(0)
@@ -55,7 +57,7 @@ def test_a_run_keeps_its_settings_and_an_old_revision_resumes_only_when_asked(ta
     pages = {
         "/": links("/item/slow", "/item/flaky"),
         "/item/slow": lambda _: may_answer.wait(120) and "<h1>Slow</h1>",
-        "/item/flaky": lambda _: "<h1>Flaky</h1>" if is_up.is_set() else Reply("", 403),
+        "/item/flaky": lambda _: "<h1>Flaky</h1>" if is_up.is_set() else Reply("", 404),
     }
     site = serve(pages)
     body = template(site.origin + "/?shelf={shelf}")
@@ -70,12 +72,12 @@ def test_a_run_keeps_its_settings_and_an_old_revision_resumes_only_when_asked(ta
     go(tab, "home")
     tab.get_by_role("button", name="Crawl 127.0.0.1").click()
     sees(tab.get_by_role("dialog"), "items: revision 1 in the run, revision 2 now")
-    others = children_of(os.getpid())
+    others = set(children_of(os.getpid()))
     answer(tab, "Begin anew")
     has_heading(tab, "#2 running")
     sees(tab, "items revision 2 · delay 0.05 s · user agent careful/1 · shelf=top")
 
-    (crawl,) = set(children_of(os.getpid())) - set(others)
+    (crawl,) = filter(is_alive, set(children_of(os.getpid())) - others)
     os.killpg(crawl, signal.SIGKILL)
     has_heading(tab, "#2 killed")
     press(tab, "See its log")

@@ -73,4 +73,6 @@ class Bookshop:
     def template(self, **keys):
         fields = {"title": "//h1", "price": {"css": "b", "then": "number(value)"}, "language": "//i"}
         script = [extract(**fields, **dict.fromkeys(EXTRAS, "//h1")), EMIT]
-        return template({"url": self.site.origin, **keys}, script=script, name="books")
+        return template(
+            {"url": self.site.origin, **keys}, script=script, name="books", pattern="^https.*/item"
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import cache
 
 from webjig.crawl.settings import Settings
 from webjig.manager.overview.changes import ChangePage, change_page, cursor_at
@@ -23,7 +24,7 @@ class Overview:
 
     def sites(self) -> list[SiteOverview]:
         """One for each site that a template has seeds on, or was run on."""
-        return self._sites.read(self.runs())
+        return self._sites.read(self.runs(), cache(lambda: self.runs(earlier=True)))
 
     def runs(self, *names: str | int, earlier: bool = False) -> list[RunOverview]:
         """As `runs.list`, with each run's outcome, revisions and settings."""

@@ -1,10 +1,12 @@
 """How each run went, in one word that does not flatter it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from webjig.crawl.reports.summary import Summary
+from webjig.errors import UsageError
 from webjig.manager.runs import without_superseded
 from webjig.store.crawls import runs
 from webjig.store.database import Connection, Database
@@ -13,6 +15,7 @@ from webjig.store.results import outbox, record_sets
 from webjig.store.schema.sink_tables import INDEX_SINK
 
 MOSTLY, PARTLY = 0.5, 0.1  # of the pages, or of the records
+NO_SUCCESS = ("failed", "mostly failed", "mostly rejected", "no records")
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,21 @@ class RunReader:
 
     def describe(self, summaries: Sequence[Summary]) -> list[RunOverview]:
         with self._database.read() as connection:
-            stored = {run.id: run for run in runs.all_runs(connection)}
-            return [self._overview(connection, stored[s.run], s) for s in summaries if s.run in stored]
+            found = []
+            for summary in summaries:
+                with suppress(UsageError):  # it has just been pruned
+                    found.append(
+                        self._overview(connection, runs.run_of(connection, summary.run or 0), summary)
+                    )
+        for overview, run in found:
+            is_failing = any(each.error or each.refused for each in overview.undelivered)
+            if overview.outcome == "undelivered" and not is_failing and self._database.is_locked(run.lock):
+                overview.outcome = "delivering"
+        return [overview for overview, _ in found]
 
-    def _overview(self, connection: Connection, run: runs.Run, summary: Summary) -> RunOverview:
+    def _overview(
+        self, connection: Connection, run: runs.Run, summary: Summary
+    ) -> tuple[RunOverview, runs.Run]:
         plan, is_latest = run.plan, run.id in self._latest
         overview = RunOverview(
             **vars(summary),
@@ -74,7 +88,7 @@ class RunReader:
                 if any(counts := record_sets.undelivered(connection, sink.number, run.templates)):
                     overview.undelivered.append(Undelivered(sink.name, *counts, sink.error))
         overview.outcome = _outcome(overview, run)
-        return overview
+        return overview, run
 
 
 def _outcome(overview: RunOverview, run: runs.Run) -> str:

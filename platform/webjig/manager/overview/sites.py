@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +14,7 @@ from webjig.crawl.run.spec import CrawlSpec
 from webjig.crawl.settings import Settings
 from webjig.errors import WebjigError
 from webjig.language.template.compiled import Template
-from webjig.manager.overview.runs import RunOverview
+from webjig.manager.overview.runs import NO_SUCCESS, RunOverview
 from webjig.manager.scheduler import TemplateIndex
 from webjig.monitor.cron_and_intervals import next_due
 from webjig.monitor.health.alarms import Alarm
@@ -54,7 +54,9 @@ class SiteReader:
         self._database = database
         self._counts, self._counts_expire_at = Counter[tuple[str, str, str]](), 0.0
 
-    def read(self, latest_runs: Sequence[RunOverview]) -> list[SiteOverview]:
+    def read(
+        self, latest_runs: Sequence[RunOverview], all_runs: Callable[[], Sequence[RunOverview]]
+    ) -> list[SiteOverview]:
         catalog, compiled, faults = read_catalog(self._database), dict[str, Template](), dict[str, Alarm]()
         with self._database.read() as connection:
             present = templates.present(connection)
@@ -71,10 +73,7 @@ class SiteReader:
         for row in rows:
             row.alarms = [faults[name] for name in row.templates if name in faults]
             _add_verdicts(row, verdicts)
-            for run in latest_runs:
-                if run.site in (None, "", row.site) and run.revisions.keys() & set(row.templates):
-                    row.last_run, row.outcome = run.run, run.outcome
-                    break
+            _add_runs(row, latest_runs, all_runs)
         return sorted(rows, key=lambda row: (not row.alarms, not row.site, row.site))
 
     def _add_counts(self, connection: Connection, rows_of: Mapping[str, list[SiteOverview]]) -> None:
@@ -141,6 +140,28 @@ def _add_verdicts(row: SiteOverview, verdicts: Mapping[str, TemplateVerdict]) ->
         if judged := [each.succeeded_at or 0 for each in own if each.run]:
             successes.append(max(judged))
     row.last_success = min(successes, default=0) or None
+
+
+def _add_runs(
+    row: SiteOverview, latest_runs: Sequence[RunOverview], all_runs: Callable[[], Sequence[RunOverview]]
+) -> None:
+    def is_own(run: RunOverview) -> bool:
+        return run.site in (None, "", row.site) and not run.revisions.keys().isdisjoint(row.templates)
+
+    if not (last := next(filter(is_own, latest_runs), None)):
+        return
+    row.last_run, row.outcome = last.run, last.outcome
+    is_alone = last.site == row.site or (
+        last.revisions.keys() <= {*row.templates} and not row.shares_templates
+    )
+    # Health compares passes, so it has no alarm for a site that has failed from the first.
+    if is_alone and last.outcome in NO_SUCCESS and (row.last_success or 0) >= last.started_at:
+        good = (
+            run
+            for run in filter(is_own, all_runs())
+            if run.state == "finished" and run.outcome not in NO_SUCCESS and not run.alarms
+        )
+        row.last_success = next((run.started_at + run.seconds for run in good), None)
 
 
 def _add_schedules(

@@ -64,7 +64,7 @@ async function add() {
     labelled("Only when", when),
     labelled("Also changes that come from editing a template", edits),
   ];
-  return submitted("New notification", h("div.fields", {}, inputs), "Save", () =>
+  return submitted("New notification", h("div.inputs", {}, inputs), "Save", () =>
     post("notifications", {
       url: url.value.trim(),
       on: kinds.chosen(),

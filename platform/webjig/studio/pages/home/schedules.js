@@ -86,7 +86,7 @@ export async function editSchedule(stored) {
   ];
   return submitted(
     stored.number ? "Edit the schedule" : "New schedule",
-    h("div.fields", {}, inputs),
+    h("div.inputs", {}, inputs),
     "Save",
     save,
   );

@@ -43,6 +43,6 @@ function setSecret(known) {
       return null;
     return put(["secrets", wanted], { value: value.value });
   }
-  const inputs = h("div.fields", {}, labelled("Name", name), labelled("Value", value));
+  const inputs = h("div.inputs", {}, labelled("Name", name), labelled("Value", value));
   return submitted(known ? `Replace ${known}` : "New secret", inputs, "Save", save);
 }

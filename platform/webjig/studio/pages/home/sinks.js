@@ -78,7 +78,7 @@ async function add() {
     templates,
     labelled("Gone records", gone),
   ];
-  return submitted("New sink", h("div.fields", {}, inputs), "Save", () =>
+  return submitted("New sink", h("div.inputs", {}, inputs), "Save", () =>
     post("sinks", { url: url.value.trim(), templates: templates.chosen(), gone: gone.value || null }),
   );
 }

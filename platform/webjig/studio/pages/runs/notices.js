@@ -36,7 +36,7 @@ export function noticesOf(run, showTab) {
       notice("note", `robots.txt bans ${some(skipped["robots.txt"], "page")}.`, see("Skipped", "See them")),
     skipped["seed not due"] > 0 &&
       notice("note", `Left out as not due yet by their “every”: ${some(skipped["seed not due"], "seed")}.`),
-    run.undelivered.map(undeliveredNotice),
+    run.outcome !== "delivering" && run.undelivered.map(undeliveredNotice),
     [...alarmed.values()].map(alarmNotice),
     run.warnings.map((text) => notice("note", text)),
     run.state === "finished" &&

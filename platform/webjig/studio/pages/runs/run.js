@@ -16,11 +16,12 @@ export async function runScreen(number) {
   let run = await get(["runs", number]);
   const details = runDetails(() => run);
   const screen = h("div.page", {}, top, notices, figures, charts, card(null, details));
+  const showTab = (name) => details.choose(name).then(() => details.scrollIntoView({ block: "start" }));
   await poll(screen, 1, async () => {
     let samples;
     [run, samples] = await Promise.all([get(["runs", number]), get(["runs", number, "progress"])]);
     redraw(top, header(run), facts(run));
-    redraw(notices, noticesOf(run, details.choose));
+    redraw(notices, noticesOf(run, showTab));
     redraw(figures, figuresOf(run));
     redraw(charts, samples.length > 1 && chartsOf(samples, isLive(run)));
     details.refresh();

@@ -58,7 +58,7 @@ async function launch(request) {
 
 function askForParameter(name) {
   const input = h("input", { required: true });
-  const content = h("div.fields", {}, labelled(name, input));
+  const content = h("div.inputs", {}, labelled(name, input));
   return submitted("This crawl needs a parameter", content, "Crawl", () => input.value);
 }
 

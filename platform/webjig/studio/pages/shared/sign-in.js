@@ -31,7 +31,7 @@ async function askForToken() {
   }
   const content = [
     h("p.quiet", {}, "This studio asks for the token that its server was started with."),
-    h("div.fields", {}, labelled("Token", token)),
+    h("div.inputs", {}, labelled("Token", token)),
   ];
   return Boolean(await submitted("Sign in", content, "Sign in", startSession));
 }
