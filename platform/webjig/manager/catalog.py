@@ -3,15 +3,27 @@
 import builtins
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from webjig.errors import TemplateError, UsageError, suggestion
+from webjig.errors import ConflictError, TemplateError, UsageError, suggestion
+from webjig.language.parsing.json_comments import with_comments_of
 from webjig.language.parsing.lookup_files import read_pairs
-from webjig.language.records.models import ModelType
-from webjig.manager.sources import Source, objects_in
-from webjig.store.database import Database
-from webjig.store.definitions.catalog import read_catalog, remove_named, save_lookup, save_model
+from webjig.language.records.models import MODELS, ModelType
+from webjig.manager.carry_over import latest_bodies
+from webjig.manager.sources import Source, objects_in, parse_object
+from webjig.store.database import Database, lock_until_commit
+from webjig.store.definitions import templates
+from webjig.store.definitions.catalog import model_text, read_catalog, remove_named, save_lookup, save_model
 from webjig.store.schema import tables
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    name: str
+    text: str  # as it was written
+    is_stored: bool  # False for a class: a stock model or a plug-in's
+    used_by: list[str]  # templates
 
 
 class Models:
@@ -30,6 +42,36 @@ class Models:
             for name, data in checked.items():
                 save_model(connection, name, data)
         return builtins.list(checked)
+
+    def save(self, text: str, over: str | None = None) -> ModelSource:
+        """Stores one model's JSON text, with its comments, as an editor does.
+
+        `over` is the text that `get` gave, or None if the name is to be new; any other raises ConflictError.
+        """
+        name = ModelType.from_json(parse_object(text)).name
+        defined = self._class_text(name)
+        with self._database.write() as connection:
+            lock_until_commit(connection, "the models")
+            present = model_text(connection, name) or defined
+            if present not in (None, over, text):
+                cause = "exists already" if over is None else "has been changed meanwhile"
+                raise ConflictError(f"the model {name} {cause}")
+            save_model(connection, name, text)
+        return self.get(name)
+
+    def get(self, name: str) -> ModelSource:
+        with self._database.read() as connection:
+            stored, present = model_text(connection, name), templates.names(connection)
+            bodies = latest_bodies(connection)
+        if (text := stored or self._class_text(name)) is None:
+            known = [model["name"] for model in self.list()]
+            raise UsageError(f"there is no model {name!r}{suggestion(name, known)}")
+        users = [own for own, body in bodies.items() if own in present and body.get("model") == name]
+        return ModelSource(name, text, stored is not None, users)
+
+    def _class_text(self, name: str) -> str | None:
+        model = MODELS.all().get(name)
+        return with_comments_of("", model.to_json()) if model else None
 
     def list(self) -> builtins.list[dict[str, Any]]:
         """Every model as JSON, classes too. One that SQL has broken has only `name` and `error`."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from webjig.errors import TemplateError, UsageError
-from webjig.language.parsing.files import read_objects, read_text
+from webjig.language.parsing.files import parse_json, read_objects, read_text
 from webjig.language.records.models import Catalog
 from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
@@ -19,6 +19,15 @@ def is_json(source: Source) -> bool:
     if isinstance(source, str):
         return bool(re.match(r"\s*(?:\[\s*)?\{\s*[\"}]", source))
     return not isinstance(source, os.PathLike)
+
+
+def parse_object(text: str) -> dict[str, Any]:
+    """For text that is stored as it is, so its comments must be fit for a database too."""
+    if not isinstance(data := parse_json(text), dict):
+        raise TemplateError("$: must be an object with keys")
+    if re.search(r"[\0\ud800-\udfff]", text):
+        raise TemplateError("a comment has a NUL character, or half of a surrogate pair")
+    return data
 
 
 def objects_in(source: Source) -> Iterator[tuple[str, Any]]:

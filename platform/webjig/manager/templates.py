@@ -11,16 +11,19 @@ import msgspec
 
 from webjig.crawl.changes.gone import retire_removed_templates
 from webjig.crawl.run.selection import compile_stored, select_templates, sets_of
-from webjig.errors import SamplesChanged, TemplateError
+from webjig.errors import ConflictError, SamplesChanged, TemplateError
+from webjig.language.parsing.json_comments import with_comments_of
 from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
 from webjig.language.template.lint import warnings_of
-from webjig.manager.carry_over import CarriedOver, carry_over, latest_bodies, predecessor
-from webjig.manager.sources import Source, compile_all
+from webjig.manager.carry_over import CarriedOver, carry_over, latest_bodies
+from webjig.manager.sources import Source, compile_all, parse_object
 from webjig.manager.sync import REMOVED, SyncPlan, SyncReport
 from webjig.manager.sync_folder import read_folder
+from webjig.manager.template_storage import Added as Added
+from webjig.manager.template_storage import TemplateEdit, check_not_crawling, store_edits
 from webjig.sinks.delivery import Delivery
-from webjig.store.database import Connection, Database
+from webjig.store.database import Database
 from webjig.store.definitions import templates
 from webjig.store.definitions.catalog import read_catalog
 from webjig.store.definitions.samples import Sample, forget_samples, samples_of, save_samples
@@ -29,15 +32,6 @@ from webjig.store.definitions.templates import Revision
 if TYPE_CHECKING:
     from webjig.authoring.trial.samples import SampleResult
     from webjig.crawl.worker.config import TemplateBundle
-
-
-@dataclass(frozen=True)
-class Added:
-    name: str
-    revision: int
-    is_new: bool  # False if that revision was there already
-    warnings: list[str]
-    carry_from: str | None = None  # the template whose records `carry_over` could keep for it
 
 
 @dataclass(frozen=True)
@@ -50,20 +44,11 @@ class Listed:
     error: str | None  # what is wrong with it, as can happen to one stored by SQL
 
 
-def _store(
-    connection: Connection,
-    compiled: list[Template],
-    samples: dict[str, list[Sample]],
-    over: Mapping[str, int],
-) -> list[Added]:
-    added, present, known = [], templates.names(connection), latest_bodies(connection)
-    for template in compiled:
-        source, notice = predecessor(connection, template, present, known) or (None, None)
-        revision, is_new = templates.save(connection, template.name, template.body, over.get(template.name))
-        save_samples(connection, template.name, samples[template.name])
-        warnings = [*warnings_of(template), *filter(None, [notice])]
-        added.append(Added(template.name, revision.revision, is_new, warnings, source))
-    return added
+@dataclass(frozen=True)
+class RemovedTemplate:
+    name: str
+    revision: int  # its last, which `rollback` brings back
+    same_as: str | None  # a present template that starts at the same seeds, as after a rename
 
 
 class Templates:
@@ -79,9 +64,37 @@ class Templates:
         `over` has the revisions that you began from, or 0 for a new name; any other raises ConflictError.
         """
         given: dict[str, Any] = {}
+        compiled = compile_all(sources, read_catalog(self._database), given)
         return self._save(
-            compile_all(sources, read_catalog(self._database), given), given, accept, over or {}
+            [TemplateEdit(each, (over or {}).get(each.name)) for each in compiled], given, accept
         )
+
+    def save(
+        self,
+        *texts: str,
+        over: Mapping[str, int],
+        renames: Mapping[str, str] | None = None,
+        accept: bool = False,
+    ) -> builtins.list[Added]:
+        """As `add`, for an editor: JSON text is stored with its comments, and a name not in `over` must be new.
+
+        `renames` maps stored names to new ones. Such a template keeps its records, samples, schedules, sinks and
+        notifications. Its old name is removed, and keeps the earlier revisions.
+        """
+        objects, given = [parse_object(text) for text in texts], dict[str, Any]()
+        written = {str(data.get("name")): text for data, text in zip(objects, texts, strict=True)}
+        old_names = {new: old for old, new in (renames or {}).items() if new != old}
+        edits = []
+        for template in compile_all(objects, read_catalog(self._database), given):
+            name, old = template.name, old_names.get(template.name)
+            if old:
+                check_not_crawling(self._database, old)
+            text = with_comments_of(written[name], template.body) if name in given else written[name]
+            edits.append(TemplateEdit(template, over.get(old or name, 0), text, old))
+        added = self._save(edits, given, accept)
+        if old_names:
+            Delivery(self._database).finish()
+        return added
 
     def sync(
         self,
@@ -96,14 +109,13 @@ class Templates:
         It removes only what an earlier sync took from that folder, which is known by its path or by `name`.
         """
         plan = SyncPlan(self._database, read_folder(Path(folder)), name or os.path.abspath(folder))
-        samples = self._checked_samples(plan.compiled, plan.samples, accept)
+        edits = [TemplateEdit(template) for template in plan.compiled]
+        samples = self._checked_samples(edits, plan.samples, accept)
         warnings = {template.name: warnings_of(template) for template in plan.compiled}
         if not dry_run:
             with self._database.write() as connection:
                 plan.apply(connection)
-                warnings = {
-                    each.name: each.warnings for each in _store(connection, plan.compiled, samples, {})
-                }
+                warnings = {each.name: each.warnings for each in store_edits(connection, edits, samples)}
             if any(item.action == REMOVED for item in plan.items):
                 Delivery(self._database).finish()
         return SyncReport(
@@ -111,17 +123,20 @@ class Templates:
         )
 
     def _save(
-        self, compiled: builtins.list[Template], given: dict[str, Any], accept: bool, over: Mapping[str, int]
+        self, edits: builtins.list[TemplateEdit], given: dict[str, Any], accept: bool
     ) -> builtins.list[Added]:
-        samples = self._checked_samples(compiled, given, accept)
+        samples = self._checked_samples(edits, given, accept)
         with self._database.write() as connection:
-            return _store(connection, compiled, samples, over)
+            return store_edits(connection, edits, samples)
 
     def _checked_samples(
-        self, compiled: builtins.list[Template], given: dict[str, Any], accept: bool
+        self, edits: builtins.list[TemplateEdit], given: dict[str, Any], accept: bool
     ) -> dict[str, builtins.list[Sample]]:
         kept = {
-            template.name: self._samples_after(template, given.get(template.name)) for template in compiled
+            edit.template.name: self._samples_after(
+                edit.template, given.get(edit.template.name), edit.old_name
+            )
+            for edit in edits
         }
         changes = [str(result) for own in kept.values() for result, _ in own if result.differences]
         if changes and not accept:
@@ -129,10 +144,10 @@ class Templates:
         return {name: [sample for _, sample in own] for name, own in kept.items()}
 
     def _samples_after(
-        self, template: Template, given: Any = None
+        self, template: Template, given: Any = None, old_name: str | None = None
     ) -> builtins.list[tuple["SampleResult", Sample]]:
         """The stored samples and the given ones, each as the template would leave it."""
-        if not (stored := self.samples(template.name)) and not given:
+        if not (stored := self.samples(old_name or template.name)) and not given:
             return []
         from webjig.authoring.trial.samples import check_sample, imported
 
@@ -208,11 +223,33 @@ class Templates:
         with self._database.read() as connection:
             return templates.history(connection, name)
 
-    def rollback(self, name: str, revision: int, *, accept: bool = False) -> Added:
-        """Stores that revision again as the newest. It also brings back a removed template."""
-        return self._save(
-            [compile_stored(self.get(name, revision), read_catalog(self._database))], {}, accept, {}
-        )[0]
+    def rollback(self, name: str, revision: int, *, accept: bool = False, over: int | None = None) -> Added:
+        """Stores that revision again as the newest, in the sets that the template is in now.
+
+        It also brings back a removed template. `over` is as for `add`.
+        """
+        catalog, stored = read_catalog(self._database), self.get(name, revision)
+        template, text = compile_stored(stored, catalog), stored.body
+        with self._database.read() as connection:
+            sets = sets_of(connection, templates.history(connection, name)[-1]) or []
+        if sets_differ := set(sets) != set(template.keys.sets):
+            template = compile_template(template.body | {"sets": sets}, catalog)
+            text = with_comments_of(text, template.body)
+        (added,) = self._save([TemplateEdit(template, over, text)], {}, accept)
+        if sets_differ:
+            now = f"in {', '.join(sets)}" if sets else "in no set"
+            added.warnings.append(f"revision {revision} had other sets; {name} stays {now}")
+        return added
+
+    def removed(self) -> builtins.list[RemovedTemplate]:
+        with self._database.read() as connection:
+            present, bodies = templates.names(connection), latest_bodies(connection)
+            latest = [each for each in templates.latest_of_all(connection) if each.name not in present]
+        by_seeds = {str(seeds): name for name in sorted(present) if (seeds := bodies[name].get("seeds"))}
+        return [
+            RemovedTemplate(each.name, each.revision, by_seeds.get(str(bodies[each.name].get("seeds"))))
+            for each in latest
+        ]
 
     def remove(self, *names: str) -> None:
         """Their revisions and samples stay. So do their records, marked as gone, until `records.purge`."""
@@ -255,12 +292,21 @@ class Templates:
                 found.setdefault(name, []).append(template.name)
         return dict(sorted(found.items()))
 
-    def define_set(self, name: str, members: Sequence[str]) -> builtins.list[Added]:
-        """Makes just those templates the set's. Each that joins or leaves gets a revision."""
-        changed = [self.get(own) for own in sorted({*members} ^ {*self.sets().get(name, ())})]
-        catalog, bodies = read_catalog(self._database), []
+    def define_set(
+        self, name: str, members: Sequence[str], *, over: Sequence[str] | None = None
+    ) -> builtins.list[Added]:
+        """Makes just those templates the set's. Each that joins or leaves gets a revision.
+
+        `over` has the members that you began from, or none for a new set; any others raise ConflictError.
+        """
+        present = self.sets().get(name, [])
+        if over is not None and {*present} not in ({*over}, {*members}):
+            cause = "has been changed meanwhile" if over else "exists already"
+            raise ConflictError(f"the set {name} {cause}: it has {', '.join(present) or 'no template'}")
+        changed = [self.get(own) for own in sorted({*members} ^ {*present})]
+        catalog, texts = read_catalog(self._database), []
         for stored in changed:
             template = compile_stored(stored, catalog)
-            others = [own for own in template.keys.sets if own != name]
-            bodies.append(template.body | {"sets": others + [name] * (stored.name in members)})
-        return self.add(*bodies, over={stored.name: stored.revision for stored in changed})
+            sets = [own for own in template.keys.sets if own != name] + [name] * (stored.name in members)
+            texts.append(with_comments_of(stored.body, template.body | {"sets": sets}))
+        return self.save(*texts, over={stored.name: stored.revision for stored in changed})

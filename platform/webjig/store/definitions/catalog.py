@@ -55,13 +55,19 @@ def read_catalog(database: Database) -> Catalog:
 
 def _put(connection: Connection, table: Table, key: str, body: object) -> None:
     key_column, body_column = table.c.keys()
-    text = json.dumps(body, ensure_ascii=False, indent=2)
+    text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, indent=2)
     statement = insert(connection, table).values({key_column: key, body_column: text})
     connection.execute(statement.on_conflict_do_update(index_elements=[key_column], set_={body_column: text}))
 
 
 def save_model(connection: Connection, name: str, data: object) -> None:
+    """`data` is an object, or its JSON text."""
     _put(connection, tables.models, name, data)
+
+
+def model_text(connection: Connection, name: str) -> str | None:
+    body = connection.scalar(select(tables.models.c.body).where(tables.models.c.name == name))
+    return None if body is None else body_text(body)
 
 
 def save_model_types(connection: Connection, models: Iterable[ModelType]) -> None:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, delete, func, select
 
 from webjig.errors import ConflictError, UsageError, suggestion
 from webjig.language.parsing.files import decode_text, parse_json
+from webjig.language.parsing.json_comments import comments_in
 from webjig.store.database import insert
 from webjig.store.schema.tables import lookups, models, revisions, templates
 
@@ -87,12 +88,15 @@ def unknown_template(connection: Connection, name: str) -> UsageError:
     return UsageError(f"there is no template {name!r}{suggestion(name, present(connection))}")
 
 
-def save(connection: Connection, name: str, data: Any, over: int | None = None) -> tuple[Revision, bool]:
+def save(
+    connection: Connection, name: str, data: Any, over: int | None = None, text: str | None = None
+) -> tuple[Revision, bool]:
     """The template's latest revision, and whether this made it. A change of layout alone makes none.
 
-    `over` is the revision that it must have, or 0 if it must be new.
+    `over` is the revision that it must have, or 0 if it must be new. `text` is the data as it was written,
+    which is stored instead if it has comments.
     """
-    body = json.dumps(data, ensure_ascii=False, indent=2)
+    body = text if text and comments_in(text) else json.dumps(data, ensure_ascii=False, indent=2)
     highest = select(func.max(revisions.c.revision)).where(revisions.c.name == name)
     latest = connection.scalar(highest) or 0  # before the row is looked for, as another may add it just after
     stored = connection.scalar(select(templates.c.body).where(templates.c.name == name).with_for_update())
@@ -100,6 +104,7 @@ def save(connection: Connection, name: str, data: Any, over: int | None = None) 
         latest = connection.scalar(highest) or 0
     try:
         is_same = stored is not None and json.dumps(parse_json(body_text(stored))) == json.dumps(data)
+        is_same = is_same and (text is None or comments_in(text) == comments_in(body_text(stored)))
     except UsageError:
         is_same = False
     if not is_same:
@@ -110,7 +115,7 @@ def save(connection: Connection, name: str, data: Any, over: int | None = None) 
     if (
         over is not None
         and not is_same
-        and (over != (0 if stored is None else latest) or saved.revision != latest + 1)
+        and (over != (0 if stored is None else latest) or saved.revision > latest + 1)
     ):
         now = "has been removed" if stored is None and over else f"is at revision {saved.revision - 1}"
         raise ConflictError(

@@ -1,5 +1,6 @@
 """Templates, their revisions and samples; sets and models."""
 
+import json
 from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Any
@@ -10,12 +11,17 @@ from pydantic import BaseModel, Field
 from webjig.authoring.reference.json_schema import template_schema
 from webjig.authoring.trial.samples import SampleResult
 from webjig.errors import TemplateError, UsageError
-from webjig.language.parsing.json_format import laid_out
-from webjig.manager.templates import Added, Listed
+from webjig.language.parsing.json_comments import with_comments_of
+from webjig.manager.catalog import ModelSource
+from webjig.manager.templates import Added, Listed, RemovedTemplate
 from webjig.store.definitions.templates import Revision
 from webjig.studio.context import Body, Done, Here, Name, Number, Text, object_of
 
 router = APIRouter(tags=["templates"])
+
+
+def text_of_body(body: Body) -> str:
+    return body if isinstance(body, str) else json.dumps(body, indent=2)
 
 
 class SaveRequest(BaseModel):
@@ -24,6 +30,7 @@ class SaveRequest(BaseModel):
         description="The revision that each was made from, by name; 0 if it is new."
     )
     accept: bool = Field(False, description="Store them although their samples' records change.")
+    renames: dict[Text, Text] = Field({}, description="The new name of each stored template that gets one.")
 
 
 class Rollback(BaseModel):
@@ -45,9 +52,16 @@ def list_templates(studio: Here) -> list[Listed]:
 @router.post("/templates")
 def save_templates(studio: Here, saving: SaveRequest) -> list[Added]:
     """Answers 409 if someone else has saved one meanwhile, or if samples would change."""
-    bodies = [object_of(body) for body in saving.templates]
-    over = {str(body.get("name")): 0 for body in bodies} | saving.over
-    return studio.manager.templates.add(*bodies, accept=saving.accept, over=over)
+    texts = map(text_of_body, saving.templates)
+    return studio.manager.templates.save(
+        *texts, over=saving.over, renames=saving.renames, accept=saving.accept
+    )
+
+
+@router.get("/removed-templates")
+def list_removed_templates(studio: Here) -> list[RemovedTemplate]:
+    """To restore one, roll it back to its last revision, over 0."""
+    return studio.manager.templates.removed()
 
 
 @router.get("/templates/{name:path}")
@@ -68,8 +82,8 @@ def list_revisions(studio: Here, name: Name) -> list[Revision]:
 
 @router.post("/revisions/{name:path}")
 def roll_back(studio: Here, name: Name, rollback: Rollback) -> list[Added]:
-    body = object_of(studio.manager.templates.get(name, rollback.to).data())
-    return studio.manager.templates.add(body, accept=rollback.accept, over={name: rollback.over})
+    """The template stays in its present sets."""
+    return [studio.manager.templates.rollback(name, rollback.to, accept=rollback.accept, over=rollback.over)]
 
 
 @router.get("/differences/{name:path}")
@@ -77,7 +91,7 @@ def compare_revisions(studio: Here, name: Name, old: Number, new: Number) -> Dif
     def lines(number: int) -> list[str]:
         revision = studio.manager.templates.get(name, number)
         try:
-            return laid_out(revision.data()).splitlines()
+            return with_comments_of(revision.body, revision.data()).splitlines()
         except TemplateError:
             return revision.body.splitlines()
 
@@ -105,6 +119,7 @@ def get_schema() -> dict[str, Any]:
 
 class Members(BaseModel):
     templates: list[Text]
+    over: list[Text] | None = Field(None, description="Its members when editing began; [] for a new set.")
 
 
 @router.get("/sets")
@@ -114,11 +129,15 @@ def list_sets(studio: Here) -> dict[str, list[str]]:
 
 @router.put("/sets/{name:path}")
 def define_set(studio: Here, name: Name, members: Members) -> list[Added]:
-    return studio.manager.templates.define_set(name, members.templates)
+    return studio.manager.templates.define_set(name, members.templates, over=members.over)
 
 
 class ModelBody(BaseModel):
     model: Body
+
+
+class ModelEdit(ModelBody):
+    over: str | None = Field(description="Its text when editing began; null for a new model.")
 
 
 @router.get("/models")
@@ -129,6 +148,17 @@ def list_models(studio: Here) -> list[dict[str, Any]]:
 @router.post("/models")
 def save_model(studio: Here, given: ModelBody) -> Done:
     return Done(f"Saved the model {studio.manager.models.add(object_of(given.model))[0]}.")
+
+
+@router.put("/models")
+def edit_model(studio: Here, edit: ModelEdit) -> ModelSource:
+    """Answers 409 if that would replace another model, or someone else's edit."""
+    return studio.manager.models.save(text_of_body(edit.model), edit.over)
+
+
+@router.get("/models/{name:path}")
+def get_model(studio: Here, name: Name) -> ModelSource:
+    return studio.manager.models.get(name)
 
 
 @router.delete("/models/{name:path}")
