@@ -130,6 +130,7 @@ def test_no_call_that_schemathesis_makes_breaks_the_api(studio, jig, serve):
                 case.body |= {"url": site.origin, "like": []} if case.path == "/api/views" else {}
                 case.body |= {"url": site.origin, "delay": 0} if case.path == "/api/scrapes" else {}
                 case.body |= {"url": site.origin} if case.path in ("/api/notifications", "/api/sinks") else {}
+                case.body |= {"url": site.origin, "form_url": site.origin} if "/login" in case.path else {}
                 case.body |= {"seeds": None} if case.path == "/api/schedules" else {}
                 case.body |= {"template": body} if is_real and "template" in case.body else {}
             statuses.add(case.call_and_validate(checks=checks, timeout=120).status_code)

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from queue import LifoQueue
@@ -15,7 +16,34 @@ from webjig.errors import TemplateError, UsageError, WebjigError
 from webjig.language.plugins.registry import load_plugins
 
 T = TypeVar("T")
+_MOST_TICKETS = 1000
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from webjig.authoring.process_pool import serve; serve()"
+
+
+class _Watchdog(threading.Thread):
+    """Kills the process when its time is up, or its work is cancelled."""
+
+    def __init__(
+        self, process: "subprocess.Popen[bytes]", seconds: float, cancelled: threading.Event
+    ) -> None:
+        super().__init__(daemon=True)
+        self._process, self._seconds, self._cancelled = process, seconds, cancelled
+        self._done = threading.Event()
+        self.cause: str | None = None
+
+    def run(self) -> None:
+        deadline = time.monotonic() + self._seconds
+        while not self.cause and not self._done.wait(0.1):
+            if self._cancelled.is_set():
+                self.cause = "was cancelled"
+            elif time.monotonic() > deadline:
+                self.cause = f"took over {self._seconds:.0f} s, as a regex or an XPath can"
+        if self.cause:
+            _kill(self._process)
+
+    def stop(self) -> None:
+        self._done.set()
+        self.join()
 
 
 class PooledProcess:
@@ -25,29 +53,33 @@ class PooledProcess:
         self._plugins = list(plugins)
         self._process: subprocess.Popen[bytes] | None = None
 
-    def call(self, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
+    def call(
+        self,
+        seconds: float,
+        function: Callable[..., T],
+        *arguments: Any,
+        cancelled: threading.Event | None = None,
+    ) -> T:
+        """Setting `cancelled` kills the process."""
         if self._process is None:
             command, pipe = [sys.executable, "-c", _PROGRAM, *sys.path], subprocess.PIPE
             self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
         process = self._process
         assert process.stdin and process.stdout
-        watchdog = threading.Timer(seconds, _kill, [process])
-        watchdog.daemon = True
+        watchdog = _Watchdog(process, seconds, cancelled or threading.Event())
         watchdog.start()
+        has_answered = False
         try:
             pickle.dump((self._plugins, function, arguments), process.stdin)
             process.stdin.flush()
             kind, outcome = pickle.load(process.stdout)
+            has_answered = True
         except (EOFError, OSError, pickle.UnpicklingError):
-            cause = (
-                f"took over {seconds:.0f} s, as a regex or an XPath can"
-                if watchdog.finished.is_set() or not watchdog.is_alive()
-                else "died"
-            )
-            self.close()
-            raise WebjigError(f"the process that ran the template {cause}") from None
+            raise WebjigError(f"the process that ran the template {watchdog.cause or 'died'}") from None
         finally:
-            watchdog.cancel()
+            watchdog.stop()
+            if watchdog.cause or not has_answered:
+                self.close()
         if kind:
             raise kind(outcome)
         result: T = outcome
@@ -67,15 +99,30 @@ class ProcessPool:
     def __init__(self, plugins: Sequence[str], count: int) -> None:
         self._all = [PooledProcess(plugins) for _ in range(count)]
         self._free: LifoQueue[PooledProcess] = LifoQueue()  # so that no more processes start than are needed
+        self._tickets: dict[str, threading.Event] = {}
+        self._lock = threading.Lock()
         for aside in self._all:
             self._free.put(aside)
 
-    def call(self, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
-        aside = self._free.get()
+    def call(
+        self, seconds: float, function: Callable[..., T], *arguments: Any, ticket: str | None = None
+    ) -> T:
+        """`ticket` is a name of the caller's choice, by which the call can be cancelled."""
+        cancelled, aside = self._cancellation(ticket) if ticket else None, self._free.get()
         try:
-            return aside.call(seconds, function, *arguments)
+            return aside.call(seconds, function, *arguments, cancelled=cancelled)
         finally:
             self._free.put(aside)
+
+    def cancel(self, ticket: str) -> None:
+        """It may come before the call does."""
+        self._cancellation(ticket).set()
+
+    def _cancellation(self, ticket: str) -> threading.Event:
+        with self._lock:
+            if len(self._tickets) > _MOST_TICKETS:
+                del self._tickets[next(iter(self._tickets))]
+            return self._tickets.setdefault(ticket, threading.Event())
 
     def close(self) -> None:
         for aside in self._all:

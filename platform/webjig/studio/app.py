@@ -26,7 +26,7 @@ from webjig.manager.core import ScraperManager
 from webjig.store.database import DatabaseError
 from webjig.studio.context import Studio
 from webjig.studio.guard import START_PAGE, Guard, is_loopback
-from webjig.studio.routes import authoring, health, records, runs, scrapes, service, sinks, templates
+from webjig.studio.routes import authoring, drafts, health, records, runs, scrapes, service, sinks, templates
 
 _ANSWERS = (
     (ConflictError, 409, "conflict"),
@@ -112,7 +112,7 @@ def create_app(
     failures: dict[int | str, dict[str, Any]] = {
         status: {"model": ErrorBody, "description": text} for status, text in _STATUSES.items()
     }
-    for part in (templates, authoring, scrapes, runs, records, health, sinks, service):
+    for part in (templates, authoring, drafts, scrapes, runs, records, health, sinks, service):
         app.include_router(part.router, prefix="/api", responses=failures)
     app.include_router(service.monitoring)
     app.get("/", include_in_schema=False)(lambda: FileResponse(START_PAGE))

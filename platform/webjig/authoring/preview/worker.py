@@ -7,8 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from webjig.authoring.learn.fields.trial_page import TrialPage, elements_read
-from webjig.authoring.preview.picking import Intent, Picked, Picker
+from turbohtml import Element
+
+from webjig.authoring.learn.fields.locations import locate
+from webjig.authoring.learn.fields.trial_page import TrialPage, elements_read, selector_of
+from webjig.authoring.preview.fields import value_of
+from webjig.authoring.preview.login import add_login, login_prompt
+from webjig.authoring.preview.login_form import LoginPrompt
+from webjig.authoring.preview.outline import Picked, leading_actions
+from webjig.authoring.preview.picking import Intent, Picker
+from webjig.authoring.preview.proposal import FieldProposal, propose
+from webjig.authoring.preview.start_page import SeedChange, start_at, why_unreached
 from webjig.authoring.trial.offline import NotRecorded, run_offline
 from webjig.authoring.trial.try_template import Trial, trial_of
 from webjig.authoring.trial.visitor import Target, Visitor
@@ -51,6 +60,8 @@ class Preview:
     matches: dict[str, list[int]]  # the elements of each field, and of each step by its path
     steps: list[StepState]
     needs_run: str | None  # why the page must be fetched again, with the script
+    page: int = 0  # of the view: the one that `matches` are on
+    unreached: str | None = None  # why a crawl would not read this page
 
 
 def fetch_view(
@@ -91,8 +102,14 @@ def _trial_page(template: Template, recording: Recording, number: int) -> TrialP
 
 
 def preview(
-    bundle: TemplateBundle, warc: bytes, params: dict[str, str], carried: dict[str, Any] | None, shown: int
+    bundle: TemplateBundle,
+    warc: bytes,
+    asked: str,
+    params: dict[str, str],
+    carried: dict[str, Any] | None,
+    shown: int | None,
 ) -> Preview:
+    """With no `shown` page, it takes the one that the script's first actions lead to."""
     (template,), recording, steps = bundle.compile(), from_warc(warc), list[StepState]()
 
     def note(path: str, context: Context) -> None:
@@ -114,15 +131,30 @@ def preview(
     count = len(output.records) + len(onward)
     del output.records[MOST_RECORDS:], output.problems[MOST_RECORDS:]
     output.links = [link for link in output.links if not link.request.carried][:MOST_RECORDS]
+    if shown is None:
+        actions = {f"$.script[{n}]" for n in range(len(leading_actions(template.body["script"])))}
+        shown = next((step.page for step in reversed(steps) if step.path in actions), 0)
     page, matches = _trial_page(template, recording, shown), defaultdict[str, list[Any]](list)
     _match(template.body["script"], "$.script", [page], matches)
     numbers = {element: number for number, element in enumerate(elements_of(page.page))}
     numbered = {name: [numbers[each] for each in found if each in numbers] for name, found in matches.items()}
-    return Preview(trial_of(template, output), count, onward[:MOST_RECORDS], numbered, steps, needs_run)
+    trial, unreached = trial_of(template, output), why_unreached(template, asked, recording.pages[0])
+    return Preview(trial, count, onward[:MOST_RECORDS], numbered, steps, needs_run, shown, unreached)
 
 
 def _brief(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)[:300]
+
+
+def _elements_of_field(source: Any, page: TrialPage) -> list[Element]:
+    """A field that reads `product()` or structured data has no selector, so its value is looked for."""
+    if selector_of(source) or page.item is not None or page.page.kind != "html":
+        return elements_read(source, page)
+    value = value_of(source, page)
+    found = locate(page, value) if isinstance(value, str | int | float) and 0 < len(str(value)) < 500 else []
+    return [each.element for each in found if each.element.closest("body") and each.element.tag != "script"][
+        :1
+    ]
 
 
 def _match(steps: list[Any], path: str, pages: list[TrialPage], matches: dict[str, list[Any]]) -> None:
@@ -131,10 +163,16 @@ def _match(steps: list[Any], path: str, pages: list[TrialPage], matches: dict[st
             element for page in pages for element in elements_read(step, page)
         ]
         for name, source in step["fields"].items() if step["do"] == "extract" else ():
-            matches[name] += [element for page in pages for element in elements_read(source, page)]
+            matches[name] += [element for page in pages for element in _elements_of_field(source, page)]
         inner = [pages[0].at(item) for item in own[:500]] if {"css", "xpath"} & step.keys() else pages
         for key in ("steps", "else") if step["do"] in ("loop", "if") else ():
             _match(step.get(key, []), f"{path}[{number}].{key}", inner, matches)
+
+
+def _trial_pages(template: Template, warcs: Sequence[bytes], shown: int) -> list[TrialPage]:
+    """The page that is shown, then those like it."""
+    others = [_trial_page(template, from_warc(warc), 0) for warc in warcs[1:]]
+    return [_trial_page(template, from_warc(warcs[0]), shown), *others]
 
 
 def pick(
@@ -144,15 +182,38 @@ def pick(
     number: int | None,
     intent: Intent,
     carried: list[str],
+    field: str | None,
 ) -> Picked:
     (template,) = bundle.compile()
-    page, others = (
-        _trial_page(template, from_warc(warcs[0]), shown),
-        [_trial_page(template, from_warc(w), 0) for w in warcs[1:]],
-    )
+    page, *others = _trial_pages(template, warcs, shown)
     elements = elements_of(page.page) if page.page.kind == "html" else []
     if not elements or not 0 <= (number or 0) < len(elements):
         raise UsageError("only an element of an HTML page can be picked; for other pages, edit the JSON")
-    return Picker(template.body, page, [] if shown else others, carried).pick(
-        None if number is None else elements[number], intent
-    )
+    picker = Picker(template.body, page, [] if shown else others, carried)
+    return picker.pick(None if number is None else elements[number], intent, field)
+
+
+def propose_fields(
+    bundle: TemplateBundle,
+    warcs: Sequence[bytes],
+    asked: str,
+    shown: int,
+    carried: list[str],
+    settings: Settings,
+) -> FieldProposal:
+    (template,) = bundle.compile()
+    return asyncio.run(propose(template.body, asked, _trial_pages(template, warcs, shown), carried, settings))
+
+
+def change_seeds(bundle: TemplateBundle, warc: bytes, asked: str, change: SeedChange) -> Picked:
+    return start_at(bundle.compile()[0], asked, from_warc(warc).pages[0], change)
+
+
+def ask_login(body: dict[str, Any], url: str, settings: Settings) -> LoginPrompt:
+    return asyncio.run(login_prompt(body, url, settings))
+
+
+def try_login(
+    body: dict[str, Any], url: str, form_url: str, expressions: list[str], settings: Settings
+) -> Picked:
+    return asyncio.run(add_login(body, url, form_url, expressions, settings))

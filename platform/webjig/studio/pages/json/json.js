@@ -1,24 +1,16 @@
-// JSON as text: laying it out, and finding places in it while it is being typed.
+// JSON as text: reading it, and finding places in it while it is being typed.
 
-export function laidOut(value, indent = "") {
-  if (value === null || typeof value !== "object") return JSON.stringify(value);
-  const isList = Array.isArray(value);
-  const parts = Object.entries(value).map(
-    ([key, each]) => (isList ? "" : `${JSON.stringify(key)}: `) + laidOut(each, `${indent}  `),
-  );
-  const [open, close] = isList ? "[]" : "{}";
-  const line = open + parts.join(", ") + close;
-  if (indent && indent.length + line.length < 62 && !line.includes("\n")) return line;
-  return `${open}\n${parts.map((part) => `${indent}  ${part}`).join(",\n")}\n${indent}${close}`;
-}
-
-const TOKEN = /\/\/.*|\/\*[^]*?\*\/|"(?:[^"\\\n]|\\.)*"?|[{}[\],:]|[^\s{}[\],:"]+/g;
+const TOKEN = /\/\/.*|#.*|\/\*[^]*?\*\/|"(?:[^"\\\n]|\\.)*"?|[{}[\],:]|[^\s{}[\],:"/#]+|\//g;
+const isComment = (token) => /^(?:#|\/[/*])/.test(token);
 
 // The object, if the text is one. Comments and trailing commas are allowed, as in a file.
 export function parsed(text) {
-  const tokens = (text.match(TOKEN) ?? []).filter((token) => token[0] !== "/");
+  const tokens = (text.match(TOKEN) ?? []).filter((token) => !isComment(token));
   try {
-    return JSON.parse(tokens.filter((token, n) => token !== "," || !"]}".includes(tokens[n + 1])).join(" "));
+    const value = JSON.parse(
+      tokens.filter((token, n) => token !== "," || !"]}".includes(tokens[n + 1])).join(" "),
+    );
+    return value?.constructor === Object ? value : null;
   } catch {
     return null;
   }
@@ -29,7 +21,7 @@ export function* places(text) {
   const open = [];
   for (const { 0: token, index: start } of text.matchAll(TOKEN)) {
     const top = open.at(-1);
-    if (token[0] === "/") continue;
+    if (isComment(token)) continue;
     if (token === "}" || token === "]") open.pop();
     else if (token === ":" && top) top.wantsKey = false;
     else if (token === "," && top)

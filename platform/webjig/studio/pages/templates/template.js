@@ -1,6 +1,6 @@
 // One stored template: its revisions and samples.
 
-import { get, remove, store } from "../shared/api.js";
+import { get, remove } from "../shared/api.js";
 import {
   badge,
   button,
@@ -16,8 +16,7 @@ import {
   toast,
   when,
 } from "../shared/dom.js";
-
-const redraw = () => dispatchEvent(new Event("hashchange"));
+import { redraw, restore, rollBack } from "./restoring.js";
 
 function difference(lines) {
   const kinds = { "+": "div.added", "-": "div.removed", "@": "div.quiet" };
@@ -33,19 +32,22 @@ export async function templateScreen(name) {
   const samples = await get(["samples", name]).catch(() => []);
   const latest = revisions[0].revision;
   async function removeTemplate() {
-    if (!(await confirmed(`Remove ${name}?`, "Its revisions and records stay.", "Remove"))) return;
+    const effect = "Its records are marked as gone. You can restore it from the list of templates.";
+    if (!(await confirmed(`Remove ${name}?`, effect, "Remove"))) return;
     toast((await remove(["templates", name])).message);
     location.hash = route("templates");
   }
-  const rollBack = (to) =>
-    button(
-      "Roll back to this",
-      async () => (await store(["revisions", name], { to, over: latest })) && redraw(),
-    );
+  const removed = (await get("removed-templates")).find((own) => own.name === name);
+  const revisionButton = (to) =>
+    to === latest
+      ? badge(removed ? "removed" : "current")
+      : button(removed ? "Restore this" : "Roll back to this", () =>
+          rollBack(name, to, removed ? 0 : latest),
+        );
   const revisionRow = ({ revision, created_at: at }) => [
     String(revision),
     when(at),
-    h("div.row.end", {}, revision === latest ? badge("current") : rollBack(revision)),
+    h("div.row.end", {}, revisionButton(revision)),
   ];
   const forget = (url) => button("Remove", () => remove(["samples", name], { url }).then(redraw));
   const sampleRow = ({ url, differences }) => [
@@ -60,7 +62,12 @@ export async function templateScreen(name) {
   return h(
     "div.page",
     {},
-    heading(name, button("Remove", removeTemplate), links),
+    heading(
+      name,
+      removed
+        ? button("Restore", () => restore(removed), "primary")
+        : [button("Remove", removeTemplate), links],
+    ),
     card("Revisions", table(["revision", "saved", ""], revisions.map(revisionRow))),
     revisions.length > 1
       ? await comparison(name, revisions)
