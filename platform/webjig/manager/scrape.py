@@ -91,7 +91,8 @@ def scrape_job(
     if save and any(listed.name == save for listed in owner.templates.list()):
         raise UsageError(f"there is a template {save} already; choose another name, or remove it")
     request = LearnRequest([url], name=save, base=owner._base_keys(base, headers))
-    given = owner._given | {name: value for name, value in settings.items() if value is not None} | _ISOLATED
+    given = {"secrets_folder": owner.secrets.folder} | owner._given  # not those beside the temporary database
+    given |= {name: value for name, value in settings.items() if value is not None} | _ISOLATED
     with (
         tempfile.TemporaryDirectory(prefix="webjig-scrape-") as folder,
         ScraperManager(connect=False, **given | {"db": Path(folder, "scrape.db")}) as manager,
