@@ -130,6 +130,18 @@ def test_a_workbook(value_of):
     assert tables[1:] == [[{"Town": "York"}], [{"Town": "York"}], ["Empty", "Prices", "Shops"]]
 
 
+def test_a_cover_sheet_is_skipped_unless_it_is_named(value_of):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for line in ("Price list", "Exported on 5 March"):
+        book.active.append([line])
+    prices = book.create_sheet()
+    for row in (["Name", "Price"], ["Pot", 3]):
+        prices.append(row)
+    book.save(file)
+    tables = value_of("[table(), table(sheet=1)]", file.getvalue(), name="a.xlsx")
+    assert tables == [[{"Name": "Pot", "Price": 3}], [{"Price list": "Exported on 5 March"}]]
+
+
 ROWS = [{"Name": "Kanne, groß", "Preis": "12,50"}, {"Name": 'Tasse "Köln"', "Preis": "3"}]
 GERMAN = 'Name;Preis\r\nKanne, groß;12,50\r\n"Tasse ""Köln""";3\r\n'
 

@@ -17,6 +17,8 @@ from webjig.errors import LimitError, StepError, suggestion
 from webjig.page.documents.markup import document_html, given_title
 from webjig.page.documents.rows import Value, cell_text, without_margins
 
+_COVER_ROWS = 5  # a sheet of one column and so few rows is a title or notes, if a later one has more
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -77,7 +79,7 @@ def _visible(workbook: Any) -> list[Any]:
 
 
 def sheet_rows(content: bytes, name: str | int | None) -> list[list[Value]]:
-    """The sheet with that name, or that number from 1; by default the first that has anything in it."""
+    """The sheet with that name, or that number from 1; by default the first with content, or after a cover."""
     with _opened(content) as workbook:
         chosen = _visible(workbook)
         if isinstance(name, int):
@@ -92,7 +94,12 @@ def sheet_rows(content: bytes, name: str | int | None) -> list[list[Value]]:
                 )
                 raise StepError(f"there is no sheet {name!r}{hint}")
             chosen = [workbook[name]]
-        return next((sheet.rows for sheet in _read(chosen) if sheet.rows), [])
+        cover: list[list[Value]] = []
+        for sheet in _read(chosen):
+            if len(sheet.rows) > _COVER_ROWS or any(len(row) > 1 for row in sheet.rows):
+                return sheet.rows
+            cover = cover or sheet.rows
+        return cover
 
 
 def xlsx_html(content: bytes) -> str:
