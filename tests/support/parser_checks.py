@@ -142,8 +142,9 @@ def pdf_paragraphs(data):
         assert [bool(found) for found in paragraphs_by_page(pages)] == [bool(lines) for lines in pages]
 
 
-@check("HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=a, */*\r\n b\nContent-Length: 5, 5\r\n\r\n")
+@check("HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=a, */*\r\n b\nContent-Length: 5, 5")
 def response_head(data):
+    data += b"\r\n\r\n"
     head = normalized(data)
     assert head == data or (head.startswith(b"HTTP/1.") and head.index(b"\r\n\r\n") == len(head) - 4)
     combined(line.partition(":")[::2] for line in head.decode("latin-1").splitlines())
@@ -195,7 +196,11 @@ def template_file(data):
         json.dumps(parse_json(decode_text(data)), allow_nan=False)
 
 
-@check("# a\nhttps://a.example/?p=[1-3],4 # b\n", 'Sites\nname;URL;priority\n"A";https://a.example/;HIGH\n')
+@check(
+    "# a\nhttps://a.example/?p=[1-3],4 # b\n",
+    'Sites\nname;URL;priority\n"A";https://a.example/;HIGH\n',
+    "name;url\nhttps://a.example/;\n",
+)
 def seed_file(data):
     with file_with(data) as path, suppress(UsageError):
         assert list(read_seeds(path))

@@ -24,7 +24,7 @@ def read_seeds(path: Path) -> Iterator[tuple[str, Seed]]:
     """Each seed with its place. Rows above the first URL are titles or headings; other columns are ignored."""
     headings: list[str] = []
     column: int | None = None
-    each_may_be_a_row = True
+    has_seed, each_may_be_a_row = False, True
     for line, cells in read_rows(path):
         place = f"{path}, line {line}"
         if column is None:
@@ -50,6 +50,7 @@ def read_seeds(path: Path) -> Iterator[tuple[str, Seed]]:
         is_bare = len(cells) == 1 and not set(headings) & set(_URL_HEADINGS)
         if "\t" in url or (is_bare and _COLUMNS.match(url)):
             raise UsageError(f"{place}: it looks like several columns; {_ADD_HEADINGS}")
+        has_seed = True
         each_may_be_a_row &= is_bare and bool(_LAST_COLUMN.match(url))
         try:
             yield place, Seed(url, read_priority(row.get("priority") or 0))
@@ -57,5 +58,7 @@ def read_seeds(path: Path) -> Iterator[tuple[str, Seed]]:
             raise UsageError(f"{place}: {error}") from None
     if column is None:
         raise UsageError(f"{path} has no line or cell that starts with http:// or https://")
+    if not has_seed:
+        raise UsageError(f"{path}: its url column is empty")
     if each_may_be_a_row:
         log.warning("%s: each line is read as one URL, commas and all; if not, %s", path, _ADD_HEADINGS)
