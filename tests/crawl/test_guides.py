@@ -63,13 +63,15 @@ def test_watching_prices(follow, serve, jig, monkeypatch):
     cheaper = [replace(first, price=20), replace(second, price=second.price - 0.01)]
     monkeypatch.setattr(pages, "GOODS", [*cheaper, *others])
     assert jig.crawl("prices").records["changed"] == 2
-    changes = json.loads(hook.log[1].body)["changes"]
-    assert [change["fields"] for change in changes] == [{"price": {"old": 46.5, "new": 20}}]
+    message = json.loads(hook.log[1].body)
+    assert [change["fields"] for change in message["changes"]] == [{"price": {"old": 46.5, "new": 20}}]
+    assert message["text"].endswith("/product/P001")
 
 
-def test_logging_in(follow, jig):
+def test_logging_in(follow, jig, shop):
     assert "Copper kettle" in follow("login.md")
     assert len(list(jig.records.iterate())) == 3
+    assert len(jig.scrape(f"{shop}/members", base="offers.json").records) == 3
 
 
 def test_reading_an_api(follow, jig):

@@ -157,4 +157,6 @@ class Visitor:
             and template.login.check
             and not template.login.check(context)
         ):
-            raise StepError("the login check is false on it")
+            raise StepError(
+                "not signed in: login.check is false on this page. Is the password or the check wrong?"
+            )

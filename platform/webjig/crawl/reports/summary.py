@@ -151,6 +151,7 @@ class Summary:
             advice.append(
                 f"A clash is a record with the same key as one from another page or row. Only one of them is kept"
                 f" ({count:,} left out). If they are different things, add a field to the template's key."
+                " If a list repeats rows across its pages, it may skip others: use a fixed sort order."
             )
         if self.records["rejected"]:
             advice.append("`webjig rejects` lists the rejected records.")

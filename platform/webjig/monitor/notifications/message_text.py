@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from webjig.monitor.health.alarms import Alarm
+from webjig.page.urls import origin_of
 from webjig.store.results.change_log import ALARM_STARTED, BACK, CHANGED, GONE, NEW, TEMPLATE
 from webjig.store.results.changes import Change, LogEntry
 from webjig.store.results.reading import time_text
@@ -101,7 +102,13 @@ def _change_line(change: Change) -> str:
         details[FIELDS_IN_A_LINE:] = [f"{len(more)} more fields"]
     kind = change.change.capitalize() + " by a template edit" * (change.cause == TEMPLATE)
     heading = f"{kind} in {record['_template']}: {_short(str(own[label])) if label else record['_id']}"
-    return _inert(f"{heading}{' (' + '; '.join(details) + ')' if details else ''} {record['_url'][:500]}")
+    return _inert(f"{heading}{' (' + '; '.join(details) + ')' if details else ''} {_link_to(record)[:500]}")
+
+
+def _link_to(record: dict[str, Any]) -> str:
+    """For a row of a list, the item's own page. A scraped link to another site is not passed on."""
+    own, page = record.get("url"), str(record["_url"])
+    return own if isinstance(own, str) and own.startswith(f"{origin_of(page)}/") else page
 
 
 def _written(value: Any) -> str:
