@@ -56,7 +56,7 @@ def crawl(
     concurrency: Annotated[
         int | None, _option("N", "Maximum concurrent requests in total (default 64).")
     ] = None,
-    workers: Annotated[int | None, _option("N", "Worker processes (default: one per core, up to 4).")] = None,
+    workers: Annotated[int | None, _option("N", "Worker processes (default: one per core).")] = None,
     max_pages: Annotated[
         int | None, _option("N", "Stop after this many pages. The run can be resumed.")
     ] = None,

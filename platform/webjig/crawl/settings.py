@@ -75,9 +75,7 @@ class Settings(_Common):
         description="Maximum concurrent requests in total."
         " If slow sites use them all, each watched site still gets one.",
     )
-    workers: int | None = Field(
-        None, ge=1, le=256, description="Worker processes. By default one per core, up to 4."
-    )
+    workers: int | None = Field(None, ge=1, le=256, description="Worker processes. By default one per core.")
     timeout: float = Field(
         60.0, gt=0, allow_inf_nan=False, description="Time limit for one request, in seconds."
     )

@@ -88,6 +88,12 @@ def open_sink(url: str) -> Sink:
     return kinds[scheme](url)
 
 
+def is_built_in_sink(url: str) -> bool:
+    """A plug-in's sink may exist only in the process that registered it."""
+    scheme = url.lower().partition("://")[0]
+    return scheme in _BUILT_IN and _sinks.modules.get(scheme, __name__).startswith("webjig.sinks.")
+
+
 def send_in_halves(
     send: Callable[[Sequence[RecordJson]], None], records: Sequence[RecordJson]
 ) -> dict[str, str]:

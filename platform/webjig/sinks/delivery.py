@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from webjig.errors import UsageError
 from webjig.sinks.address import check_printable, malformed, normalized
 from webjig.sinks.contract import FieldTypes, one_line, open_sink
-from webjig.sinks.worker import IndexWorker, SinkWorker
+from webjig.sinks.worker import SinkWorker
 from webjig.store.database import Database, DatabaseError
 from webjig.store.results import outbox
 from webjig.store.results.outbox import RegisteredSink
@@ -61,9 +61,15 @@ def register(
 
 
 class Delivery:
-    """Serves every sink, or those with the numbers `only`, from background threads."""
+    """Serves every sink, or those with the numbers `only`, from background threads.
 
-    def __init__(self, database: Database, only: Collection[int] | None = None) -> None:
+    With `uses_processes`, a sink that gets many records is written from a process of its own.
+    """
+
+    def __init__(
+        self, database: Database, only: Collection[int] | None = None, uses_processes: bool = False
+    ) -> None:
+        self._uses_processes = uses_processes
         self._database = database
         self._only = only
         self._workers: tuple[SinkWorker, ...] = ()
@@ -115,7 +121,7 @@ class Delivery:
         served = {worker.sink.number for worker in self._workers}
         for sink in self._sinks():
             if sink.number not in served:
-                worker = (IndexWorker if sink.number == INDEX_SINK else SinkWorker)(self._database, sink)
+                worker = SinkWorker(self._database, sink, self._uses_processes)
                 worker.start()
                 self._workers += (worker,)
 

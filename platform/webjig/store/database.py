@@ -106,11 +106,11 @@ def lock_until_commit(connection: Connection, name: str) -> None:
 class Database:
     """A database with the present schema. Threads may share it."""
 
-    def __init__(self, location: str | PathLike[str]) -> None:
+    def __init__(self, location: str | PathLike[str], session: str | None = None) -> None:
         self.url = database_url(location)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.name = str(self.url.database) if self.is_sqlite else without_passwords(str(self.url))
-        self.session = f"webjig {secrets.token_hex(8)}"  # names its connections to PostgreSQL
+        self.session = session or f"webjig {secrets.token_hex(8)}"  # names its connections to PostgreSQL
         if self.is_sqlite:
             # It will hold session cookies. SQLite gives its other files the same mode, and reports any fault.
             with suppress(OSError):

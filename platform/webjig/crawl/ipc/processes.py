@@ -5,23 +5,17 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from webjig.child_processes import python_command
 from webjig.crawl.ipc import watchdog
 from webjig.crawl.ipc.messages import Channel, ToCoordinator
 from webjig.crawl.settings import Settings
 
-MOST_DEFAULT_WORKERS = 4
 CLOSING_SECONDS = 6
-# Not multiprocessing: that would import the user's main program again, and has none to import in a notebook.
-_PROGRAM = (
-    "import gc, sys; gc.set_threshold(20_000, 20, 100); sys.path[:] = sys.argv[4:];"
-    " from webjig.crawl.worker.main import main; main()"
-)
 
 
 class WorkerProcess:
@@ -32,7 +26,7 @@ class WorkerProcess:
             self.heartbeat = watchdog.Heartbeat(shared.fileno())
             handles = (theirs.fileno(), shared.fileno())
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _PROGRAM, *map(str, (*handles, os.getpid())), *sys.path],
+                python_command("webjig.crawl.worker.main", *handles),
                 pass_fds=handles,
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # a plug-in's print must not get into the data
@@ -81,9 +75,7 @@ def usable_cores() -> int:
 
 def start_workers(workers: list[WorkerProcess], settings: Settings) -> None:
     """Fills the list up. Call it in a thread that outlives them: Linux ends a worker with that thread."""
-    while len(workers) < (
-        settings.workers or min(usable_cores(), MOST_DEFAULT_WORKERS, settings.concurrency)
-    ):
+    while len(workers) < (settings.workers or min(usable_cores(), settings.concurrency)):
         workers.append(WorkerProcess())
 
 

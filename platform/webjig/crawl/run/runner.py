@@ -56,7 +56,7 @@ class Runner:
         self._observers = [progress] if progress else []
         self._progress: dict[int, Progress] = {}
         self._reported_at = 0.0
-        self._delivery = Delivery(database)
+        self._delivery = Delivery(database, uses_processes=len(workers) > 1)
         self._engine = Engine(
             WorkerPool(workers, settings),
             ConcurrencyLimit(settings.concurrency),

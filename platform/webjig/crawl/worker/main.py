@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 import uvloop
 
+from webjig.child_processes import end_with_parent
 from webjig.crawl.ipc.messages import (
     Channel,
     Cookies,
@@ -39,7 +40,6 @@ from webjig.fetch.contract import FetchError, Session
 from webjig.frontier.scope import Scope
 from webjig.language.plugins.registry import load_plugins
 
-_PR_SET_PDEATHSIG = 1
 _CLOSING_SECONDS = 5
 
 
@@ -143,19 +143,9 @@ def _load(encoded: bytes) -> tuple[WorkerConfig, Settings, Scope, Session]:
     return config, settings, scope, new_session(settings, scope, config.params, config.trusted, config.grants)
 
 
-def _end_with(parent: int) -> None:
-    """A closed channel is enough, unless the worker is stuck."""
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != parent:
-        sys.exit(1)
-
-
 def main() -> None:
-    channel, heartbeat, parent = map(int, sys.argv[1:4])
-    _end_with(parent)
+    end_with_parent()
+    channel, heartbeat = map(int, sys.argv[2:4])
     uvloop.run(Worker(Heartbeat(heartbeat)).serve(socket.socket(fileno=channel)))
     sys.stderr.flush()
     sys.stdout.flush()

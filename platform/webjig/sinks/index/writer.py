@@ -1,7 +1,7 @@
 """Keeping the embedded index up to date with the records."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import count
 
 import msgspec
@@ -54,8 +54,8 @@ class IndexWriter:
         self._prefixes: dict[str, str] = {}
         self._known_words: set[str] = set()
 
-    def batches(self) -> Iterator[int]:
-        """Indexes what waits in the outbox, and yields the size of each batch."""
+    def batches(self) -> Generator[int, None, None]:
+        """Yields the size of each. It needs no lock, since it writes in the transaction that acknowledges."""
         tries_left = 40
         while tries_left:
             with self._database.read() as connection:
@@ -69,6 +69,12 @@ class IndexWriter:
             if not indexed:  # another process has these; a search should see them too
                 tries_left -= is_last
                 time.sleep(0.05)
+
+    def flush(self) -> None:
+        """Each batch is visible at once."""
+
+    def close(self) -> None:
+        """It has no connection of its own."""
 
     def _index(self, batch: list[outbox.Waiting]) -> int:
         decoded = [msgspec.json.decode(waiting.fields) for waiting in batch]

@@ -1,0 +1,52 @@
+"""A sink that gets many records is written from a process of its own."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from support.crawling import children_of
+from support.services import wait_until
+from webjig.sinks import worker
+from webjig.sinks.delivery import Delivery, register
+
+
+@pytest.fixture(autouse=True)
+def early_processes(monkeypatch):
+    monkeypatch.setattr(worker, "RECORDS_BEFORE_PROCESS", 1)
+
+
+def writer_processes():
+    def is_writer(pid):
+        try:
+            return b"sinks.writer_process" in Path(f"/proc/{pid}/cmdline").read_bytes()
+        except OSError:
+            return False
+
+    return list(filter(is_writer, children_of(os.getpid())))
+
+
+def test_a_killed_writer_loses_nothing(each_store):
+    delivery = Delivery(each_store.database, uses_processes=True)
+    delivery.start()
+    each_store.save({"first": {"word": "otter"}})
+    os.kill(wait_until(writer_processes)[0], signal.SIGKILL)
+    for name in ("second", "third"):
+        each_store.save({name: {"word": "otter"}})
+        wait_until(lambda: each_store.sinks.list()[0].backlog == 0)
+    assert [(report.backlog, report.error) for report in delivery.finish()] == [(0, None)]
+    assert sorted(each_store.found("otter")) == ["first", "second", "third"]
+    wait_until(lambda: not writer_processes())
+
+
+def test_solr_gets_every_record_from_its_process(store, solr):
+    register(store.database, core := solr.new_core())
+    delivery = Delivery(store.database, uses_processes=True)
+    delivery.start()
+    store.save({"first": {}})
+    wait_until(lambda: len(writer_processes()) == 2)
+    wanted = store.save_many(700)
+    reports = delivery.finish()
+    assert [(report.delivered, report.backlog, report.error) for report in reports] == [(701, 0, None)] * 2
+    assert store.records.search("", solr=core).total == len(wanted) + 1
