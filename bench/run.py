@@ -9,6 +9,8 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for the servers tha
 
 PARTS = (
     "static",
+    "real_pages",
+    "cores",
     "browser",
     "latency",
     "growth",

@@ -40,14 +40,19 @@ def add_template(
     run(WEBJIG, "template", "add", "t.json", *flags, folder=folder)
 
 
+def children_of(process: int) -> list[int]:
+    with suppress(OSError):
+        lists = Path(f"/proc/{process}/task").glob("*/children")
+        return [int(child) for each in lists for child in each.read_text().split()]
+    return []
+
+
 def megabytes_of(process: int) -> float:
     """Of the process and all below it, with shared pages counted once."""
     total = 0.0
     with suppress(OSError, IndexError):
         total = int(Path(f"/proc/{process}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
-        for children in Path(f"/proc/{process}/task").glob("*/children"):
-            total += sum(megabytes_of(int(child)) for child in children.read_text().split())
-    return total
+    return total + sum(map(megabytes_of, children_of(process)))
 
 
 def watched_crawl(*flags: object, folder: str) -> tuple[float, float]:

@@ -1,9 +1,8 @@
-"""The 10,000-product shop against Scrapy."""
+"""The 10,000-product shop against Scrapy. webjig's figures are the worst of three runs."""
 
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 from servers import nginx
 from shop import write_shop
@@ -22,7 +21,7 @@ def measure() -> Iterator[tuple[str, str]]:
                 return f"{scrapy / seconds:.1f} x Scrapy ({seconds:.1f} s, {pages / seconds:,.0f} pages/s)"
 
             def webjig(*flags: str) -> str:
-                return told(median(with_webjig(origin, truth, *FULL_SPEED, *flags) for _ in range(3)))
+                return told(max(with_webjig(origin, truth, *FULL_SPEED, *flags) for _ in range(3)))
 
             yield "shop, Scrapy", told(scrapy)
             yield "shop, webjig", webjig()
@@ -34,4 +33,4 @@ def measure() -> Iterator[tuple[str, str]]:
                     )
                     for name in "abc"
                 ]
-            yield "shop, with Solr and ActiveMQ on the same cores", told(median(times))
+            yield "shop, with Solr and ActiveMQ on the same cores", told(max(times))
