@@ -172,20 +172,23 @@ class FakeWorker:
 class SimulatedRun:
     """A real dispatcher, admission and frontier. It commits on a timer, as the coordinator does."""
 
-    def __init__(self, web, seeds, seed=0, limit=None, locks=None, **settings):
+    def __init__(self, web, seeds, seed=0, limit=None, locks=None, priorities=None, **settings):
         self.web, self.clock, self.chance, self.locks = web, web.clock, random.Random(seed), locks
         self.settings = Settings.read({"delay": 0, "robots": False} | settings, "$")
-        scope = Scope([compile_template(template())], {site_of(url): ["items"] for url in seeds})
+        scope = Scope(
+            [compile_template(template(priorities=priorities or {}))],
+            {site_of(url): ["items"] for url in seeds},
+        )
+        self.frontier = MemoryFrontier()
+        self.admission = Admission(self.frontier, scope, self.settings)
         self.limit = limit or ConcurrencyLimit(self.settings.concurrency)
         self.dispatcher = Dispatcher(
             *(scope, self.settings, HostOwnership(self.settings.politeness), self.limit, self.clock),
             has_session=False,
-            ranks=False,
+            expected_priority=self.admission.expected_priority,
             look_up=lambda key, answer: answer(False),
             on_output=lambda: None,
         )
-        self.frontier = MemoryFrontier()
-        self.admission = Admission(self.frontier, scope, self.settings)
         self.prefetcher, self.outcomes, self.ended_at = Prefetcher(self.frontier, lambda queue: 20), [], None
         for _ in range(2):
             self.dispatcher.add_worker(FakeWorker(self))

@@ -3,10 +3,12 @@
 import random
 from collections import Counter
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
 from webjig.crawl.engine.permits import ConcurrencyLimit
+from webjig.crawl.engine.worker_choice import WorkerChoice
 
 HOSTS = [f"h{number}.example" for number in range(4)]
 
@@ -111,3 +113,33 @@ def test_runs_of_one_process_share_its_concurrency(simulate, clock):
     clock.run()
     assert [Counter(run.states().values()) for run in runs] == [{"done": 10}] * 4
     assert web.most_open["all"] == 3
+
+
+def test_links_that_outrank_a_hosts_pages_hold_back_only_that_host(simulate, clock):
+    def answer(url, earlier):
+        is_list = url.startswith("http://a.example/") and "sale" not in url
+        return simulate.response([f"{url}/sale"] * is_list, seconds=0.001)
+
+    def crawl(priorities):
+        web, began = simulate.web(answer), clock.now
+        run = simulate.run(
+            web, pages("a.example", 15) + pages("b.example", 15), per_host=1, priorities=priorities
+        )
+        run.chance.choice = lambda delays: 0
+        clock.run()
+        return [url for _, url in web.log if "a.example" in url], web.times("b.example")[-1] - began
+
+    (_, usual), (order, with_rule) = crawl({}), crawl({"/sale": "HIGH"})
+    assert all(order.index(f"{url}/sale") - order.index(url) <= 2 for url in pages("a.example", 15))
+    assert with_rule == pytest.approx(usual)
+
+
+def test_each_host_keeps_its_worker_but_one_busy_host_uses_them_all():
+    workers, choice = [SimpleNamespace(name=name, tasks=set()) for name in "abcd"], WorkerChoice()
+
+    def start(host):
+        (worker := choice.choose(workers, host)).tasks.add(object())
+        return worker.name
+
+    assert [start(host) for host in HOSTS + HOSTS[::-1]] == [*"abcd", *"dcba"]
+    assert {start(HOSTS[0]) for _ in range(32)} == set("abcd")

@@ -4,6 +4,7 @@ import copy
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from webjig.frontier.pattern_index import PatternIndex
 from webjig.language.template.compiled import Template
 from webjig.page.urls import path_of, site_of
 
@@ -60,8 +61,11 @@ class Scope:
         self.templates = templates
         self.by_name = {template.name: template for template in templates}
         self.sites = dict(sites)
-        self._allowing = [template for template in templates if template.allow]
-        self._denying = [template for template in templates if template.deny]
+        self.priorities = PatternIndex(rule for template in templates for rule in template.priorities)
+        self._patterns = PatternIndex((template.pattern, template) for template in templates)
+        self._allowing = PatternIndex((each, template) for template in templates for each in template.allow)
+        self._denying_everywhere = [each for each in templates if each.deny and not each.seeds]
+        self._has_deny_rules = any(template.deny for template in templates)
         self._in_browser = [template for template in templates if template.in_browser]
         self.has_checks = any(template.login or template.blocked for template in templates)
         self._has_logins = any(template.login for template in templates)
@@ -79,14 +83,14 @@ class Scope:
         return self._dropped is not None
 
     def matching(self, url: str) -> list[Template]:
-        return [template for template in self.templates if template.pattern.search(url)]
+        return self._patterns.search(url)
 
     def owners(self, url: str) -> list[Template]:
         """The templates on one of whose sites the URL is."""
         return [self.by_name[name] for name in self.sites.get(site_of(url), ())]
 
     def _allowed_by(self, url: str) -> list[Template]:
-        return [t for t in self._allowing if any(pattern.search(url) for pattern in t.allow)]
+        return self._allowing.search(url) if self._allowing else []
 
     def _deciding(self, url: str) -> Sequence[Template]:
         """The templates that decide how the crawl goes on from this page."""
@@ -110,8 +114,8 @@ class Scope:
 
     def denial(self, url: str) -> str | None:
         """The `deny` rule that keeps the URL out."""
-        for template in self._denying:
-            if not template.seeds or template in self.owners(url) or template in self._allowed_by(url):
+        if self._has_deny_rules:
+            for template in (*self._denying_everywhere, *self.owners(url), *self._allowed_by(url)):
                 for pattern in template.deny:
                     if pattern.search(url):
                         return f"deny {pattern.pattern} of {template.name}"

@@ -59,8 +59,10 @@ def headings_of(page: Page) -> bytes:
     )
 
 
-def _prominent_text(page: Page) -> bytes:
-    return (page.content if len(page.content) < SHORT_PAGE else headings_of(page)).lower()
+def _prominent_text(page: Page, headings: bytes | None) -> bytes:
+    if len(page.content) < SHORT_PAGE:
+        return page.content.lower()
+    return (headings_of(page) if headings is None else headings).lower()
 
 
 def _phrases_in(text: bytes) -> bytes:
@@ -69,13 +71,16 @@ def _phrases_in(text: bytes) -> bytes:
     )
 
 
-def says_not_found(page: Page) -> bool:
-    return bool(_NOT_FOUND.search(_prominent_text(page)))
+def says_not_found(page: Page, headings: bytes) -> bool:
+    return bool(_NOT_FOUND.search(_prominent_text(page, headings)))
 
 
-def outage_message(page: Page, in_body: bool = False) -> bytes:
-    """The words by which its headings, or with `in_body` its text too, say that it is unavailable for now."""
-    text = _prominent_text(page)
+def outage_message(page: Page, in_body: bool = False, headings: bytes | None = None) -> bytes:
+    """The words by which its headings, or with `in_body` its text too, say that it is unavailable for now.
+
+    A caller that has its `headings` can save the search for them.
+    """
+    text = _prominent_text(page, headings)
     found = heading[0] if (heading := _OUTAGE_HEADING.search(text)) else _phrases_in(text)
     may_search = in_body and page.kind == "html" and len(page.content) < _LONGEST_SEARCHED
     if not found and may_search and _phrases_in(page.content.lower()):

@@ -28,12 +28,12 @@ def note_appearance(visit: Visit, page: Page, gave_values: bool) -> None:
         opening = tag[1]
     elif page.kind == "json" and opening == b"{":
         opening = content.lstrip()[:40].partition(b":")[0]  # its first key
-    message = outage_message(page, in_body=not gave_values)
+    message = outage_message(page, not gave_values, headings)
     visit.outline = zlib.crc32(
         page.kind.encode() + opening + headings.translate(None, _DIGITS) + message
     ).to_bytes(4)
     is_blank = len(content) < SHORT_PAGE and not _FRAME.sub(b"", content)
-    visit.looks_broken = is_blank or says_not_found(page) or bool(message and outage_message(page))
+    visit.looks_broken = is_blank or says_not_found(page, headings) or bool(message and outage_message(page))
     visit.says_unavailable = bool(message)
 
 

@@ -1,5 +1,6 @@
 """From links to the frontier: duplicate removal, traps, hooks, priorities and queues."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -95,15 +96,20 @@ class Admission:
         self._has_built_in_queues = is_built_in(QUEUE_POLICIES.modules[settings.queue])
         self._hooks = hooks.HookCaller()
         self._seen = chosen(SEEN_FILTERS, "dedupe", settings.dedupe)(settings.bloom_error_rate)
-        self._rules = [rule for template in scope.templates for rule in template.priorities]
+        self._rules = scope.priorities
         if self._seen.needs_all and not frontier.is_shared:
             for entry in frontier.entries():
                 self._seen.add(entry)
 
     @property
-    def ranks(self) -> bool:
-        """Whether any link may get a priority of its own."""
-        return bool(self._rules or hooks.rank_url.functions)
+    def expected_priority(self) -> Callable[[str], float] | None:
+        """Gives the highest priority that a link to a URL may get. None if links get none."""
+        if hooks.rank_url.functions:
+            return lambda url: math.inf
+        return self._priority_by_rule if self._rules else None
+
+    def _priority_by_rule(self, url: str) -> int:
+        return next(iter(self._rules.search(url)), 0)
 
     def schedule(self, entries: Iterable[Entry]) -> tuple[Effects, list[Problem]]:
         """Schedules the entries that pass. The problems are failed hooks, and records that can't be carried."""
@@ -157,7 +163,7 @@ class Admission:
         problems: list[Problem] = []
         for entry in entries:
             if self._rules and not entry.priority:
-                entry.priority = next((rank for pattern, rank in self._rules if pattern.search(entry.url)), 0)
+                entry.priority = self._priority_by_rule(entry.url)
             entry.queue = self._queue_of(entry.url) if self._has_built_in_queues else host_of(entry.url)
         if not self._has_built_in_queues:
             for entry, name in self._call(self._queue_of, entries, problems, lambda entry: entry.url):

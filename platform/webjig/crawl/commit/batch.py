@@ -35,7 +35,6 @@ class Batch:
     taken: list[Entry] = field(default_factory=list)  # for the hook `url_taken`
     records: int = 0
     size: int = 0  # of its records and archived pages, roughly in bytes
-    reorders: bool = False  # it may have links that go before what is buffered
     permit_messages: list[tuple[int | None, Any]] = field(default_factory=list)  # None: to the host's node
     slots: dict[str, SlotReport] | None = None  # if the committer asked for them
 

@@ -49,7 +49,7 @@ class Coordinator:
         self._dispatcher = dispatcher = Dispatcher(
             *(scope, settings, committer.ownership, engine.limit, Clock()),
             has_session=bool(committer.cookies),
-            ranks=committer.admission.ranks,
+            expected_priority=committer.admission.expected_priority,
             look_up=self._look_up,
             on_output=self._wake.set,
         )
@@ -87,7 +87,7 @@ class Coordinator:
             dispatcher.apply_commit(result)
             self._obey(result.control)
             dispatcher.dispatch()
-            if request := dispatcher.host_locks.request():
+            if request := dispatcher.host_locks.request(self._engine.slowdown):
                 dispatcher.host_locks.apply(
                     await self._engine.in_thread(committer.host_locks.exchange, request)
                 )
@@ -112,20 +112,22 @@ class Coordinator:
         return result
 
     async def _wait_for_work(self, last_commit: float) -> None:
-        due, longest = self._committer.next_due, self._committer.poll_seconds
+        slowdown = self._engine.slowdown
+        due, longest = self._committer.next_due, self._committer.poll_seconds * slowdown
         with suppress(TimeoutError):
             async with asyncio.timeout(longest if due is None else min(longest, due - time.time())):
                 await self._wake.wait()
         dispatcher = self._dispatcher
         # Larger transactions cost less for each page.
-        while time.monotonic() < last_commit + COMMIT_SECONDS and not dispatcher.awaits_order:
+        interval, low = COMMIT_SECONDS * slowdown, self._settings.concurrency // self._engine.pool.run_count
+        while time.monotonic() < last_commit + interval and not dispatcher.awaits_commit:
             if (
                 dispatcher.batch.permit_messages
                 or dispatcher.host_locks.has_news
-                or dispatcher.scheduler.buffered <= self._settings.concurrency
+                or dispatcher.scheduler.buffered <= low
             ):
                 break
-            await asyncio.sleep(COMMIT_SECONDS / 16)
+            await asyncio.sleep(interval / 8)
 
     def _obey(self, command: str | None) -> None:
         if command != self._command and "pause" in (command, self._command) and command != "stop":
@@ -159,11 +161,11 @@ class Coordinator:
     async def _tick(self) -> None:
         try:
             for count in itertools.count(1):
-                await asyncio.sleep(TICK_SECONDS)
+                await asyncio.sleep(TICK_SECONDS * self._engine.slowdown)
                 self._obey(self._command)
                 if count % 600 == 0:
                     self._dispatcher.scheduler.forget_idle_hosts(time.monotonic())
-                    self._dispatcher.dispatch()
+                self._dispatcher.dispatch()
                 if count % 3 == 0:
                     self._engine.on_progress(self._committer.run.id, self._progress())
         except Exception as error:

@@ -20,6 +20,8 @@ from webjig.crawl.engine.logins import Logins, LoginState
 from webjig.crawl.engine.permit_queue import PermitQueue
 from webjig.crawl.engine.permits import ConcurrencyLimit, Permits, Task, WorkerHandle
 from webjig.crawl.engine.robots import RobotsCache
+from webjig.crawl.engine.uncommitted_links import ExpectedPriority, UncommittedLinks
+from webjig.crawl.engine.worker_choice import WorkerChoice
 from webjig.crawl.ipc.messages import (
     Failure,
     LoginTask,
@@ -37,7 +39,7 @@ from webjig.frontier.scheduler import Scheduler
 from webjig.frontier.scope import Scope
 from webjig.page.urls import host_of
 
-_A_FREE_TAB = object()
+_A_FREE_TAB, _A_COMMIT = object(), object()
 # Beyond these, the database is behind, and more work would only fill the memory.
 _MOST_UNCOMMITTED_PAGES, _MOST_UNCOMMITTED_RECORDS = 300, 20_000
 _MOST_UNCOMMITTED_BYTES = 32_000_000
@@ -50,7 +52,7 @@ class Dispatcher:
     """Whatever it learns goes into `batch`, for the coordinator to commit.
 
     `look_up` finds out whether the frontier has a request's key, and calls back. `on_output` is called
-    when the batch has grown. With `ranks`, any link may outrank the buffered ones.
+    when the batch has grown.
     """
 
     def __init__(
@@ -62,17 +64,19 @@ class Dispatcher:
         clock: Clock,
         *,
         has_session: bool,
-        ranks: bool,
+        expected_priority: ExpectedPriority | None,
         look_up: Callable[[bytes, Callable[[bool], None]], None],
         on_output: Callable[[], None],
     ) -> None:
         self._scope, self._settings, self._ownership, self._clock = scope, settings, ownership, clock
-        self._ranks, self._look_up, self._on_output = ranks, look_up, on_output
+        self._look_up, self._on_output = look_up, on_output
+        self._uncommitted = UncommittedLinks(expected_priority, across_hosts=settings.concurrency == 1)
+        self._worker_choice = WorkerChoice()
         self.workers: list[WorkerHandle] = []  # that are ready
         self.tasks: dict[int, Task] = {}
         self.batch = Batch()
         self.is_paused = False
-        self.awaits_order = False  # links that are not committed yet may go before what is buffered
+        self.awaits_commit = False  # a page waits for links that outrank it
         self.pages_begun = 0
         shared = None if settings.queue == "host" else PolitenessPolicy(settings.delay, settings.per_host)
         self.scheduler = Scheduler(ownership.politeness, self._obstacle, shared)
@@ -100,6 +104,7 @@ class Dispatcher:
 
     def take_batch(self) -> Batch:
         batch, self.batch = self.batch, Batch()
+        self._uncommitted.commit_begins()
         return batch
 
     @property
@@ -111,7 +116,9 @@ class Dispatcher:
         return any(isinstance(task.subject, Entry) for task in self.tasks.values())
 
     def apply_commit(self, committed: CommitResult) -> None:
-        self.awaits_order = self.batch.reorders
+        self._uncommitted.commit_ends()
+        self.awaits_commit = False
+        self.scheduler.clear(_A_COMMIT)
         self._revisits |= committed.revisits
         for host, share in committed.shares.items():
             self._change_share(host, share)
@@ -150,7 +157,7 @@ class Dispatcher:
                 origin = self._robots.wanted.pop(0)
                 task = self._new_task(origin)
                 task.worker.send(RobotsTask(task.number, f"{origin}/robots.txt"))
-            elif self.is_paused or self.awaits_order or self.is_at_page_limit or self._is_behind():
+            elif self.is_paused or self.is_at_page_limit or self._is_behind():
                 break
             elif login := self._logins.to_start():
                 task = self._new_task(login)
@@ -192,6 +199,9 @@ class Dispatcher:
         lock = self.host_locks.awaited(host_of(entry.url))
         if awaited := lock or self._robots.awaited(entry.url) or self._logins.awaited(entry.url):
             return awaited
+        if self._uncommitted.outrank(entry):
+            self.awaits_commit = True
+            return _A_COMMIT
         # A task that held its host while it waited for a tab could block the tasks that have the tabs.
         if not self._scope.needs_browser(entry.url):
             return None
@@ -211,7 +221,8 @@ class Dispatcher:
         if in_browser:  # a second Chromium costs more than it gains while the first has a free tab
             worker = next(w for w in self.workers if w.browser_tasks < self._settings.browser_pages)
         else:
-            worker = min(self.workers, key=lambda w: len(w.tasks))
+            url = subject.url if isinstance(subject, Entry) else subject if isinstance(subject, str) else ""
+            worker = self._worker_choice.choose(self.workers, host_of(f"{url}/"))
         task = Task(next(_task_numbers), worker, subject, in_browser)
         self.tasks[task.number] = task
         worker.tasks.add(task.number)
@@ -243,8 +254,8 @@ class Dispatcher:
             self.batch.records += len(result.records)
             self.batch.size += sum(len(record.fields) for record in result.records)
             self.batch.size += len(result.archived.warc) if result.archived else 0
-            if result.fresh and (self._ranks or any(follow.priority for follow in result.fresh.follows)):
-                self.batch.reorders = self.awaits_order = True
+            if result.fresh:
+                self._uncommitted.add(result.fresh)
         self._on_output()
 
     def receive(self, message: Any) -> None:

@@ -15,6 +15,7 @@ from webjig.crawl.run.control import INTERRUPTED, MAX_TIME, STOPPED, Control, Pr
 
 T = TypeVar("T")
 DATABASE_THREADS = 4
+RUNS_AT_FULL_PACE, MOST_SLOWDOWN = 10, 15
 
 
 @dataclass
@@ -43,6 +44,11 @@ class Engine:
     async def in_thread(self, function: Callable[..., T], *arguments: Any) -> T:
         """For work that blocks, such as a transaction."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
+
+    @property
+    def slowdown(self) -> float:
+        """How much less often each run polls and commits, so that hundreds of runs don't swamp the database."""
+        return min(max(1.0, self.pool.run_count / RUNS_AT_FULL_PACE), MOST_SLOWDOWN)
 
     def stop_all(self, reason: str) -> None:
         """Has every run stop, as when one has reached a limit."""

@@ -46,11 +46,11 @@ class HostLocks:
             self._on_want()
         return "host lock", host
 
-    def request(self) -> LockRequest | None:
+    def request(self, slowdown: float = 1.0) -> LockRequest | None:
         """None if it is too soon to ask the database again."""
         now = self._clock()
         released = {host: self._rest(host) for host in self._yielding if not self._scheduler.host(host).open}
-        is_due = now >= self._polled_at + (POLL_SECONDS if self._waiting else IDLE_POLL_SECONDS)
+        is_due = now >= self._polled_at + (POLL_SECONDS if self._waiting else IDLE_POLL_SECONDS) * slowdown
         if not (self._unsent or released or (is_due and (self._held or self._waiting))):
             return None
         wanted, self._unsent, self._polled_at = self._unsent, set(), now

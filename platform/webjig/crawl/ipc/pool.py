@@ -58,6 +58,10 @@ class WorkerPool:
         self._background: set[asyncio.Task[None]] = set()
         self._watchdog: asyncio.Task[None] | None = None
 
+    @property
+    def run_count(self) -> int:
+        return len(self._clients)
+
     @asynccontextmanager
     async def sessions(self, config: bytes, listener: Listener) -> AsyncIterator[None]:
         """Inside the block, every worker has a session for the listener's run."""

@@ -14,6 +14,8 @@ from webjig.page.urls import crawlable, origin_of, userinfo_of
 _MOST_KEPT = 50_000
 # Any other href may depend on the page's own file name or query.
 _REUSABLE = re.compile(r"(?P<rooted>/|https?://)|(?!https?:)[\w.]", re.IGNORECASE)
+# A path that resolving would leave as it is: it has no dot segment, and nothing to escape.
+_PLAIN_PATH = re.compile(r"(?:/[\w~-][\w.~-]*)+/?", re.ASCII)
 
 
 class LinkFinder:
@@ -65,7 +67,11 @@ class LinkFinder:
         output.found += urls
 
     def _url_of(self, page: Page, href: str, rule: str) -> str:
-        url = crawlable(written := page.resolve(href), page.snapshot is not None)
+        is_plain = _PLAIN_PATH.fullmatch(href) and page.base_url.startswith(("http://", "https://"))
+        written = (
+            origin_of(page.base_url) + href if is_plain and "@" not in page.base_url else page.resolve(href)
+        )
+        url = crawlable(written, page.snapshot is not None)
         if url is None:
             return ""
         url = self._scope.cleaned(url)

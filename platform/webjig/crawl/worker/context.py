@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from webjig.crawl.changes.signatures import Signatures
-from webjig.crawl.commit.recent_links import MOST_REMEMBERED, RecentLinks
+from webjig.crawl.commit.recent_links import RecentLinks
 from webjig.crawl.ipc.messages import Cookies, Message, NewSite
 from webjig.crawl.pipeline.links import LinkFinder
 from webjig.crawl.settings import Settings
@@ -19,6 +19,7 @@ from webjig.language.template.compile import compile_template
 from webjig.language.template.compiled import Template
 
 log = logging.getLogger("webjig")
+_MOST_RESULTS = 100_000
 
 
 class WorkerContext:
@@ -67,7 +68,7 @@ class WorkerContext:
         """Warns, once, if two forms lead to one URL in one cookie session: the site may mix their results."""
         if url == request.url or self.settings.concurrency == 1:
             return
-        if len(self._results) > MOST_REMEMBERED:
+        if len(self._results) > _MOST_RESULTS:
             self._results.clear()
         if self._results.setdefault((request.session, url), request.key) not in (request.key, None):
             self._results[request.session, url] = None
