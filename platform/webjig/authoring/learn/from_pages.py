@@ -67,7 +67,7 @@ async def learn(request: LearnRequest, settings: Settings) -> Learned:
                 f"the example for {name} must be a text, a number or a list of those, and not empty"
             )
     async with request.fetcher(settings) as fetcher:
-        return await Learner(request, fetcher).run()
+        return await Learner(request, fetcher, keeps_declared=True).run()
 
 
 class Learner:
@@ -76,7 +76,16 @@ class Learner:
     draft: Draft
     pages: list[TrialPage]
 
-    def __init__(self, request: LearnRequest, fetcher: PageFetcher, explores: bool = True) -> None:
+    def __init__(
+        self,
+        request: LearnRequest,
+        fetcher: PageFetcher,
+        explores: bool = True,
+        uses_api: bool = True,
+        keeps_declared: bool = False,
+    ) -> None:
+        """With `uses_api`, a list that a script draws is read from its JSON. `keeps_declared` is item_page_draft's."""
+        self._uses_api, self._keeps_declared = uses_api, keeps_declared
         self._request, self._fetcher, self._targets = request, fetcher, request.targets()
         self._is_live = not any(target.saved for target in self._targets)
         self._explores = explores and self._is_live  # whether it looks for more pages like an item's
@@ -111,8 +120,9 @@ class Learner:
         return Learned(template, list(dict.fromkeys(notes)), confidence_of(self.draft, records))
 
     def _drafted(self, pages: Sequence[TrialPage], rows: bool | None) -> Draft:
-        examples = self._request.examples
-        return draft_from_examples(pages, examples, rows) if examples else draft_unaided(pages, rows)
+        if self._request.examples:
+            return draft_from_examples(pages, self._request.examples, rows)
+        return draft_unaided(pages, rows, self._keeps_declared)
 
     async def _fetch(self, in_browser: bool) -> list[TrialPage]:
         return [await self._fetcher.fetch(target, in_browser) for target in self._targets]
@@ -162,7 +172,9 @@ class Learner:
         if self._in_browser and self._fetcher.base.get("fetch") != "browser":
             shown_next = later or next(iter(more), None)
             keeps_fields = bool(self._request.examples)
-            if found := await api_draft(self._fetcher, self.draft, first, shown_next, keeps_fields):
+            if self._uses_api and (
+                found := await api_draft(self._fetcher, self.draft, first, shown_next, keeps_fields)
+            ):
                 (self.draft, self.pages), self._in_browser = found, False
                 return self.pages[:1]
             self._notes.append("a script shows the items, so the template uses the browser")

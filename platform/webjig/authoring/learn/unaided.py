@@ -8,6 +8,7 @@ from turbohtml import Element
 from webjig.authoring.learn.columns.proposal import list_fields, page_fields
 from webjig.authoring.learn.columns.sample import RecordSample
 from webjig.authoring.learn.draft import Draft, NotFound
+from webjig.authoring.learn.fields.choice import choose_field
 from webjig.authoring.learn.fields.conflicts import is_price
 from webjig.authoring.learn.fields.locations import locate
 from webjig.authoring.learn.fields.matching import alphanumeric
@@ -29,27 +30,27 @@ _CONTENT_FIELDS = {
     "article": {"title": "title", "date": "published", "author": "author", "image": "image", "text": "text"},
 }
 _MAIN_TEXT = {"expr": "(article() or {}).get('text')"}
-_WEAKEST_LIST, _ROWS_COMPARED = 1.5, 40
+_WEAKEST_LIST, _ROWS_COMPARED, _SHORTEST_TEXT = 1.5, 40, 60
 
 
-def draft_unaided(trials: Sequence[TrialPage], rows: bool | None) -> Draft:
+def draft_unaided(trials: Sequence[TrialPage], rows: bool | None, keeps_declared: bool = False) -> Draft:
     """`rows` says whether the page is a list; None leaves it to the page."""
     trial = trials[0]
     if rows is not False and trial.page.kind == "json":
         lists = json_lists(trial.page.data)
         if lists and (rows or not _is_one_object(trial.page.data, lists[0].path)):
             items = [item for each in trials for item in each.select({"jmespath": lists[0].path})[:25]]
-            fields = json_fields(trial, [item for item in items if isinstance(item, dict)])
+            fields = json_fields(trial, items, lists[0].columns)
             return Draft(loop={"jmespath": lists[0].path}, item_fields=fields, score=lists[0].score)
     elif rows is not False:
         found = main_list(trial.page)
-        if found and (rows or _is_main_content(trial, found)) and (draft := _list_draft(trials, found)):
+        if found and (rows or _is_main_content(trial, found)) and (draft := list_draft(trials, found)):
             return draft
     if rows:
         raise NotFound(
             "the page has no list of like items; give one item's values with --example FIELD=VALUE"
         )
-    return item_page_draft(trials)
+    return item_page_draft(trials, keeps_declared=keeps_declared)
 
 
 def _is_one_object(data: object, path: str) -> bool:
@@ -116,7 +117,7 @@ def _outweighs_article(trial: TrialPage, found: DetectedList) -> bool:
     return is_records and listed > (0.5 if is_paged else 0.8) * len(text) and (len(items) > 2 or is_paged)
 
 
-def _list_draft(trials: Sequence[TrialPage], found: DetectedList) -> Draft | None:
+def list_draft(trials: Sequence[TrialPage], found: DetectedList) -> Draft | None:
     elements = found.items.elements
     loop = loop_over(elements, elements[len(elements) // 2], trials)
     rows: dict[
@@ -133,8 +134,13 @@ def _list_draft(trials: Sequence[TrialPage], found: DetectedList) -> Draft | Non
     return Draft(loop=loop, item_fields=fields, score=found.score, notes=sample.notes) if fields else None
 
 
-def item_page_draft(trials: Sequence[TrialPage], is_item: bool = False) -> Draft:
-    """With `is_item`, a list has led to the pages, so each is about one thing even if it does not say so."""
+def item_page_draft(
+    trials: Sequence[TrialPage], is_item: bool = False, keeps_declared: bool = False
+) -> Draft:
+    """With `is_item`, a list has led to the pages, so each is about one thing even if it does not say so.
+
+    With `keeps_declared`, structured data keeps its own names too, such as `name` beside `title`.
+    """
     trial, draft = trials[0], Draft()
     types = [each.read({"expr": "page_type()"}) for each in trials] if trial.page.kind == "html" else []
     draft.page_type = max(filter(None, types), key=types.count, default=None)
@@ -143,7 +149,8 @@ def item_page_draft(trials: Sequence[TrialPage], is_item: bool = False) -> Draft
     if draft.page_type:
         keys = _CONTENT_FIELDS[draft.page_type]
         draft.page_fields = {name: {"expr": f"{draft.page_type}.get({key!r})"} for name, key in keys.items()}
-    extra: list[tuple[str, Spec]] = list(proposed_fields(trial).items())
+    declared = proposed_fields(trial)
+    extra: list[tuple[str, Spec]] = list(declared.items())
     bodies = [
         body
         for each in trials
@@ -155,12 +162,13 @@ def item_page_draft(trials: Sequence[TrialPage], is_item: bool = False) -> Draft
         if is_item or facts:
             extra = [("title", {"css": "h1"}), *extra] if not draft.page_type else extra
         extra += facts.items()
-        if is_item and not draft.page_type:
-            extra.append(("text", _MAIN_TEXT))
+        if is_item and draft.page_type != "product":
+            extra += _item_text(trials, draft)
     known = [draft.records_on(each)[0] for each in trials]
     for name, spec in extra:
         values = [each.read(spec) for each in trials]
         is_repeat = any(values == [record[own] for record in known] for own in draft.page_fields)
+        is_repeat &= not (keeps_declared and spec is declared.get(name))
         is_gap = name not in draft.page_fields or all(is_empty(record[name]) for record in known)
         if is_gap and not is_repeat and not all(map(is_empty, values)):
             draft.page_fields[name] = spec
@@ -170,3 +178,20 @@ def item_page_draft(trials: Sequence[TrialPage], is_item: bool = False) -> Draft
             "the page has no list, article, product or structured data; give its values with --example FIELD=VALUE"
         )
     return draft
+
+
+def _item_text(trials: Sequence[TrialPage], draft: Draft) -> list[tuple[str, Spec]]:
+    """The main text and the author by their place, since article() passes over a short text."""
+    found = []
+    for name in ("author", "text"):
+        reading = {"expr": f"(article() or {{}}).get({name!r})"}
+        values = [(trial, trial.read(reading)) for trial in trials]
+        known = [pair for pair in values if len(pair[1] or "") > (_SHORTEST_TEXT if name == "text" else 0)]
+        others = [trial for trial, value in values if (trial, value) not in known]
+        choice = choose_field(name, known, others) if known else None
+        if choice and choice.is_singular and choice.spec.keys() <= {"css", "xpath", "format", "exclude"}:
+            draft.page_fields.pop(name, None)
+            found.append((name, choice.spec))
+        elif known and name == "text":
+            found.append((name, reading))
+    return found

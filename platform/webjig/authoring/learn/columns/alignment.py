@@ -274,6 +274,10 @@ def _is_prose(cells: Cells) -> bool:
     blocks = [children_of(cell) for cell in cells.values()]
     if any(cell.select_one(ANY_HEADING) for cell in cells.values()):
         return False
+    if all(
+        [each.tag for each in own] == ["p"] and not own[0].attrs and not children_of(own[0]) for own in blocks
+    ):
+        return all(map(meaningful_classes, cells.values()))  # another record may have several
     has_paragraphs = any(
         sum(each.tag == "p" for each in own) > 1 and not any(map(meaningful_classes, own)) for own in blocks
     )
@@ -282,7 +286,7 @@ def _is_prose(cells: Cells) -> bool:
 
 def _is_a_value(own: list[str], children: dict[int, list[Element]]) -> bool:
     """Whether the elements' own texts are data, and not fixed words such as "by" and "on"."""
-    if len(set(own)) != 1:
+    if len({re.sub(r"[\s,·|/]+", "", text) for text in own}) != 1:  # "Tagged ,," is around three tags
         return bool(own)
     is_stressed = all(each.tag in _EMPHASIS or is_unseen(each) for kids in children.values() for each in kids)
     is_a_stand_in = len(own) < len(children) and not all(children.values())  # such as "none" for a link

@@ -79,6 +79,8 @@ def column_name(column: Column) -> str:
             None, [*written, *sorted(meaningful_classes(element), key=lambda own: own in _VAGUE)]
         ):
             words = _words(name.rpartition("__")[2])
+            if len(words) > 1 and words[-1] in ("link", "links", "list"):
+                words = [{"cat": "category"}.get(word, word) for word in words[:-1]]
             while len(words) > 1 and (
                 words[0] in around or words[0] in _VAGUE
             ):  # product-card > product-brand
@@ -86,7 +88,7 @@ def column_name(column: Column) -> str:
             if (
                 words
                 and words[-1] not in _VAGUE - {"text", "views", "content"}
-                and re.fullmatch(r"\D{3,}", words[-1])
+                and re.fullmatch(r"\D{3,}|id", words[-1])
             ):
                 return "_".join(words[-3:])
     return "tags" if column.lists else "description" if length > 60 else "text"

@@ -18,7 +18,7 @@ from webjig.authoring.learn.columns.value_types import date_conversion
 from webjig.authoring.learn.fields.conflicts import is_price
 from webjig.authoring.learn.fields.trial_page import Spec
 from webjig.authoring.learn.lists.items import Items
-from webjig.authoring.learn.markup import elements_above, is_boilerplate, meaningful_classes
+from webjig.authoring.learn.markup import elements_above, is_boilerplate, meaningful_classes, names_of
 from webjig.language.records.values import is_empty
 
 _MOST_FIELDS = 40
@@ -64,8 +64,13 @@ def _is_about_the_page(sample: RecordSample, column: Column) -> bool:
         return False
     if column.label:
         is_in_a_list = model.closest("table:has(thead, th + th)") is not None
+        is_fixed = len(column.texts) > 2 and len(set(column.texts)) == 1
+        if is_fixed and not model.closest("td, dd") and (model.closest("a") or model.select_one("a")):
+            return False  # "Download as: CSV"
         return not is_in_a_list and 2 * len(column.cells) >= len(sample)
     name = next((name for each in lineage[:2] for name in meaningful_classes(each)), None)
+    if any(len(text) > 120 for text in column.texts) and len(set(column.texts)) == len(sample) > 1:
+        return not model.closest("form, li") and not any("comment" in names_of(each) for each in lineage[:5])
     if name is None or model.closest("form, button, h1") or is_price(model):
         return False
     return len(set(column.texts)) > 1 and all(len(own) == 1 for own in sample.select(f".{name}"))

@@ -13,6 +13,7 @@ from webjig.authoring.learn.columns.sample import RecordSample
 from webjig.authoring.learn.fields.choice import FieldChoice, choose_field
 from webjig.authoring.learn.fields.images import image_field, image_source
 from webjig.authoring.learn.fields.locations import ValueLocation
+from webjig.authoring.learn.fields.matching import WRITTEN_DATE
 from webjig.authoring.learn.fields.prices import words_beside_prices
 from webjig.authoring.learn.fields.trial_page import NUMBER, URL, Spec, converted
 from webjig.authoring.learn.lists.items import Items
@@ -115,7 +116,13 @@ def group_heading(sample: RecordSample, items: Items) -> FieldChoice | None:
         "group", [(trial, text_of(heading))], others, [ValueLocation(heading, None, [(0, {})])]
     )
     is_grouping = choice and choice.filled == len(others) and 1 < len(set(choice.values)) < len(sample)
-    return choice if is_grouping else None
+    on_page = {
+        value
+        for own, value in zip([trial, *others], choice.values if choice else (), strict=False)
+        if own.page is trial.page
+    }
+    is_page_range = len(on_page) == 1 and re.search(r"\d+\D{1,5}\d+\D{1,9}\d|(?i:page) \d", text_of(heading))
+    return choice if is_grouping and not (is_page_range and not WRITTEN_DATE.search(heading.text)) else None
 
 
 def _as_heading(element: Element) -> Element | None:

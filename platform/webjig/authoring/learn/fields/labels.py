@@ -28,8 +28,9 @@ def is_label(element: Element) -> bool:
     text = _spaced(element.text)
     if not _may_be_label(text):
         return False
-    if text.rstrip().endswith(_COLONS):
-        return True
+    if text.rstrip().endswith(_COLONS):  # a row whose last value is missing ends so too
+        is_row = element.tag == "tr" and len(children_of(element)) > 1
+        return not is_row and sum(map(text.count, _COLONS)) == 1
     is_marked = element.tag in _LABEL_TAGS or re.search(r"(?<![a-z])(?:label|key|term)\b", names_of(element))
     return bool(is_marked) and not re.search(r"\d", text)
 
@@ -94,6 +95,11 @@ def label_queries(element: Element, item: Element | None, is_checked: bool) -> I
                 if below:
                     is_in_prose = element.tag != "li" and len(holder.text) > 3 * len(element.text) + 20
                     yield extra + 2 * is_in_prose, {"xpath": f"{path}//{element.tag}"}
+                    if (
+                        element.tag == "li" and label.tag in HEADINGS
+                    ):  # other pages may have several lists there
+                        section = f"{path.rpartition('[')[0]}[preceding-sibling::{label.tag}[1][{test}]]"
+                        yield extra - 0.05, {"xpath": f"{section}//li"}
                 elif position == 1:  # all the values of this label, for a list
                     yield (
                         extra + 0.2,

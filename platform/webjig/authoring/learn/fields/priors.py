@@ -62,6 +62,8 @@ def location_cost(name: str, location: ValueLocation, trial: TrialPage) -> float
         cost -= prominence * (location.attribute is None)
         scope = element.closest("[itemtype]")
         cost += 2.5 * bool(scope and _SIDE_TYPE.search(scope.attr("itemtype") or ""))
+        is_site_name = element.tag == "meta" and re.search("site_name|application-name", names_of(element))
+        cost += 3.0 * bool(is_site_name and not re.search("site|publisher|source", name))
         cost += 1.0 * (element.tag == "option") + 1.0 * (element.tag in ("meta", "title"))
     return cost
 

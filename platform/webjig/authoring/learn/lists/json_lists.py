@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import sqrt
 from typing import Any
@@ -23,6 +23,7 @@ _USUAL_KEYS = {
 }
 _SALE_KEY = re.compile(r"(?:sale|special|discount(?:ed)?|offer|promo)_price|price_sale")
 _WRAPPERS = ("node", "attributes", "fields", "data", "_source", "rendered", "item")
+_COLUMNS_KEY = re.compile(r"(?i)col(?:umn)?s|(?:column|field)_?names|fields|headers?")
 _MOST_FIELDS = 60
 
 
@@ -31,10 +32,11 @@ class JsonList:
     path: str  # a JMESPath query
     items: list[Any]
     score: float
+    columns: Sequence[str] = ()  # the names of the values, where each item is an array
 
 
 def json_lists(data: Any, path: JsonPath = ()) -> list[JsonList]:
-    """Every list of objects, the likeliest main one first."""
+    """Every list of objects or of rows, the likeliest main one first."""
     found = []
     if isinstance(data, list) and data and all(isinstance(each, dict) for each in data):
         width = sum(1 for _ in leaves(data[0]))
@@ -44,7 +46,23 @@ def json_lists(data: Any, path: JsonPath = ()) -> list[JsonList]:
         )
     elif isinstance(data, dict) and len(path) < 6:
         found += [each for key, value in data.items() for each in json_lists(value, (*path, key))]
+        found += _tables(data, path)
     return sorted(found, key=lambda each: -each.score)
+
+
+def _tables(data: dict[str, Any], path: JsonPath) -> Iterator[JsonList]:
+    """Rows that are arrays, named by a list of columns beside them."""
+    headers = [
+        value for key, value in data.items() if _COLUMNS_KEY.fullmatch(key) and isinstance(value, list)
+    ]
+    for key, rows in data.items():
+        if not (isinstance(rows, list) and rows and all(isinstance(row, list) for row in rows)):
+            continue
+        for header in (own for own in headers if {len(own)} == set(map(len, rows))):
+            names = [own.get("name") or own.get("title") if isinstance(own, dict) else own for own in header]
+            if all(isinstance(name, str) for name in names):
+                score = (len(rows) + len(names)) * sqrt(min(len(names), 16))  # it outweighs its own header
+                yield JsonList(jmespath_of((*path, key)), rows, score, list(map(str, names)))
 
 
 def _paths(item: Any, path: JsonPath = ()) -> Iterator[JsonPath]:
@@ -56,10 +74,13 @@ def _paths(item: Any, path: JsonPath = ()) -> Iterator[JsonPath]:
             yield (*path, key)
 
 
-def json_fields(trial: TrialPage, items: list[Any]) -> dict[str, Spec]:
+def json_fields(trial: TrialPage, items: list[Any], columns: Sequence[str] = ()) -> dict[str, Spec]:
     trials = [trial.at(item) for item in items[:50]]
     fields: dict[str, Spec] = {}
-    for path in list(Counter(path for item in items[:50] for path in _paths(item)))[:_MOST_FIELDS]:
+    for place, column in enumerate(columns):
+        fields[unused_name(field_name(column) or "value", fields)] = {"jmespath": f"[{place}]"}
+    objects = [item for item in items[:50] if isinstance(item, dict)]
+    for path in list(Counter(path for item in objects for path in _paths(item)))[:_MOST_FIELDS]:
         words = [str(key) for key in path if key not in _WRAPPERS] or [str(path[-1])]
         fields[unused_name(field_name("_".join(words)) or "value", fields)] = {"jmespath": jmespath_of(path)}
     for usual, keys in _USUAL_KEYS.items():
