@@ -105,6 +105,7 @@ def test_a_product_or_an_article_wins_over_the_list_beside_it(author):
         f"<table><tr><th>Colour<td>red</table>{related}",
     )
     assert (product["title"], product["price"], product["colour"]) == ("Pot", 9.5, "red")
+    assert product["name"] == "Pot"  # as 0.1.0 named it
     text = "".join(
         f"<p>Paragraph {n} is about the brewing of tea, and goes on for a while, as they do.</p>"
         for n in range(9)
@@ -191,6 +192,14 @@ def test_a_button_on_a_route_with_no_api(author, serve, label, start):
     assert [record["title"] for record in followed_to_the_end(author, template)] == [
         tea["name"] for tea in TEAS
     ]
+
+
+def test_a_list_that_grows_as_it_is_scrolled(author, serve):
+    page = f"""<style>li {{ height: 400px }}</style><ul>{"".join(map(card, TEAS[:4]))}</ul><script>let end = 4;
+    onscroll = () => {{ if (innerHeight + scrollY > document.body.scrollHeight - 50) document.querySelector('ul')
+        .insertAdjacentHTML('beforeend', {json.dumps(TEAS)}.slice(end, end += 4).map({DRAW}).join('')) }}</script>"""
+    template = author.learn_template(serve({"/": page}).origin).template
+    assert [own["title"] for own in followed_to_the_end(author, template)] == [tea["name"] for tea in TEAS]
 
 
 def test_scrape_prints_the_whole_list_and_leaves_no_file():

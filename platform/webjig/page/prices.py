@@ -14,6 +14,7 @@ _CURRENCY = (
 )
 _AMOUNT = r"(?:\d{1,3}(?:[ \u00a0\u202f']\d{3}(?!\d))+|\d+)(?:[.,]\d+)*"
 MONEY = re.compile(rf"{_CURRENCY}\s*{_AMOUNT}|{_AMOUNT}(?:[.,]-)?\s*{_CURRENCY}(?!\d)")
+_SCALE = re.compile(r"(?<=\d)(?:[kKmM]|bn| (?:[mb]illion))(?![\w²/])")  # $1.5m
 _BARE_AMOUNT = re.compile(_AMOUNT)
 _STRUCK_TAGS = ("del", "s", "strike")
 _STRUCK_CLASS = re.compile(r"line ?through|strike|struck|crossed|barr[ée]|tachado")
@@ -83,7 +84,11 @@ def role_of(element: Element) -> PriceRole:
         # An element around several prices says nothing about any one of them.
         if isinstance(each, Element) and (each is element or _holds_one_amount(each)):
             role = _within(role, each)
-    return role
+    before = next((text for node in islice(element.previous_siblings, 2) if (text := node.text.strip())), "")
+    is_former = len(before) < 20 and _FORMER_BEFORE.search(before) and _holds_one_amount(element)
+    return (
+        PriceRole.FORMER if is_former and not _SALE_BEFORE.search(re.split(r"\d", element.text)[0]) else role
+    )
 
 
 def _holds_one_amount(element: Element) -> bool:
@@ -129,7 +134,14 @@ def prices_in(elements: Sequence[Element]) -> list[tuple[str, PriceRole]]:
             role = PriceRole.REGULAR
         elif role == PriceRole.PLAIN and _SALE_BEFORE.search(before):
             role = PriceRole.SALE
-        prices.append((" ".join(re.sub(r"[.,]?\0", ".", text[slice(*match.span())]).split()), role))
+        scale = _SCALE.match(plain, match.end())
+        written = " ".join(re.sub(r"[.,]?\0", ".", text[slice(*match.span())]).split())
+        prices.append(
+            (
+                written + (scale[0].upper() if scale and len(scale[0]) == 1 else scale[0] if scale else ""),
+                role,
+            )
+        )
     return prices
 
 

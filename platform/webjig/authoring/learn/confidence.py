@@ -29,6 +29,8 @@ def confidence_of(draft: Draft, by_page: Sequence[list[Record]]) -> dict[str, Co
         values = [record[name] for own in by_page for record in (own if is_in_item else own[:1])]
         is_counted = bool(_BY_POSITION.search(spec.get("css") or spec.get("xpath") or ""))
         found[name] = _judge(values, "items" if is_in_item else "pages", is_counted, draft.rivals.get(name))
+        if name in draft.doubts:
+            found[name] = Confidence("low", draft.doubts[name])
     return found
 
 

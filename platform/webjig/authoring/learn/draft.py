@@ -31,6 +31,7 @@ class Draft:
     rivals: dict[str, Spec] = field(
         default_factory=dict
     )  # by field: a place that may be the right one instead
+    doubts: dict[str, str] = field(default_factory=dict)  # by field: why it may be wrong
     notes: list[str] = field(default_factory=list)
 
     @property

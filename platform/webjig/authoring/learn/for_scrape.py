@@ -81,6 +81,8 @@ async def _item_draft(
         draft = item_page_draft(pages, is_item=True)
     except NotFound:
         raise NotFound(f"the items' pages, such as {pages[0].page.url}, show nothing to add") from None
+    if "description" in draft.page_fields and "description" in listed.fields:  # a list may cut it short
+        draft.page_fields.setdefault("text", draft.page_fields["description"])
     draft.page_fields = {name: spec for name, spec in draft.page_fields.items() if name not in listed.fields}
     return draft, pages
 

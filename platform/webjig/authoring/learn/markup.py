@@ -32,7 +32,7 @@ _STATE = re.compile(
 _BOILERPLATE = re.compile(
     r"(?i)(?:^|[\s_-])(?:(?:main|top|sub|side|left|site|mega|nav)?(?:nav|menu)(?:bar)?|navigation|"
     r"sidebar|footer|breadcrumbs?|dropdown|cookies?|related"
-    r"|share|social|pagination|pager|toc|facets?|filters?|modal|upsells?|recommend\w*|newsletter)(?:$|[\s_-])"
+    r"|share|social|pagination|pager|next-prev|prev-next|toc|facets?|filters?|modal|upsells?|recommend\w*|newsletter)(?:$|[\s_-])"
 )
 
 
@@ -142,3 +142,24 @@ def is_boilerplate(element: Element) -> bool:
         return True
     names = re.sub(r"\S*(?:(?<![a-z])(?:has|with|no)[-_]|layout|content)\S*", "", names_of(element))
     return element.tag not in ("html", "body", "main", "article") and bool(_BOILERPLATE.search(names))
+
+
+def _icon_classes(element: Element) -> list[str]:
+    first = next(iter(children_of(element)), None)
+    is_icon = first and first.tag in ("i", "svg", "span") and not first.text.strip()
+    return classes_of(first) if first and is_icon else []
+
+
+def icon_of(element: Element) -> str | None:
+    """The class of an icon that labels it, as a bed and a bath do two numbers side by side."""
+    if (
+        not (own := _icon_classes(element))
+        or not element.text.strip()
+        or not isinstance(element.parent, Element)
+    ):
+        return None
+    if element.select_one("a[href]"):  # before a title, an icon marks a state such as "locked"
+        return None
+    others = [_icon_classes(each) for each in children_of(element.parent)[:12] if each is not element]
+    taken = {name for each in others for name in each}
+    return next((name for name in own if name not in taken), None) if taken else None

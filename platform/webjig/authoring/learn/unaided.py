@@ -1,6 +1,7 @@
 """A draft of a template from pages alone: their main list, or the article, product or facts that each shows."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from turbohtml import Element
@@ -10,6 +11,7 @@ from webjig.authoring.learn.columns.sample import RecordSample
 from webjig.authoring.learn.draft import Draft, NotFound
 from webjig.authoring.learn.fields.choice import choose_field
 from webjig.authoring.learn.fields.conflicts import is_price
+from webjig.authoring.learn.fields.labels import has_several_labels
 from webjig.authoring.learn.fields.locations import locate
 from webjig.authoring.learn.fields.matching import alphanumeric
 from webjig.authoring.learn.fields.structured import proposed_fields
@@ -18,7 +20,7 @@ from webjig.authoring.learn.fields.trial_page import Spec, TrialPage
 from webjig.authoring.learn.lists.detection import DetectedList, main_list
 from webjig.authoring.learn.lists.items import Items, loop_over, spread
 from webjig.authoring.learn.lists.json_lists import json_fields, json_lists
-from webjig.authoring.learn.markup import elements_above, names_of
+from webjig.authoring.learn.markup import elements_above, meaningful_classes, names_of
 from webjig.language.records.values import is_empty
 from webjig.page.pagination import find_next_page
 from webjig.page.prices import MONEY
@@ -29,6 +31,7 @@ _CONTENT_FIELDS = {
     },
     "article": {"title": "title", "date": "published", "author": "author", "image": "image", "text": "text"},
 }
+_TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum|summe|gesamt|итого|合计|合計")
 _MAIN_TEXT = {"expr": "(article() or {}).get('text')"}
 _WEAKEST_LIST, _ROWS_COMPARED, _SHORTEST_TEXT = 1.5, 40, 60
 
@@ -92,6 +95,8 @@ def _is_prose(items: list[Element]) -> bool:
 
 def _is_facts(trial: TrialPage, items: list[Element]) -> bool:
     """Whether they are a few labels and values under a heading, as on the page of one thing."""
+    if items[0].tag == "tr" and all(map(has_several_labels, items)):
+        return len({item.text.split()[0] for item in items}) > 1
     is_pairs = all(
         item.tag == "dt" or len(item.select("th")) == 1 == len(item.select("td")) for item in items
     )
@@ -117,15 +122,31 @@ def _outweighs_article(trial: TrialPage, found: DetectedList) -> bool:
     return is_records and listed > (0.5 if is_paged else 0.8) * len(text) and (len(items) > 2 or is_paged)
 
 
+def _without_strays(items: Items) -> list[Element]:
+    """Without a table's totals, and an advert that has a card's class but none of its parts."""
+    elements = items.elements
+    if len(elements) > 3 and elements[-1].tag == "tr":
+        is_total = _TOTAL.fullmatch(next(iter(elements[-1].stripped_strings), "")) or elements[-1].closest(
+            "tfoot"
+        )
+        return elements[:-1] if is_total else elements
+    parts = [
+        {name for each in item.select("[class]") for name in meaningful_classes(each)} for item in elements
+    ]
+    counts = Counter(name for own in parts for name in own)
+    usual = {name for name, count in counts.items() if count > 0.75 * len(elements)}
+    return [item for item, own in zip(elements, parts, strict=True) if own & usual or len(usual) < 3]
+
+
 def list_draft(trials: Sequence[TrialPage], found: DetectedList) -> Draft | None:
-    elements = found.items.elements
+    elements = _without_strays(found.items)
     loop = loop_over(elements, elements[len(elements) // 2], trials)
     rows: dict[
         str, tuple[TrialPage, list[Element]]
     ] = {}  # by markup, since a page may repeat the one before it
     for trial in reversed(trials):  # the first page's come last, where group headings are looked for
         is_first = trial is trials[0]
-        items = found.items if is_first else Items(trial.select(loop))
+        items = Items(elements if is_first else trial.select(loop))
         for item in spread(items.elements, _ROWS_COMPARED if is_first else _ROWS_COMPARED // 2):
             rows.pop(item.html, None)
             rows[item.html] = trial.at(item), items.record_extent(item)
@@ -142,7 +163,11 @@ def item_page_draft(
     With `keeps_declared`, structured data keeps its own names too, such as `name` beside `title`.
     """
     trial, draft = trials[0], Draft()
-    types = [each.read({"expr": "page_type()"}) for each in trials] if trial.page.kind == "html" else []
+    types = (
+        [each.read({"expr": "page_type()"}) for each in trials]
+        if trial.page.kind in ("html", "document")
+        else []
+    )
     draft.page_type = max(filter(None, types), key=types.count, default=None)
     if types and not draft.page_type and not is_item and len(trial.read(_MAIN_TEXT) or "") > 300:
         draft.page_type = "article"  # page_type() is strict

@@ -9,26 +9,34 @@ from typing import Any
 
 from turbohtml import Element, Text
 
+from webjig.authoring.learn.columns.cell_contents import (
+    WORD,
+    Cells,
+    is_a_value,
+    is_in_pieces,
+    is_mid_text,
+    is_plain_cell,
+    is_prose,
+    is_separate,
+    own_text,
+)
 from webjig.authoring.learn.columns.headers import header_of
 from webjig.authoring.learn.fields.labels import is_label, label_key
 from webjig.authoring.learn.fields.locations import TEXT_AFTER, text_at
-from webjig.authoring.learn.fields.matching import WRITTEN_DATE
 from webjig.authoring.learn.fields.text_index import UNSEEN_TAGS
 from webjig.authoring.learn.lists.items import has_like_classes
+from webjig.authoring.learn.lists.row_spans import column_of, spanned_cells
 from webjig.authoring.learn.markup import (
     ANY_HEADING,
     children_of,
     elements_above,
-    is_unseen,
+    icon_of,
     meaningful_classes,
     names_of,
 )
 from webjig.page.text import text_of
 
-Cells = dict[int, Element]  # by the item's position
-_WORD = re.compile(r"[^\W_]")
 _INLINE_LABEL = re.compile(r"\s*([^\W\d][\w .]{1,25}?)\s?[:：](?!//)\s*(?=\S)")
-_EMPHASIS = ("b", "strong", "i", "em", "mark", "u", "sup", "sub", "code", "abbr", "wbr", "br")
 _DEEPEST = 14
 _NO_CONTENT = (*UNSEEN_TAGS, "select", "input", "textarea")
 
@@ -55,10 +63,6 @@ class Column:
             (cell for cell in self.cells.values() if text_at(cell, self.attribute)),
             next(iter(self.cells.values())),
         )
-
-
-def _own_text(element: Element) -> str:
-    return " ".join(" ".join(node.data for node in element.children if isinstance(node, Text)).split())
 
 
 class ColumnFinder:
@@ -101,21 +105,26 @@ class ColumnFinder:
 
     def _within(self, cells: Cells, label: str | None, depth: int) -> Iterator[Column]:
         children = {
-            number: [each for each in children_of(cell) if each.tag not in _NO_CONTENT and _has_content(each)]
+            number: [
+                each
+                for each in spanned_cells(cell) or children_of(cell)
+                if each.tag not in _NO_CONTENT and _has_content(each)
+            ]
             for number, cell in cells.items()
         }
-        own = [text for cell in cells.values() if _WORD.search(text := _own_text(cell))]
+        own = [text for cell in cells.values() if WORD.search(text := own_text(cell))]
         if (
             depth > _DEEPEST
             or not any(children.values())
-            or _is_plain_cell(cells)
-            or (depth and _is_prose(cells))
+            or is_plain_cell(cells)
+            or (depth and (is_prose(cells) or is_in_pieces(cells)))
         ):
             yield self._leaf(cells, label)
-        elif _is_a_value(own, children):
+        elif is_a_value(own, children):
             yield from self._mixed(cells, children, own, label, depth)
         else:
-            yield from self._among(children, label, depth)
+            is_labelled = len(own) == len(cells) and re.fullmatch(r"[^\W\d][\w .]{1,25}[:：]", own[0])
+            yield from self._among(children, own[0][:-1] if is_labelled else label, depth)
 
     def _mixed(
         self, cells: Cells, children: dict[int, list[Element]], own: list[str], label: str | None, depth: int
@@ -125,14 +134,14 @@ class ColumnFinder:
         yield from after_labels
         texts = [node for cell in cells.values() for node in cell.children if isinstance(node, Text)]
         if sum(len(column.texts) for column in after_labels) >= sum(
-            bool(_WORD.search(node.data)) for node in texts
+            bool(WORD.search(node.data)) for node in texts
         ):
             yield from self._among(children, None, depth)
             return
-        parts = {number: [each for each in kids if _is_separate(each)] for number, kids in children.items()}
+        parts = {number: [each for each in kids if is_separate(each)] for number, kids in children.items()}
         whole = self._leaf(cells, label)
         whole.excluded = [
-            each for kids in parts.values() for each in kids if each.tag != "a" and not _is_mid_text(each)
+            each for kids in parts.values() for each in kids if each.tag != "a" and not is_mid_text(each)
         ]
         whole.excluded = whole.excluded if len(own) >= 0.8 * len(cells) else []
         yield whole
@@ -154,7 +163,7 @@ class ColumnFinder:
         for number, kids in children.items():
             for child in kids:
                 after = child.next_sibling
-                if isinstance(after, Text) and _WORD.search(after.data) and (label := self._as_label(child)):
+                if isinstance(after, Text) and WORD.search(after.data) and (label := self._as_label(child)):
                     found.setdefault(label_key(label), Column({}, label, TEXT_AFTER)).cells[number] = child
         yield from found.values()
 
@@ -175,6 +184,8 @@ class ColumnFinder:
                     current = current if element.tag in ("a", "dd") else None
         _merge_rare_labels(groups)
         for key, members in groups.items():
+            if key[0] == "icon":
+                labels[key] = re.sub(r"^(?:fa|bi|icon|ico|glyphicon|octicon|lucide|mdi)[-_]+", "", key[1])
             own_label = labels.get(key) or (
                 header_of(next(iter(members.values()))[0]) if key[0] == "cell" else None
             )
@@ -189,7 +200,11 @@ class ColumnFinder:
         if label:
             return "label", label_key(label)
         if element.tag in ("td", "th"):
-            return "cell", sum(isinstance(node, Element) for node in element.previous_siblings)
+            return "cell", column_of(element) or sum(
+                isinstance(node, Element) for node in element.previous_siblings
+            )
+        if icon := icon_of(element):
+            return "icon", icon
         if len(element.text) < 400:
             first = next((each for each in children_of(element) if each.text.strip()), None)
             if leading := self._as_label(first) or self._known_prefix(element):
@@ -216,7 +231,7 @@ class ColumnFinder:
 
     def _of_group(self, members: dict[int, list[Element]], label: str | None, depth: int) -> Iterator[Column]:
         counts, model = {len(own) for own in members.values()}, next(iter(members.values()))[0]
-        names = " ".join(map(names_of, [model, *elements_above(model)[:1]]))
+        names = " ".join([*map(names_of, [model, *elements_above(model)[:1]]), (label or "").lower()])
         is_named_list = model.tag in ("a", "li", "span") and re.search(
             r"tag|categor|genre|labels|keyword", names
         )
@@ -261,45 +276,3 @@ def _prefix_of(element: Element) -> str | None:
     is_link_text = link is not None and link.text.strip() == element.text.strip()
     is_title = is_link_text or element.closest(ANY_HEADING) or element.select_one(ANY_HEADING)
     return match[1] if match and not is_title else None
-
-
-def _is_plain_cell(cells: Cells) -> bool:
-    """Whether they are a table's cells with one text each, whatever that is wrapped in."""
-    counts = (sum(bool(_WORD.search(text)) for text in cell.stripped_strings) for cell in cells.values())
-    return next(iter(cells.values())).tag in ("td", "th") and max(counts) < 2
-
-
-def _is_prose(cells: Cells) -> bool:
-    """Whether they hold running text, whose paragraphs are no columns."""
-    blocks = [children_of(cell) for cell in cells.values()]
-    if any(cell.select_one(ANY_HEADING) for cell in cells.values()):
-        return False
-    if all(
-        [each.tag for each in own] == ["p"] and not own[0].attrs and not children_of(own[0]) for own in blocks
-    ):
-        return all(map(meaningful_classes, cells.values()))  # another record may have several
-    has_paragraphs = any(
-        sum(each.tag == "p" for each in own) > 1 and not any(map(meaningful_classes, own)) for own in blocks
-    )
-    return has_paragraphs and any(len(each.text.strip()) > 120 for own in blocks for each in own)
-
-
-def _is_a_value(own: list[str], children: dict[int, list[Element]]) -> bool:
-    """Whether the elements' own texts are data, and not fixed words such as "by" and "on"."""
-    if len({re.sub(r"[\s,·|/]+", "", text) for text in own}) != 1:  # "Tagged ,," is around three tags
-        return bool(own)
-    is_stressed = all(each.tag in _EMPHASIS or is_unseen(each) for kids in children.values() for each in kids)
-    is_a_stand_in = len(own) < len(children) and not all(children.values())  # such as "none" for a link
-    return is_stressed or is_a_stand_in or bool(WRITTEN_DATE.search(own[0]))
-
-
-def _is_mid_text(element: Element) -> bool:
-    sides = (element.previous_siblings, element.next_siblings)
-    return all(any(isinstance(node, Text) and _WORD.search(node.data) for node in side) for side in sides)
-
-
-def _is_separate(element: Element) -> bool:
-    """Whether a child of a text is a value of its own, and not a stressed word."""
-    if re.search(r"highlight|match|mark|\bhl\b|search", names_of(element)):
-        return False
-    return bool(meaningful_classes(element)) or element.tag not in (*_EMPHASIS, "span")

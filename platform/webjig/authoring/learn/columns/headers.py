@@ -4,6 +4,7 @@ import re
 
 from turbohtml import Element
 
+from webjig.authoring.learn.lists.row_spans import spanned_cells
 from webjig.authoring.learn.markup import children_of, elements_above, is_header_row, names_of
 from webjig.page.text import text_of
 
@@ -29,7 +30,7 @@ def header_of(cell: Element) -> str | None:
 
 def _by_column(row: Element) -> list[Element]:
     """Each cell, once for each column that it spans."""
-    spans = ((cell, cell.attr("colspan") or "1") for cell in children_of(row))
+    spans = ((cell, cell.attr("colspan") or "1") for cell in spanned_cells(row) or children_of(row))
     return [cell for cell, span in spans for _ in range(min(50, int(span)) if span.isdecimal() else 1)]
 
 

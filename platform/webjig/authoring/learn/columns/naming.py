@@ -64,8 +64,7 @@ def column_name(column: Column) -> str:
     outer = elements_above(model)[:2]
     for element in [
         *outer[:1] * (bool(column.lists) and not meaningful_classes(model)),
-        model,
-        *inner,
+        *([*inner, model] if model.tag == "td" else [model, *inner]),
         *outer[:1],
     ]:
         written = [element.attr("itemprop"), element.attr("data-field"), element.attr("data-testid")]
@@ -108,7 +107,7 @@ def title_score(column: Column, rows: int) -> float:
         or mean(value_kind(text) in ("date", "url") for text in texts) > 0.5
     ):
         return 0
-    if mean(bool(re.search(r"[^\W\d]", text)) for text in texts) < 0.6:
+    if mean(bool(re.search(r"[^\W\d]", text)) for text in texts) < 0.6 or max(map(len, texts)) < 2:
         return 0
     if model.closest(_AUTHOR) and not model.closest(ANY_HEADING) and not column.label:
         return 0

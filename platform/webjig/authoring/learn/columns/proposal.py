@@ -22,6 +22,7 @@ from webjig.authoring.learn.markup import elements_above, is_boilerplate, meanin
 from webjig.language.records.values import is_empty
 
 _MOST_FIELDS = 40
+_PUBLISHED = re.compile(r"publish|posted|created|added")
 _USUAL_FIELDS = ("title", "url", "price", "old_price", "image", "date")
 
 
@@ -79,10 +80,13 @@ def _is_about_the_page(sample: RecordSample, column: Column) -> bool:
 def _add_columns(sample: RecordSample, fields: dict[str, Spec], columns: Iterable[Column]) -> None:
     """Those that are not empty, and no repeat of another."""
     seen = list(map(sample.read, fields.values()))
-    for name, spec in filter(None, (typed_field(sample, each) for each in list(columns)[:_MOST_FIELDS])):
+    typed = list(filter(None, (typed_field(sample, each) for each in list(columns)[:_MOST_FIELDS])))
+    dates = [pair for pair in typed if "pubDate" in pair[1].get("then", "")]
+    main_date = min(dates, key=lambda pair: (pair[0] != "date", not _PUBLISHED.search(pair[0])), default=None)
+    for name, spec in typed:
         if (values := sample.read(spec)) not in seen and not all(map(is_empty, values)):
             is_address = all(isinstance(own, str) and re.fullmatch(r"https?://\S+", own) for own in values)
-            usual = "date" if "pubDate" in spec.get("then", "") else "url" if is_address else None
+            usual = "date" if (name, spec) == main_date else "url" if is_address else None
             own_name = unused_name(name, [*fields, "title", "url", "image"])
             fields[usual if usual and usual not in fields else own_name] = spec
             seen.append(values)

@@ -7,7 +7,8 @@ from typing import Any
 
 from turbohtml import Element
 
-from webjig.authoring.learn.columns.alignment import Cells, Column
+from webjig.authoring.learn.columns.alignment import Column
+from webjig.authoring.learn.columns.cell_contents import Cells
 from webjig.authoring.learn.fields.candidates import all_queries, with_attribute
 from webjig.authoring.learn.fields.locations import ValueLocation
 from webjig.authoring.learn.fields.selectors import xpath_literal

@@ -21,6 +21,7 @@ from webjig.page.text import text_of
 _MAY_BE_CONSTANT = re.compile(
     r"stock|avail|brand|vendor|categor|status|author|location|compan|rating|count|badge|condition|size|colou?r|tag"
 )
+_REMARK = r"\s\([^()]*\)$"  # 2030-05-25 (in 3 years)
 _TIME_OF_DAY = r"(?:\D{1,5}\d\d?:\d\d(?::\d\d)?(?: ?[AaPp]\.?[Mm]\b\.?)?)?"
 
 
@@ -43,7 +44,7 @@ def is_content(column: Column) -> bool:
     if column.label:
         return model.tag != "td" or model.select_one("a, button") is None
     names = " ".join(map(names_of, [model, *elements_above(model)[:1]]))
-    is_fixed = model.closest("button, label") or re.search(r"prep|sep|label", names_of(model))
+    is_fixed = model.closest("button, label") or re.search(r"prep|sep|label|button|action", names_of(model))
     return bool(_MAY_BE_CONSTANT.search(names)) and not is_fixed
 
 
@@ -66,6 +67,13 @@ def typed_field(sample: RecordSample, column: Column) -> tuple[str, Spec] | None
     texts = [text for text in sample.read(spec) if isinstance(text, str) and re.search(r"\w", text)]
     if conversion := date_conversion(texts, sample.trials[0], sample.notes):
         return name, spec | conversion
+    bare = [re.sub(_REMARK, "", text) for text in texts]
+    if (
+        bare != texts
+        and "regex" not in spec
+        and (conversion := date_conversion(bare, sample.trials[0], sample.notes))
+    ):
+        return name, spec | {"regex": r"^([^(]+)"} | conversion
     if found := number_conversion(name, texts):
         conversion, unit = found
         is_anonymous = not column.label and not meaningful_classes(column.model)
@@ -85,9 +93,14 @@ def title_field(sample: RecordSample, column: Column) -> Spec | None:
     return whole or text_field(sample, column)
 
 
+def _is_note_mark(element: Element) -> bool:
+    text = element.text.strip()
+    return text == "¶" or (element.tag == "sup" and bool(re.fullmatch(r"\[[^]]{1,20}\]", text)))
+
+
 def _exclusions(column: Column) -> Spec:
     inner = (each for cell in column.cells.values() for each in cell.iter_elements())
-    unwanted = [*column.excluded, *(each for each in inner if is_unseen(each) or each.text.strip() == "¶")]
+    unwanted = [*column.excluded, *(each for each in inner if is_unseen(each) or _is_note_mark(each))]
     names = dict.fromkeys(kind_selector(each) for each in unwanted if each.text.strip())
     kept = [css for css in names if not column.model.matches(css)]
     return {"exclude": ", ".join(kept[:6])} if kept and column.attribute is None else {}

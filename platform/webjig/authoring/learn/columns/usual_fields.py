@@ -8,7 +8,8 @@ from typing import Any
 
 from turbohtml import Element
 
-from webjig.authoring.learn.columns.alignment import Cells, Column
+from webjig.authoring.learn.columns.alignment import Column
+from webjig.authoring.learn.columns.cell_contents import Cells
 from webjig.authoring.learn.columns.sample import RecordSample
 from webjig.authoring.learn.fields.choice import FieldChoice, choose_field
 from webjig.authoring.learn.fields.images import image_field, image_source
@@ -25,6 +26,7 @@ _PRICE_LABEL = re.compile(r"(?i)pri[cjx]|prei|prec|prez|cost|now|was|цена|�
 # What several items may link to, so that it can't identify one.
 _SHARED_LINK = re.compile(
     r"^\s*(?:javascript:|mailto:|#?$)|\b(?:author|user|member|profile|tag|categor(?:y|ie))s?[/?.]"
+    r"|/(?:share\w*|intent|submit|login|send)\b.*\?.*=(?:https?|/|%2F)|/sharer\b"  # to share it, or to log in first
 )
 _NO_LINK = re.compile(r"\s*(?:javascript:|mailto:|#?$)")
 

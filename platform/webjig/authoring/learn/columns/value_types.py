@@ -41,6 +41,7 @@ def date_conversion(texts: Sequence[str], trial: TrialPage, notes: list[str]) ->
 
 
 def _is_only_a_date(text: str) -> bool:
+    text = re.sub(r"^(\d\d?)([A-Za-z]{3,9})(\d{4})$", r"\1 \2 \3", text)  # each in an element of its own
     if len(text) > 60 or not (
         WRITTEN_DATE.search(text) or RELATIVE_DATE.search(text) or _WITHOUT_YEAR.search(text)
     ):
@@ -55,6 +56,8 @@ def number_conversion(name: str, texts: Sequence[str]) -> tuple[Spec, str | None
     """With the unit, for counts such as "12 comments". Identifiers stay text."""
     texts = [text for text in texts if not _BLANK.fullmatch(text)]
     if not texts or IDENTIFIER_NAME.search(name):
+        return None
+    if len({text.startswith("(") for text in texts}) > 1:  # accounts write a loss so
         return None
     if all(_NUMBER.fullmatch(text) or MONEY.fullmatch(text) for text in texts):
         return NUMBER, None

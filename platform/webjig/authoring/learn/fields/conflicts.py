@@ -6,7 +6,14 @@ from turbohtml import Element
 
 from webjig.authoring.learn.fields.labels import label_key, label_of
 from webjig.authoring.learn.fields.trial_page import Spec, TrialPage
-from webjig.authoring.learn.markup import elements_above, meaningful_classes, name_kind, stable_classes
+from webjig.authoring.learn.lists.row_spans import column_of
+from webjig.authoring.learn.markup import (
+    elements_above,
+    icon_of,
+    meaningful_classes,
+    name_kind,
+    stable_classes,
+)
 from webjig.page.prices import MONEY, PriceRole, role_of
 
 _MARKS_FORMER = re.compile(
@@ -33,12 +40,17 @@ def _names_around(element: Element, item: Element | None, levels: int) -> set[st
     return {*ids, *(name for each in above for name in meaningful_classes(each))}
 
 
+def _icon_near(element: Element) -> str | None:
+    return next(filter(None, map(icon_of, [element, *elements_above(element)[:1]])), None)
+
+
 class ConflictCheck:
     """Compares matches with `model`, the element that has the example."""
 
     def __init__(self, model: Element, trial: TrialPage) -> None:
         self._model, self._trial = model, trial
         self._label = label_of(model, trial.item)
+        self._column, self._icon = column_of(model), _icon_near(model)
         self._classes = stable_classes(model)
         self._around = set() if model.tag == "h1" or model.attr("id") else _names_around(model, trial.item, 3)
         self._is_former_price = is_former_price(model) if is_price(model) else None
@@ -46,6 +58,14 @@ class ConflictCheck:
     def __call__(self, match: Element, trial: TrialPage) -> float:
         """From 0 for no sign of a difference to 1 for certainly another thing."""
         if self._is_former_price is not None and is_former_price(match) != self._is_former_price:
+            return 1.0
+        if self._column is not None and column_of(match) not in (None, self._column):
+            return 1.0
+        if (
+            self._icon
+            and (icon := _icon_near(match)) not in (None, self._icon)
+            and self._trial.select({"css": f".{icon}"})
+        ):
             return 1.0
         if self._label and (label := label_of(match, trial.item)):
             if label_key(label) == label_key(self._label):

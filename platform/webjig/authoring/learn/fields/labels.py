@@ -35,6 +35,13 @@ def is_label(element: Element) -> bool:
     return bool(is_marked) and not re.search(r"\d", text)
 
 
+def has_several_labels(row: Element) -> bool:
+    """Whether a row reads label, value, label, value, as in a table of one thing's properties."""
+    cells = children_of(row)
+    is_paired = len(cells) in (4, 6) and all(cell.tag == "td" for cell in cells[1::2])
+    return is_paired and all(is_label(cell) and (cell.tag == "th" or ":" in cell.text) for cell in cells[::2])
+
+
 def label_of(element: Element, item: Element | None = None) -> str | None:
     """The label just before it, or before the cell that it is in."""
     for holder in (element, *elements_above(element, item)[:2]):
@@ -121,7 +128,8 @@ def label_queries(element: Element, item: Element | None, is_checked: bool) -> I
 def _label_cost(label: Element, holder: Element, distance: int, is_checked: bool) -> float:
     """0 if it is no label."""
     text = _spaced(label.text)
-    if not _may_be_label(text) or (distance and label.tag not in _SECTION_TAGS):
+    is_pair = re.search(r"[:：]\W*\w", text) and label.tag not in _SECTION_TAGS  # a label with its value
+    if not _may_be_label(text) or is_pair or (distance and label.tag not in _SECTION_TAGS):
         return 0
     if is_label(label) and not distance:
         return 1.1 + 1.2 * (label.tag in ("p", "li")) + 1.5 * (len(text.split()) > 3)  # those may be prose

@@ -27,6 +27,7 @@ from webjig.authoring.learn.fields.text_index import TextIndex, attributes_of, i
 from webjig.authoring.learn.fields.trial_page import NUMBER, URL, Spec, TrialPage, converted
 from webjig.authoring.learn.markup import children_of, elements_above
 from webjig.language.parsing.numbers import read_number
+from webjig.page.prices import prices_in
 from webjig.page.text import lines_of, text_of
 
 # In the place of an attribute: an element's first text outside its children, and the text that follows it.
@@ -172,6 +173,8 @@ def _location(trial: TrialPage, element: Element, attribute: str | None, example
     if attribute in IMAGE_ATTRIBUTES and element.tag == "img":
         extra = 0.0
     whole = [(cost + extra, keys) for cost, keys in _conversions(trial, attribute, text, example)]
+    if not whole and attribute is None and _is_price_in_pieces(trial, element, example):
+        whole = [(0.5, NUMBER)]
     location = ValueLocation(element, attribute, whole)
     if attribute is None and "\n" in str(example) and whole:
         location.conversions = [(cost, {"format": "lines"}) for cost, _ in whole]
@@ -185,6 +188,14 @@ def _location(trial: TrialPage, element: Element, attribute: str | None, example
             is_in_child = attribute is None and any(value in child.text for child in children_of(element))
             part.cost += extra + 2.0 * is_in_child + 1.5 * (attribute not in _READABLE)
     return location
+
+
+def _is_price_in_pieces(trial: TrialPage, element: Element, example: Any) -> bool:
+    """As in $10<sup>99</sup>, which only current_price() reads right."""
+    if (number := as_number(example)) is None or len(element.text) > 600 or not children_of(element):
+        return False
+    locale = trial.locale or trial.page.language
+    return [read_number(text, locale) for text, _ in prices_in([element])] == [number]
 
 
 def _conversions(

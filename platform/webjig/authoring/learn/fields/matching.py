@@ -18,6 +18,7 @@ DATE_SHAPES = (
     r"(?:\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d)",  # 3.2.25 is a version
     r"\b[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}",
     rf"\d\d?(?:st|nd|rd|th|\.)?[ -](?:de |of )?{_MONTH},?[ -](?:de )?\d{{4}}",
+    r"\d\d? [A-Z][a-z]{2} ['’]\d\d",
     r"\d{4} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일]",
 )
 WRITTEN_DATE = re.compile("|".join(DATE_SHAPES))

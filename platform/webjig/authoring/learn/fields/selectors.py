@@ -7,12 +7,15 @@ from itertools import combinations, takewhile
 from turbohtml import Element
 
 from webjig.authoring.learn.fields.trial_page import Spec
+from webjig.authoring.learn.lists.row_spans import spanned_cells
 from webjig.authoring.learn.markup import (
     CSS_NAME,
     HEADINGS,
+    children_of,
     classes_of,
     contains,
     elements_above,
+    icon_of,
     meaningful_classes,
     name_kind,
 )
@@ -92,11 +95,24 @@ def queries_for(element: Element, item: Element | None) -> Iterator[Query]:
         yield from _before_item(element, item)
     else:
         yield from _from_above(element, item)
+        if item and spanned_cells(item):
+            yield _in_spanned_row(element, item)
+
+
+def _in_spanned_row(element: Element, row: Element) -> Query:
+    """Counted from the right, in the nearest row that has so many cells: it is the first columns that span."""
+    cell, *below = [*reversed(elements_above(element, row)), element]
+    after = children_of(row)[::-1].index(cell)
+    nearest = f"(./preceding-sibling::tr | .)[count(*) > {after}][last()]"
+    return 3.0, {"xpath": f"{nearest}/*[last() - {after}]{xpath_down(below)}"}
 
 
 def _from_above(element: Element, item: Element | None) -> Iterator[Query]:
     own, above = own_selectors(element), elements_above(element, item)
     yield from ((cost, {"css": css}) for cost, css in (*own, *_narrower_selectors(element)))
+    for holder in (element, *above[:1]):
+        if icon := icon_of(holder):
+            yield 2.2, {"css": f"{holder.tag}:has(> .{icon})" + f" > {element.tag}" * (holder is not element)}
     last_steps = dict.fromkeys([*own[:3], next(pair for pair in own if pair[1] in (element.tag, "*"))])
     for distance, ancestor in enumerate(above[:8]):
         between = [*reversed(above[:distance]), element]

@@ -64,7 +64,7 @@ class TextIndex:
                 if isinstance(element, Element) and self.span(element)[1] >= start + len(needle):
                     yield element, start
                     break
-            start += len(needle)
+            start += 1 if len(needle) < 8 else len(needle)  # in "1 11", the first "11" is not the one
 
     def nearest_text(self, example: str) -> str | None:
         needle = example.casefold()[:300]

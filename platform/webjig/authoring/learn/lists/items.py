@@ -9,8 +9,9 @@ from turbohtml import Element
 
 from webjig.authoring.learn.fields.labels import label_queries
 from webjig.authoring.learn.fields.priors import page_words, query_cost
-from webjig.authoring.learn.fields.selectors import Query, own_selectors, queries_for
+from webjig.authoring.learn.fields.selectors import Query, own_selectors, queries_for, xpath_literal
 from webjig.authoring.learn.fields.trial_page import Spec, TrialPage
+from webjig.authoring.learn.lists.row_spans import spanned_cells
 from webjig.authoring.learn.markup import (
     HEADINGS,
     children_of,
@@ -46,6 +47,15 @@ def is_like(one: Element, other: Element) -> bool:
         return False
     own, theirs = ([child.tag for child in structural_children(each)] for each in (one, other))
     if one.tag == "tr":
+        own, theirs = (
+            [cell.tag for cell in spanned_cells(row) or ()] or tags
+            for row, tags in ((one, own), (other, theirs))
+        )
+        named = [
+            {name for cell in children_of(row) for name in meaningful_classes(cell)} for row in (one, other)
+        ]
+        if all(named) and named[0].isdisjoint(named[1]) and stable_classes(one) != stable_classes(other):
+            return False
         if is_header_row(one) != is_header_row(other) or abs(len(own) - len(theirs)) > (
             min(len(own), len(theirs)) > 3
         ):
@@ -152,6 +162,11 @@ def loop_over(items: Sequence[Element], model: Element, trials: Sequence[TrialPa
 
     ranked = sorted(unique.values(), key=fault)
     narrowed = [_narrowed(query, test) for query in ranked[:6] for test in _content_tests(model)]
+    if model.tag == "tr" and (last := trials[0].select(ranked[0][1])[-1:]) and last[0] not in wanted:
+        label = next(iter(last[0].stripped_strings), "")  # a row of totals, which later pages may not have
+        test = f"[not(*[1][normalize-space()={xpath_literal(label)}])]"
+        named = [(cost + 1, {"xpath": query["xpath"] + test}) for cost, query in ranked if "xpath" in query]
+        narrowed += named[:6] * (label.replace(" ", "").rstrip(":").isalpha())
     return min([ranked[0], *narrowed], key=fault)[1]
 
 
