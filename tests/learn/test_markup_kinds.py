@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from reportlab.pdfgen.canvas import Canvas
 
 NAMES = ["Copper kettle", "Oak stool", "Linen apron", "Tea towel", "Desk lamp", "Wool rug"]
 
@@ -169,3 +170,12 @@ def test_a_list_under_a_heading_may_have_more_parts_on_another_page(author):
         "eggs",
         "sugar",
     ]
+
+
+def test_a_document_gives_its_text(author):
+    canvas = Canvas("report.pdf")
+    canvas.setTitle("Harbour report")
+    canvas.drawString(70, 700, "The wall needs mending.")
+    canvas.save()
+    (record,) = author.try_template(author.learn_template("report.pdf").template, "report.pdf").records
+    assert (record["title"], record["text"]) == ("Harbour report", "The wall needs mending.")

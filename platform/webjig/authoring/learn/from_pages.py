@@ -81,11 +81,10 @@ class Learner:
         request: LearnRequest,
         fetcher: PageFetcher,
         explores: bool = True,
-        uses_api: bool = True,
         keeps_declared: bool = False,
     ) -> None:
-        """With `uses_api`, a list that a script draws is read from its JSON. `keeps_declared` is item_page_draft's."""
-        self._uses_api, self._keeps_declared = uses_api, keeps_declared
+        """For `keeps_declared`, see item_page_draft."""
+        self._keeps_declared = keeps_declared
         self._request, self._fetcher, self._targets = request, fetcher, request.targets()
         self._is_live = not any(target.saved for target in self._targets)
         self._explores = explores and self._is_live  # whether it looks for more pages like an item's
@@ -172,9 +171,7 @@ class Learner:
         if self._in_browser and self._fetcher.base.get("fetch") != "browser":
             shown_next = later or next(iter(more), None)
             keeps_fields = bool(self._request.examples)
-            if self._uses_api and (
-                found := await api_draft(self._fetcher, self.draft, first, shown_next, keeps_fields)
-            ):
+            if found := await api_draft(self._fetcher, self.draft, first, shown_next, keeps_fields):
                 (self.draft, self.pages), self._in_browser = found, False
                 return self.pages[:1]
             self._notes.append("a script shows the items, so the template uses the browser")

@@ -98,11 +98,11 @@ def list_button(trial: TrialPage, draft: Draft) -> tuple[Spec, bool] | None:
             for each in button.ancestors
         )
         if (is_more or says_next(button)) and not is_aside and (is_more or not is_link):
-            return only_match(button, trial), not is_more
+            return _only_match(button, trial), not is_more
     return None
 
 
-def only_match(element: Element, trial: TrialPage) -> Spec:
+def _only_match(element: Element, trial: TrialPage) -> Spec:
     queries = list(queries_for(element, None))
     if (
         literal := element.text.strip()

@@ -47,7 +47,7 @@ def draft_unaided(trials: Sequence[TrialPage], rows: bool | None, keeps_declared
             return Draft(loop={"jmespath": lists[0].path}, item_fields=fields, score=lists[0].score)
     elif rows is not False:
         found = main_list(trial.page)
-        if found and (rows or _is_main_content(trial, found)) and (draft := list_draft(trials, found)):
+        if found and (rows or _is_main_content(trial, found)) and (draft := _list_draft(trials, found)):
             return draft
     if rows:
         raise NotFound(
@@ -138,7 +138,7 @@ def _without_strays(items: Items) -> list[Element]:
     return [item for item, own in zip(elements, parts, strict=True) if own & usual or len(usual) < 3]
 
 
-def list_draft(trials: Sequence[TrialPage], found: DetectedList) -> Draft | None:
+def _list_draft(trials: Sequence[TrialPage], found: DetectedList) -> Draft | None:
     elements = _without_strays(found.items)
     loop = loop_over(elements, elements[len(elements) // 2], trials)
     rows: dict[
