@@ -3,6 +3,8 @@
 import random
 import re
 
+import pytest
+
 from support.crawling import links, template
 from webjig.crawl.changes.visits import Links
 from webjig.crawl.commit import recent_links
@@ -12,6 +14,7 @@ from webjig.frontier.scope import Scope
 from webjig.language.runtime.output import Output
 from webjig.language.template.compile import compile_template
 from webjig.page.page import Page
+from webjig.page.selectors import selector
 from webjig.page.urls import absolute
 
 PARTS = [
@@ -90,3 +93,17 @@ def test_plain_paths_are_resolved_as_a_browser_does():
     LinkFinder(scope, False).find(page, output)
     resolved = {absolute(href, page.url) or "" for href in hrefs}
     assert set(output.found) == {url for url in resolved if url.startswith("http://a.example:81/")}
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["//title", "//a", "//lineargradient", "a::attr(href)", "p > a.x::attr(class)", "input::attr(checked)"],
+)
+def test_queries_that_use_the_tag_index_find_what_they_find_from_the_root(query):
+    markup = (
+        "<title>a</title><p><a class='x  y' href=''>b</a><A HREF=/c>c</A><a>d</a></p><input checked>"
+        "<svg><title>e</title><linearGradient/><a href=f></a></svg><template><a href=g></a></template>"
+    )
+    page = Page("http://a.example/", markup.encode(), {"content-type": "text/html"})
+    compiled = selector("xpath" if query[0] == "/" else "css", query)
+    assert compiled.all(page) == compiled.all(page, page.tree.root)

@@ -8,6 +8,7 @@ from webjig.page.page import Page
 from webjig.page.urls import fetchable
 
 _HREFS = XPath("//a/@href | //area/@href | //frame/@src | //iframe/@src")
+_ANCHOR_HREFS = XPath("//a/@href")  # twice as fast
 _REFRESH = re.compile(
     r"""\s*(?=[\d.])(\d{0,9})[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""",
     re.IGNORECASE | re.DOTALL | re.ASCII,
@@ -24,7 +25,8 @@ def hrefs_of(page: Page, obey_nofollow: bool = False) -> list[str]:
             return []
         links = page.tree.select(':is(a, area)[href]:not([rel~="nofollow" i]), frame[src], iframe[src]')
         return [link.attr("href" if link.tag in ("a", "area") else "src") or "" for link in links]
-    hrefs: list[str] = _HREFS(page.tree)  # type: ignore[assignment]
+    has_others = any(map(page.tree.select, ("area", "frame", "iframe")))
+    hrefs: list[str] = (_HREFS if has_others else _ANCHOR_HREFS)(page.tree)  # type: ignore[assignment]
     return hrefs
 
 

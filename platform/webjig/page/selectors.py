@@ -19,6 +19,9 @@ _CURLY_QUOTE = re.compile(r"[=(,]\s*([“”„‘’])")
 _EXACT_TEXT = re.compile(r"""(?<=\[)\s*(\.|text\(\))(?=\s*=\s*["'])""")
 _FROM_THE_ITEM = "descendant-or-self::*[position() = 1]/"  # :scope, translated
 _WITH_ATTRIBUTE = re.compile(r"(.+)::attr\(([\w:-]+)\)", re.DOTALL)
+# The first CSS query indexes a page by tag name, while each XPath walks all of it. These forms can use the index.
+_ONLY_A_TAG = re.compile(r"//([a-z][a-z0-9]*)")
+_ONE_ATTRIBUTE = re.compile(r"([^,]*[^,\s>+~])::attr\(((?!src\))[a-z][a-z-]*)\)")
 _CSS_PART = re.compile(r"""(?:"[^"]*"|'[^']*'|\[[^\]]*\]|\([^)]*\)|\\.|[^\s>+~,.#:\[(])+|[.#]|:+|[\s>+~,]+""")
 
 
@@ -115,6 +118,7 @@ class XPath(Selector):
         except TypeError as error:
             raise ValueError(str(error)) from None
         self._is_absolute = xpath_syntax.is_absolute(query)
+        self._tag = only[1] if (only := _ONLY_A_TAG.fullmatch(query)) else None
         self._siblings = xpath_syntax.sibling_path(query)
 
     def all(self, page: Page, item: Any = WHOLE_PAGE) -> list[Any]:
@@ -128,6 +132,8 @@ class XPath(Selector):
         if self.query == "." and item is not WHOLE_PAGE:
             return [item]
         if not isinstance(item, Node):
+            if self._tag and page.kind == "html":
+                return [each for each in page.tree.select(self._tag) if each.tag == self._tag]
             return _evaluate(self.query, page, page.tree)
         if (found := _at_nearest_sibling(self._siblings, page, item, only_first)) is not None:
             return found
@@ -160,6 +166,8 @@ class Css(Selector):
         super().__init__(query)
         self._is_standard = _is_standard_css(query)
         self._attribute_of: tuple[str, str] | None = None
+        simple = _ONE_ATTRIBUTE.fullmatch(query)
+        self._on_whole_page = (simple[1], simple[2]) if simple and _is_standard_css(simple[1]) else None
         if not self._is_standard:
             try:
                 self._translate(xml=False)
@@ -203,8 +211,9 @@ class Css(Selector):
 
     def _matches(self, page: Page, item: Any, only_first: bool = False) -> list[Any]:
         node = item if isinstance(item, Node) else page.tree
-        if self._attribute_of:
-            values = (element.attr(self._attribute_of[1]) for element in node.select(self._attribute_of[0]))
+        is_whole_html = node is not item and page.kind == "html"
+        if parts := self._attribute_of or (is_whole_html and self._on_whole_page):
+            values = (element.attr(parts[1]) for element in node.select(parts[0]))
             return [value for value in values if value is not None]
         if (
             isinstance(item, Element)

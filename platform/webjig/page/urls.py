@@ -80,6 +80,7 @@ def _parts(origin: str) -> tuple[str, int, str]:
     return host, int(port) if port else 443 if scheme == "https" else 80, site
 
 
+@lru_cache(maxsize=512)  # the dispatcher asks several times for each page
 def host_of(url: str) -> str:
     """The name or address, whatever the port: the unit of politeness."""
     return _parts(origin_of(url))[0]

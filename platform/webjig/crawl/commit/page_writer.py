@@ -54,7 +54,7 @@ class PassContext:
     signatures: Signatures
     edits: Edits
     has_history: bool  # false in an empty database, where nothing needs to be looked up
-    recent_links: RecentLinks = field(default_factory=RecentLinks)  # of unchanged pages
+    recent_links: RecentLinks = field(default_factory=RecentLinks)
 
 
 class PageWriter:
@@ -171,7 +171,8 @@ class PageWriter:
             else:
                 evidence = PageEvidence(result.records)
             self._apply(entry, result.visit, evidence)
-            self.update.entries += entries_from(entry, result.visit.url, result.fresh)
+            links = self._context.recent_links.unreported(result.fresh, entry.depth_left)  # by any worker
+            self.update.entries += entries_from(entry, result.visit.url, links)
             self.update.problems += result.problems
             self.pages_of.update(result.templates)
 

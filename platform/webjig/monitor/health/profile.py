@@ -11,7 +11,7 @@ import msgspec
 
 from webjig.language.records.values import is_empty
 
-MOST_SAMPLED = 2000
+MOST_SAMPLED = 1000
 EXAMPLES = 3
 _TEXT_KINDS = {
     "date": re.compile(r"\d{4}-\d\d-\d\d(?:[T ].{0,25})?"),
