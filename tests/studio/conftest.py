@@ -9,6 +9,7 @@ import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 from support.crawling import WEBJIG
+from support.screens import RECORD_TOASTS
 from webjig import WebjigError
 from webjig.fetch.browser.install import find_browser
 from webjig.studio.app import create_app
@@ -57,6 +58,7 @@ def open_tab(browser):
     def open_at(studio, path=f"/?token={TOKEN}"):
         tabs.append(tab := browser.new_page(viewport={"width": 1360, "height": 820}))
         tab.set_default_timeout(60_000)
+        tab.add_init_script(RECORD_TOASTS)
         tab.on("pageerror", lambda error: faults.append(str(error)))
         tab.on(
             "requestfinished", lambda request: request.url.startswith(studio) or faults.append(request.url)

@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from support.crawling import item_pages, template
-from support.screens import answer, go, has_heading, press, sees
+from support.screens import answer, go, has_heading, is_told, press, sees
 
 
 def fill(tab, **values):
@@ -61,7 +61,7 @@ def test_secrets_and_notifications_and_messages_that_name_no_command(tab, jig, s
     tab.get_by_role("button", name="Crawl 127.0.0.1").click()
     fill(tab, shelf="top")
     answer(tab, "Crawl")
-    sees(tab, "the secret 'key' is not set: add it under Secrets")
+    is_told(tab, "the secret 'key' is not set: add it under Secrets")
     press(tab, "Add a secret")
     fill(tab, Name="key", Value="open-sesame")
     answer(tab, "Save")
@@ -76,7 +76,7 @@ def test_secrets_and_notifications_and_messages_that_name_no_command(tab, jig, s
     answer(tab, "Save")
     sees(tab, "changed in price, stock")
     press(tab, "Test notification 1")
-    sees(tab, "Sent a test message")
+    is_told(tab, "Sent a test message")
     assert "text" in json.loads(hook.log[-1].body)
     press(tab, "Remove notification 1")
     answer(tab, "Remove")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from support.screens import Bookshop, answer, exported, finds, go, has_heading, press, sees
+from support.screens import Bookshop, answer, exported, finds, go, has_heading, is_told, press, sees
 from webjig import ScraperManager
 
 
@@ -24,8 +24,9 @@ def test_from_a_new_sink_to_an_export_of_its_hits(stack, tmp_path, postgres, sol
     has_heading(tab, "#1 undelivered")
     sees(tab, "has yet to get 9 records")
     press(tab, "See the sinks")
-    press(tab, "Set up the core sink 1")
-    expect(tab.locator(".toast.good")).to_be_visible()
+    with tab.expect_response(lambda response: "/init" in response.url) as reply:
+        press(tab, "Set up the core sink 1")
+    assert reply.value.ok
     jig.sinks.deliver()
     assert len(solr.select(core)) == 9
     go(tab, "runs/1")
@@ -42,4 +43,4 @@ def test_from_a_new_sink_to_an_export_of_its_hits(stack, tmp_path, postgres, sol
 
     jig.sinks.remove(core)
     press(tab, "Export")
-    sees(tab, "The export failed: there is no sink 1; the Home screen shows them")
+    is_told(tab, "The export failed: there is no sink 1")

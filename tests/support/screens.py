@@ -8,8 +8,14 @@ from playwright.sync_api import expect
 
 from support.crawling import EMIT, extract, links, template
 from support.loopback import Reply
+from support.services import wait_until
 from support.tls import TlsSite, certificate, server_context
 
+RECORD_TOASTS = """window.toastsShown = [];
+new MutationObserver((changes) => {
+  for (const node of changes.flatMap((change) => [...change.addedNodes]))
+    if (node.matches?.(".toast")) window.toastsShown.push(node.textContent);
+}).observe(document, { childList: true, subtree: true });"""
 LANGUAGES = ("C++", "C", "C#")
 EXTRAS = [f"extra{number}" for number in range(7)]
 
@@ -39,6 +45,13 @@ def go(tab, address):
 
 def sees(place, text):
     expect(place.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+
+def is_told(tab, text):
+    """By a toast, which may have gone again before a slow machine looks."""
+    wait_until(
+        lambda: any(text in toast for toast in tab.evaluate("window.toastsShown")), f"the toast {text!r}"
+    )
 
 
 def has_heading(tab, text):

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, or_, select, union
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, or_, select, union
 
 from webjig.store.crawls.runs import Run
-from webjig.store.results.change_log import BACK, CHANGED, GONE, NEW
+from webjig.store.results.change_log import BACK, GONE, NEW
 from webjig.store.schema.monitor_tables import changes, record_pages
 from webjig.store.schema.sink_tables import outbox, refusals
 from webjig.store.schema.tables import pages, records
@@ -17,39 +17,33 @@ RecordSet = Select[Any]  # a query for the records' numbers
 
 def of_run(run: Run) -> RecordSet:
     """Those that its pages gave. Later runs overwrite `record_pages.run`, so the change log fills in."""
+    log, given = changes.c, record_pages.c
 
-    def pages_that_are(*states: str) -> Select[Any]:
-        return select(pages.c.key).where(pages.c.run == run.id, pages.c.state.in_(states))
+    # EXISTS throughout: under NOT or OR, PostgreSQL would compare every pair of a long IN list.
+    def page_is(key: ColumnElement[bytes], *states: str) -> ColumnElement[bool]:
+        return exists().where(pages.c.run == run.id, pages.c.key == key, pages.c.state.in_(states))
 
-    def logged(of_runs: ColumnElement[bool], *kinds: str) -> Select[Any]:
-        is_since_its_start = changes.c.id > run.plan.cursor
-        query = select(changes.c.record).where(is_since_its_start, of_runs, changes.c.change.in_(kinds))
-        return query.where(changes.c.record.is_not(None))
+    def later_was(number: ColumnElement[int], kind: str) -> ColumnElement[bool]:
+        return exists().where(log.record == number, log.run > run.id, log.change == kind)
 
-    given, read, later = record_pages.c, pages_that_are("done", "unchanged"), changes.c.run > run.id
     still_given = select(given.record).where(
         given.template.in_(run.templates),
         given.missing_in.is_distinct_from(run.id),
         or_(
-            (given.run == run.id) & ~_is_in(given.page, pages_that_are("failed", "skipped")),
-            ((given.run > run.id) | (given.missing_in > run.id)) & given.page.in_(read),
+            (given.run == run.id) & ~page_is(given.page, "failed", "skipped"),
+            ((given.run > run.id) | (given.missing_in > run.id)) & page_is(given.page, "done", "unchanged"),
         ),
     )
-    gone_since = select(records.c.number).where(
-        records.c.number.in_(logged(later, GONE)),
-        records.c.template.in_(run.templates),
-        records.c.page.in_(read),
+    entries = select(log.record).where(log.id > run.plan.cursor, log.record.is_not(None))
+    gone_since = entries.join(records, records.c.number == log.record).where(
+        log.run > run.id,
+        log.change == GONE,
+        log.template.in_(run.templates),
+        page_is(records.c.page, "done", "unchanged"),
     )
-    found = union(still_given, gone_since, logged(changes.c.run == run.id, NEW, CHANGED, BACK)).subquery()
-    number = found.c[0]
-    return select(number).where(
-        number.not_in(logged(later, NEW)),
-        number.not_in(logged(later, BACK)) | number.in_(logged(later, GONE)),
-    )
-
-
-def _is_in(key: ColumnElement[bytes], of_pages: Select[Any]) -> ColumnElement[bool]:
-    return of_pages.where(pages.c.key == key).exists()
+    written = entries.where(log.run == run.id, log.change != GONE)
+    number = union(still_given, gone_since, written).subquery().c[0]
+    return select(number).where(~later_was(number, NEW), ~later_was(number, BACK) | later_was(number, GONE))
 
 
 def is_on_site(site: str) -> ColumnElement[bool]:

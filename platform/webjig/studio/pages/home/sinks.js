@@ -1,7 +1,7 @@
 // Sinks: the Solr cores and queues that get the records.
 
 import { get, post, remove } from "../shared/api.js";
-import { address, count, h, labelled, option, some, table, toast } from "../shared/dom.js";
+import { address, confirmed, count, h, labelled, option, some, table, toast } from "../shared/dom.js";
 import { pager } from "../shared/paging.js";
 import { live } from "../shared/live.js";
 import { submitted } from "../shared/questions.js";
@@ -78,7 +78,13 @@ async function add() {
     templates,
     labelled("Gone records", gone),
   ];
-  return submitted("New sink", h("div.inputs", {}, inputs), "Save", () =>
-    post("sinks", { url: url.value.trim(), templates: templates.chosen(), gone: gone.value || null }),
-  );
+  async function save() {
+    const wanted = url.value.trim();
+    const isKnown = (await get("sinks")).some((own) => own.name === wanted.replace(/\/+$/, ""));
+    const text =
+      "It is a sink already. What it takes, and what it does with gone records, would be replaced.";
+    if (isKnown && !(await confirmed(`Change ${wanted}?`, text, "Change"))) return null;
+    return post("sinks", { url: wanted, templates: templates.chosen(), gone: gone.value || null });
+  }
+  return submitted("New sink", h("div.inputs", {}, inputs), "Save", save);
 }
