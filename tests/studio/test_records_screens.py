@@ -1,4 +1,4 @@
-"""The home, records and changes screens in Chromium, over an HTTPS site and each kind of database."""
+"""The home, records and changes screens in Chromium, over an HTTPS site and PostgreSQL."""
 
 import pytest
 from playwright.sync_api import expect
@@ -14,8 +14,10 @@ def shop(stack, tmp_path):
 
 
 @pytest.fixture
-def jig(stack, database_url, shop):
-    return stack.enter_context(ScraperManager(database_url, delay=0, workers=1, ca_file=shop.ca_file))
+def jig(stack, postgres, shop):
+    return stack.enter_context(
+        ScraperManager(postgres.new_database(), delay=0, workers=1, ca_file=shop.ca_file)
+    )
 
 
 def test_what_two_crawls_found(tab, jig, shop, serve):

@@ -50,6 +50,7 @@ def test_a_bad_run_says_so_and_lists_all_that_went_wrong(tab, jig, serve):
     with pytest.raises(UsageError, match="run 2 has followed it"):
         jig.runs.retry(1)
     assert jig.runs.get(1).pages["failed"] == 60
+    assert [jig.records.search(run=run).total for run in (1, 2)] == [1, 0]
 
 
 def test_a_run_keeps_its_settings_and_an_old_revision_resumes_only_when_asked(tab, jig, serve):
