@@ -20,7 +20,7 @@ export async function homeScreen(query) {
   return h(
     "div.page",
     {},
-    heading("Sites", h("a.button.primary", { href: route("author") }, "Add a site")),
+    heading("Sites", h("a.button.primary", { href: `${route("author")}?new` }, "Add a site")),
     card(null, await siteTable(() => service.choose("Schedules"))),
     card(null, service),
   );
