@@ -35,7 +35,7 @@ def changes(
     as_json: AsJson = False,
     db: Db = None,
 ) -> None:
-    """Show the records that the latest crawl found new, changed or gone, or read the change log."""
+    """Show new, changed and gone records. With --since, --after or --field, read the change log."""
     counts, by_edits, cursor = Counter[str](), 0, None
     is_log = (since, after, field) != (None, None, None)
     with open_manager(db) as manager:
@@ -73,7 +73,7 @@ def purge(
     plugins: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Delete records and their history, from the database and the sinks."""
+    """Delete records, also from the sinks. Their history is deleted too."""
     chosen: dict[str, Any] = {"template": template, "gone": gone, "query": query}
     with open_manager(db, plugins) as manager:
         if dry_run or not yes:

@@ -40,7 +40,10 @@ AllowAddresses = Annotated[
         "--allow-address", metavar="HOST[:PORT]", help="Allow requests to this non-public host or network."
     ),
 ]
-Names = Annotated[list[str] | None, typer.Argument(metavar="[SET or TEMPLATE...]", show_default=False)]
+Names = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="NAME", help="Sets or templates. By default, all.", show_default=False),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON lines.")]
 
 # Besides C0 and C1: the marks that reorder text on a terminal.

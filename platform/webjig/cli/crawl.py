@@ -32,7 +32,7 @@ def _option(metavar: str, description: str) -> Any:
     return Option(metavar=metavar, help=description, show_default=False)
 
 
-@commands.command("worker", help="Join a running crawl from another machine, through a shared database.")
+@commands.command("worker", help="Join a running crawl through a shared database.")
 @commands.command()
 def crawl(
     context: typer.Context,

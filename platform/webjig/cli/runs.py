@@ -30,7 +30,7 @@ def status(
     as_json: AsJson = False,
     db: Db = None,
 ) -> None:
-    """Show the counts of each crawl's latest run, the schedules, and each sink's backlog."""
+    """Show each crawl's latest run, the schedules and the sinks."""
     with open_manager(db) as manager:
         summaries, sinks = manager.runs.list(*names or (), earlier=earlier), manager.sinks.list()
         schedules, notifications = manager.schedules.list(), manager.notifications.list()
@@ -60,7 +60,7 @@ def status(
 
 @commands.command()
 def report(names: Names = None, as_json: AsJson = False, db: Db = None) -> None:
-    """Count the latest run's pages by host, by HTTP status and by template."""
+    """Count the latest run's pages by host, status and template."""
     with open_manager(db) as manager:
         reports = manager.runs.report(*names or ())
     for found in reports:
@@ -86,7 +86,7 @@ def report(names: Names = None, as_json: AsJson = False, db: Db = None) -> None:
 
 @commands.command()
 def why(url: str, as_json: AsJson = False, plugin: Plugins = None, db: Db = None) -> None:
-    """Show how a URL was found and what happened to it, or which rule excluded it."""
+    """Show what happened to a URL, or which rule excluded it."""
     with open_manager(db, plugin) as manager:
         for fate in manager.runs.why(url):
             if as_json:
@@ -102,7 +102,7 @@ def rejects(
     as_json: Annotated[bool, Option("--json", help="Print JSON lines, each with its whole record.")] = False,
     db: Db = None,
 ) -> None:
-    """List the records that the latest run rejected, with URL, field and reason."""
+    """List the latest run's rejected records, with the reasons."""
     rows = []
     with open_manager(db) as manager:
         for reject in manager.runs.rejects(*names or (), errors=errors):
@@ -150,7 +150,7 @@ def retry(names: Names = None, db: Db = None) -> None:
 
 @commands.command()
 def reset(names: Names = None, db: Db = None) -> None:
-    """Forget which pages were fetched, so that the next crawl fetches all again. Records are kept."""
+    """Make the next crawl download every page. Records are kept."""
     with open_manager(db) as manager:
         _tell("forgot the pages seen up to", manager.runs.reset(*names or ()))
 

@@ -40,7 +40,7 @@ def serve(
     plugin: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Open the studio, to write templates and search records in a web page, and run the schedules."""
+    """Open the studio in a web page, and run the schedules."""
     from webjig.studio.app import serve
 
     with open_manager(db, plugin, allow_origins=allow_origin or None, metrics_port=metrics_port) as manager:

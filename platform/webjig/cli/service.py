@@ -74,7 +74,7 @@ def backup(
     ],
     db: Db = None,
 ) -> None:
-    """Copy a SQLite database into one file, even while crawls write to it."""
+    """Copy a SQLite database, even during a crawl."""
     with open_manager(db, connect=False) as manager:
         written = manager.backup(file)
     say(f"wrote {written} ({written.stat().st_size / 1e6:,.1f} MB)")

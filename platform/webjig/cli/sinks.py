@@ -29,7 +29,7 @@ def deliver(
     plugins: Plugins = None,
     db: Db = None,
 ) -> None:
-    """Send pending records to the sinks, and pending events to the notifications."""
+    """Send pending records and notifications."""
     with open_manager(db, plugins) as manager:
         reports = manager.sinks.deliver(
             *sinks or (), solr=solr, activemq=activemq, everything=everything, refused=refused, wait=wait
@@ -57,7 +57,7 @@ def consume(
     ] = None,
     db: Db = None,
 ) -> None:
-    """Save a queue's records in a SQL database, one typed table for each model, until Ctrl-C."""
+    """Save a queue's records in SQL tables. It makes one typed table per model, and runs until Ctrl-C."""
     if not (url := queue or activemq) or (queue and activemq):
         raise UsageError("name one queue: webjig consume stomp://HOST:61613/queue/NAME")
     stop = stop_on_signals()

@@ -97,13 +97,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
-            raise TemplateError(f"the key {key!r} stands twice in one object; keep one")
+            raise TemplateError(f"the key {key!r} appears twice in one object; keep one")
         found[key] = value
     return found
 
 
 def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is no JSON number")
+    raise ValueError(f"{name} is not a JSON number")
 
 
 def _hint(error: json.JSONDecodeError) -> str:
