@@ -11,9 +11,7 @@ from webjig.errors import UsageError, suggestion
 
 commands = typer.Typer()
 models = typer.Typer(help="Store and list the models that records are checked against.", no_args_is_help=True)
-lookups = typer.Typer(
-    help="Store lookup tables, which map names to IDs.", no_args_is_help=True
-)
+lookups = typer.Typer(help="Store lookup tables, which map names to IDs.", no_args_is_help=True)
 commands.add_typer(models, name="model")
 commands.add_typer(lookups, name="lookup")
 
