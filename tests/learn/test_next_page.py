@@ -70,6 +70,7 @@ CASES = {
         "/?forum=2&page=2",
     ),
     "a month, by its tooltip": ("/l", '<a href="?term=2026-03" title="Next month">Next</a>', None),
+    "a calendar, by its address": ("/c", '<p class=pager><a href="?week=12">»</a>', None),
     "JSON": ("/api", json.dumps({"links": {"next": {"href": "/api?after=x"}}}), "/api?after=x"),
     "a cursor is no URL": ("/api", json.dumps({"next": "abc"}), None),
 }

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from turbohtml import Element
 
 from webjig.page.page import Page
-from webjig.page.pagination.numbers import counts_on, is_same_list, page_step
+from webjig.page.pagination.numbers import changes_period, counts_on, is_same_list, page_step
 from webjig.page.pagination.signs import other_page, signs_of
 from webjig.page.pagination.words import OTHER_THING, label_of, says_next
 from webjig.page.urls import path_of, site_of
@@ -80,6 +80,8 @@ def _best_link(page: Page) -> NextPage | None:
             continue
         step = page_step(page.url, url)
         if (step or 0) < 0 or (step is None and _names_something_else(link, signs, counts_on(page.url, url))):
+            continue
+        if step is None and "words" not in signs and changes_period(page.url, url):
             continue
         signs["address"] = _address_weight(page.url, url, step)
         signs["site"] = -3 * (site_of(url) != site_of(page.url) and step is None)

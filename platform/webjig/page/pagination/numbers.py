@@ -12,6 +12,7 @@ OFFSET_PARAMETER = re.compile(
     r"(?i)(?:.*[^a-z])?(?:offset|start|skip|from|ofs|first|limitstart|b_start:int|start_?index)\]?"
 )
 PAGE_SIZE_PARAMETER = re.compile(r"(?i).*(?:per[-_]?page|size|limit|count|rows|take)\]?")
+_PERIOD_PARAMETER = re.compile(r"(?i)(?:.*[^a-z])?(?:day|week|month|year)")
 _IN_PATH = re.compile(
     r"(?i)[/_,-](?:page|pagina|seite|strona|strana|sayfa|trang|index|pag|pg|p)[/_:=-]?(\d{1,5})(?=/|\.\w+$|$)"
 )
@@ -80,3 +81,9 @@ def only_adds_to(url: str, other: str) -> bool:
     lost = (name for name, value in own - theirs if value.isdecimal())
     is_kept = all(PAGE_PARAMETER.fullmatch(name) or OFFSET_PARAMETER.fullmatch(name) for name in lost)
     return is_kept and (_split(url)[0] == _split(other)[0] or counts_on(url, other))
+
+
+def changes_period(url: str, other: str) -> bool:
+    """Whether `other` is of another day, week, month or year, as a calendar's arrows are."""
+    own, theirs = (set(parse_qsl(each.partition("?")[2])) for each in (url, other))
+    return any(_PERIOD_PARAMETER.fullmatch(name) for name, _ in theirs - own)
