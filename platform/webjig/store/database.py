@@ -31,10 +31,10 @@ if TYPE_CHECKING:
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 SQLITE_WAIT_SECONDS = 60
-# Without the last two, a cut network would go unnoticed for hours.
-_TIMEOUTS: dict[str, Any] = {"connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
+# With these, a cut network is noticed after 30 s, and not after hours.
+_KEEPALIVE: dict[str, Any] = {"keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
 # With no client encoding, a database in SQL_ASCII gives bytes in place of text.
-_DEFAULTS = _TIMEOUTS | {"client_encoding": "utf8"}
+_DEFAULTS = _KEEPALIVE | {"connect_timeout": 10, "client_encoding": "utf8"}
 
 
 class DatabaseError(WebjigError):
