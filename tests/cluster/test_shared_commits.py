@@ -218,7 +218,7 @@ def test_a_run_is_not_done_while_a_link_is_in_the_mailbox(run):
 
 def test_a_node_that_is_given_up_in_the_middle_of_a_commit_writes_nothing(run, monkeypatch):
     lost, other = run.two_nodes_with_pages([url(0, 0), url(1, 0)])
-    (entry,), advance = lost.taken, lost.committer._advance
+    (entry,), advance = lost.taken, lost.committer._advance_own_hosts
 
     def advance_and_freeze(*arguments):
         advanced = advance(*arguments)
@@ -227,7 +227,7 @@ def test_a_node_that_is_given_up_in_the_middle_of_a_commit_writes_nothing(run, m
         assert entry.url in [each.url for each in other.taken]
         return advanced
 
-    monkeypatch.setattr(lost.committer, "_advance", advance_and_freeze)
+    monkeypatch.setattr(lost.committer, "_advance_own_hosts", advance_and_freeze)
     with pytest.raises(DatabaseError):
         lost.commit([fetched(entry, [entry.url + "1"])])
     with pytest.raises(DatabaseError, match="silent for too long"):
