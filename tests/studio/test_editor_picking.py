@@ -44,6 +44,7 @@ def test_signing_in_a_proposed_list_and_its_item_pages(postgres, studio_of, open
     editor.click("200 g")
     editor.click("matt")
     editor.has_fields("weight", "glaze")
+    expect(tab.locator("aside .notice")).to_have_count(0)
     editor.save()
     assert jig.templates.get("site-details").data()["login"] == jig.templates.get("site").data()["login"]
     jig.crawl("site")
@@ -59,7 +60,7 @@ def test_clicks_go_through_overlays_and_stretched_links_and_correct_fields(edito
     editor.start(f"{site.origin}/shop")
     editor.click("Accept all")
     expect(editor.shown.locator(".backdrop")).to_be_hidden()
-    editor.press("Clear the fields")
+    editor.press("Clear")
     for text in ("Aldo", "Brera", "$10.50", "— Ships in 2 days", "3"):
         editor.click(text)
     editor.sees("Goes on to the next page")
@@ -85,7 +86,7 @@ def test_load_more_an_overlay_and_scrolling_in_a_browser(editor, jig, serve):
     loop = {"do": "loop", "css": ".card", "steps": [extract(title={"css": "h3"}), EMIT]}
     jig.templates.add(template(f"{site.origin}/more", script=[loop], pattern="/more", links="none"))
     editor.edit_stored("items")
-    editor.click("Keep them coming", "more")
+    editor.click("Keep them coming")
     editor.sees("18 records on this page")
     editor.click("Accept all")
     expect(editor.shown.locator(".consent")).to_have_count(0)

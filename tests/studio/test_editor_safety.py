@@ -57,8 +57,11 @@ def test_typed_json_comments_and_the_focus_outlast_clicks_undo_and_saving(editor
     editor.has_fields("title", "brand", "colour")
     expect(editor.field("brand")).to_be_focused()
 
+    valid = editor.json().input_value()
+    area.fill(valid.replace('"script"', '"model": "Widget", "script"'))
+    expect(tab.locator(".fault")).to_contain_text("add it on the Templates screen")
     login = {"url": site.origin, "steps": [{"do": "open", "url": "'/'", "form": "{'password': 'hunter2'}"}]}
-    editor.json().fill(area.input_value().replace('"script"', f'"login": {json.dumps(login)}, "script"'))
+    area.fill(valid.replace('"script"', f'"login": {json.dumps(login)}, "script"'))
     editor.save()
     body = jig.templates.get("items").body
     assert "// as on the label" in body and "secret('items_password')" in body and "hunter2" not in body

@@ -28,7 +28,7 @@ def open_page(page, url):
 def test_from_a_url_to_searchable_records_by_clicking_alone(page, jig):
     with serving_demo() as origin:
         shown = open_page(page, f"{origin}/products")
-        press(page, "Clear the fields")
+        press(page, "Clear")
         for text in (GOODS[0].title, GOODS[1].title, f"${GOODS[0].price:.2f}", "Next"):
             shown.get_by_text(text, exact=True).click()
         expect(page.get_by_text("/products?page=2")).to_be_visible()
@@ -37,7 +37,7 @@ def test_from_a_url_to_searchable_records_by_clicking_alone(page, jig):
         expect(shown.locator("[data-webjig-chosen]")).to_have_count(10)
         press(page, "Open each item's own page")
         expect(page.get_by_role("button", name="Item's page")).to_have_attribute("aria-pressed", "true")
-        press(page, "Clear the fields")
+        press(page, "Clear")
         for text in (GOODS[0].sku, GOODS[0].description):
             shown.get_by_text(text, exact=True).click()
         expect(page.get_by_label("Name of the field description")).to_be_visible()

@@ -6,7 +6,7 @@ from turbohtml import Element, Text
 
 from webjig.authoring.learn.fields.selectors import queries_for, xpath_literal
 from webjig.authoring.learn.fields.trial_page import Spec, TrialPage
-from webjig.authoring.learn.markup import elements_above, names_of
+from webjig.authoring.learn.markup import contains, elements_above, names_of
 from webjig.page.page import Page
 from webjig.page.pagination import find_next_page
 from webjig.page.pagination.numbers import page_step
@@ -67,6 +67,17 @@ def pager_around(element: Element, page: Page) -> Element | None:
 def loads_more(control: Element) -> bool:
     words = f"{names_of(control)} {text_of(control)[:60]} {control.attr('value') or ''}".lower()
     return says_more(control) or bool(re.search(r"(?:load|show)[-_ ]?more", words))
+
+
+def is_button_below(control: Element, last_item: Element) -> bool:
+    """Whatever it says, a button just after a list is most likely there to load more."""
+    if control.tag != "button" or control.closest("form"):
+        return False
+    for holder in (last_item, *elements_above(last_item)[:2]):
+        later = (node for node in holder.next_siblings if isinstance(node, Element) and node.text.strip())
+        if following := next(later, None):
+            return following.text.strip() == control.text.strip() and contains(following, control)
+    return False
 
 
 def overlay_around(element: Element) -> Element | None:

@@ -18,6 +18,7 @@ from webjig.page.pagination import find_next_page
 Intent = Literal[
     "auto", "value", "list", "link", "items", "next", "details", "more", "scroll", "dismiss", "click"
 ]
+_BUTTON_HINT = "To press it instead, undo this and choose “Something to click first”."
 
 
 class Picker:
@@ -56,6 +57,8 @@ class Picker:
             return operated
         else:
             picked = fields.guess()
+            if control and control.tag == "button" and not fields.item:
+                picked.message = f"The field {picked.field} reads the button's text. {_BUTTON_HINT}"
         fields.set_key()
         return picked
 
@@ -72,6 +75,9 @@ class Picker:
             return self._load_more(control)
         if (control and controls.is_next_control(control, page)) or controls.pager_around(element, page):
             return self._navigation.next_page(element)
+        items = elements_read(loop, self._trial) if (loop := item_loop(self._body["script"])) else []
+        if control and items and controls.is_button_below(control, items[-1]):
+            return self._navigation.load_more(control)
         return None
 
     def _load_more(self, control: Element) -> Picked:

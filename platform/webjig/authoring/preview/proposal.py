@@ -25,7 +25,6 @@ class FieldProposal:
     template: dict[str, Any]  # as it was, if nothing is found
     message: str
     notes: list[str] = field(default_factory=list)
-    needs_login: bool = False
 
 
 async def propose(
@@ -34,7 +33,7 @@ async def propose(
     """`pages` are the one that is shown, then any like it. Fields that are `carried` to it are left out."""
     page, actions = pages[0].page, leading_actions(body["script"])
     if _is_login_page(pages[0]):
-        return FieldProposal(body, "This page asks for a password. Sign in to go on.", needs_login=True)
+        return FieldProposal(body, "This page asks for a password. Sign in to go on.")
     try:
         if carried:
             return _for_item_page(body, pages, carried)

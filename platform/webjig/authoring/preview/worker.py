@@ -139,6 +139,8 @@ def preview(
     numbers = {element: number for number, element in enumerate(elements_of(page.page))}
     numbered = {name: [numbers[each] for each in found if each in numbers] for name, found in matches.items()}
     trial, unreached = trial_of(template, output), why_unreached(template, asked, recording.pages[0])
+    fine = tuple(f"$.key: no step sets {name!r}" for name in carried or ())
+    trial.notes[:] = [note for note in trial.notes if not note.startswith(fine)]
     return Preview(trial, count, onward[:MOST_RECORDS], numbered, steps, needs_run, shown, unreached)
 
 

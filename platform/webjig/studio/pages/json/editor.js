@@ -2,6 +2,7 @@
 
 import { completionAt } from "./completion.js";
 import { fill, h } from "../shared/dom.js";
+import { reworded } from "../shared/wording.js";
 import { lineOf } from "./json.js";
 
 export function jsonEditor(label, schema, onChange) {
@@ -80,7 +81,10 @@ export function jsonEditor(label, schema, onChange) {
     setError(message) {
       wrongLine = message ? lineOf(area.value, message) : 0;
       area.ariaInvalid = String(Boolean(message));
-      fill(fault, message && [h("b", {}, `Line ${wrongLine}  `), message.replace(/^line \d+, /, "")]);
+      fill(
+        fault,
+        message && [h("b", {}, `Line ${wrongLine}  `), reworded(message).replace(/^line \d+, /, "")],
+      );
       drawLines();
     },
   });

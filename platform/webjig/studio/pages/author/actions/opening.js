@@ -86,7 +86,11 @@ async function storedDetails(list) {
   const { name, sets = [] } = list.body;
   const fellows = (await get("templates")).filter((own) => own.sets.some((set) => sets.includes(set)));
   const stored = await Promise.all(fellows.map((own) => get(["templates", own.name])));
-  const drafts = stored.map((own) => Object.assign(new Draft(own.body, own, list), { inherited: list.body }));
+  const drafts = stored.map((own) =>
+    Object.assign(new Draft(own.body, own, list), {
+      inherited: { ...list.body, login: undefined, auth: undefined },
+    }),
+  );
   const seedless = drafts.filter((draft) => !draft.seeds.length && draft.stored.name !== name);
   const isOnly = seedless.length === 1 && drafts.length === 2;
   return isOnly ? seedless[0] : seedless.find((draft) => draft.stored.name === `${name}-details`);

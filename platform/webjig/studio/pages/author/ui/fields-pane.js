@@ -14,7 +14,7 @@ const HOW_TO = [
   "Click the link to the next page, or “load more”.",
   "Save and crawl.",
 ];
-const CUT_SHORT = "This preview stops after the first few batches. A crawl goes on to the end.";
+const CUT_SHORT = "A preview loads at most five more batches. A crawl goes on to the end.";
 
 function described(step) {
   const target = step.css ?? step.xpath ?? "";
@@ -78,7 +78,7 @@ export function fieldsPane(workspace, handlers) {
   const proposal = button("Propose fields", () =>
     workspace.run(null, (task) => propose(workspace, task, workspace.draft)),
   );
-  const clearing = button("Clear the fields", () => clearFields(workspace));
+  const clearing = button("Clear", () => clearFields(workspace));
   const buttons = h("div.row.pad", {}, details, proposal, clearing);
   return Object.assign(h("div", {}, problems, actions, fields, howTo, buttons, records), {
     draw() {

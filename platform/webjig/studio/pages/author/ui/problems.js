@@ -20,10 +20,10 @@ function some(kind, texts) {
     texts.slice(0, MOST_SHOWN).map((text) => notice(kind, text)),
     more > 0 &&
       h(
-        "details.pad",
+        "details",
         {},
-        h("summary", {}, `${more} more`),
-        texts.slice(MOST_SHOWN).map((text) => h("p.lines", {}, text)),
+        h("summary.pad", {}, `${more} more`),
+        texts.slice(MOST_SHOWN).map((text) => notice(kind, text)),
       ),
   ];
 }
