@@ -69,3 +69,6 @@ def test_a_renamed_template_keeps_all_that_refers_to_it(database_url, stack, ser
     assert (jig.schedules.list()[0].names, len(jig.templates.samples("wares"))) == (("wares",), 1)
     assert "wares" in jig.notifications.list()[0].templates
     assert [(r["_template"], r.get("_gone_at")) for r in jig.records.iterate()] == [("wares", None)] * 2
+    site.pages = item_pages(1)
+    jig.crawl("wares")
+    assert sorted((r["title"], "_gone_at" in r) for r in jig.records.iterate()) == [("0", False), ("1", True)]

@@ -74,9 +74,9 @@ def is_button_below(control: Element, last_item: Element) -> bool:
     if control.tag != "button" or control.closest("form"):
         return False
     for holder in (last_item, *elements_above(last_item)[:2]):
-        later = (node for node in holder.next_siblings if isinstance(node, Element) and node.text.strip())
+        later = (node for node in holder.next_siblings if isinstance(node, Element) and text_of(node))
         if following := next(later, None):
-            return following.text.strip() == control.text.strip() and contains(following, control)
+            return text_of(following) == text_of(control) and contains(following, control)
     return False
 
 

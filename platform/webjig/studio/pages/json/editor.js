@@ -34,7 +34,7 @@ export function jsonEditor(label, schema, onChange) {
         "li",
         { role: "option", "aria-selected": String(n === chosen), onmousedown: (event) => take(event, n) },
         h("b", {}, word),
-        help?.split("\n")[0],
+        help && reworded(help.split("\n")[0]),
       );
     fill(list, completion?.offers.map(item));
     const line = area.value.slice(0, area.selectionStart).split("\n").length;

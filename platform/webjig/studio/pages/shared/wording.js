@@ -7,6 +7,7 @@ const REWORDINGS = [
   [/pass --allow-address (\S+)/g, "add $1 to the server's setting allow_addresses"],
   [/store one with `webjig template add FILE`/g, "make one on the Author screen"],
   [/store it with `webjig model add`, or name its plug-in with --plugin/g, "add it on the Templates screen"],
+  [/store it with `webjig lookup add`/g, "it is not among the stored lookup tables"],
   [/see `webjig template list`/g, "see the Templates screen"],
   [/see `webjig status`(, or join it with `webjig worker`)?/g, "see the Runs screen"],
   [/`webjig crawl` takes up/g, "Crawl takes up"],

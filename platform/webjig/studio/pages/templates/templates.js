@@ -1,10 +1,19 @@
 // The lists of templates, sets and models.
 
+import { carriesOn } from "../author/state/template-edits.js";
+import { parsed } from "../json/json.js";
 import { startCrawl } from "../runs/runs.js";
 import { get } from "../shared/api.js";
 import { badge, button, card, empty, h, heading, link, notice, route, table } from "../shared/dom.js";
 import { redraw, removedCard } from "./restoring.js";
 import { setsCard } from "./sets.js";
+
+// A list and the template of its items' pages give records only together.
+async function crawl({ name, sets }) {
+  const body = parsed((await get(["templates", name])).body) ?? {};
+  const needsSet = sets.length > 0 && (carriesOn(body) || !body.seeds?.length);
+  await startCrawl({ names: [needsSet ? sets[0] : name] });
+}
 
 export async function templatesScreen() {
   const lists = ["templates", "removed-templates", "sets", "models"].map((name) => get(name));
@@ -19,7 +28,7 @@ export async function templatesScreen() {
       "div.row.end",
       {},
       h("a.button", { href: route("author", own.name) }, "Edit"),
-      button("Crawl", () => startCrawl({ names: [own.name] })),
+      button("Crawl", () => crawl(own)),
     ),
   ];
   const modelRow = (model) => [

@@ -41,7 +41,6 @@ export function clearFields(workspace) {
       if (!draft.list) Object.assign(body, { key: undefined, volatile: undefined });
     });
     Object.assign(workspace, { message: "", notes: [] });
-    if (!draft.list) workspace.drafts = [draft];
   });
 }
 

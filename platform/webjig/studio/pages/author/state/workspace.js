@@ -4,6 +4,7 @@ import { post } from "../../shared/api.js";
 import { parsed } from "../../json/json.js";
 import { History } from "./history.js";
 import { Task } from "./task.js";
+import { carriesOn } from "./template-edits.js";
 
 // What an item's page needs to be crawled with its list, and as the same user.
 const INHERITED_KEYS = ["login", "auth", "headers", "sets"];
@@ -38,7 +39,9 @@ export class Workspace {
       const before = this.#snapshot();
       this.failure = null;
       try {
+        const carried = this.#listCarriesOn();
         await work(task);
+        if (carried && !this.#listCarriesOn()) this.drafts = [(this.draft = this.drafts[0])];
         await this.inherit();
       } finally {
         if (before.draft && this.#differsFrom(before)) this.#remember(before);
@@ -132,6 +135,11 @@ export class Workspace {
       this.onchange();
     };
     return (this.#queue = this.#queue.then(attempt, attempt));
+  }
+
+  // Once it stops doing so, the draft for its items' pages has no use.
+  #listCarriesOn() {
+    return this.drafts.length > 1 && carriesOn(this.drafts[0].body);
   }
 
   #remember(snapshot) {
