@@ -6,6 +6,7 @@ import json
 import os
 import random
 import resource
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +29,7 @@ from support.crawling import EMIT, WEBJIG, children_of, extract
 from support.loopback import Site
 from support.services import Postgres, wait_until
 from webjig import ScraperManager
+from webjig.store.database import SQLITE_WAIT_SECONDS
 
 FIELDS = extract(sku={"css": "i"}, price={"css": "b", "then": "int(value)"})
 ROWS = [{"do": "loop", "css": "li", "steps": [FIELDS, EMIT]}]
@@ -186,6 +188,10 @@ def measure(
                 server = start()
             if number == round(1.6 * tenth) and postgres:
                 postgres.restart()
+            elif number == round(1.6 * tenth):
+                with closing(sqlite3.connect(folder / "webjig.db", timeout=60)) as blocker:
+                    blocker.execute("BEGIN IMMEDIATE")
+                    time.sleep(SQLITE_WAIT_SECONDS + 10)
             is_bad_time = 4 * tenth <= number < 7 * tenth
             web.hung = set(troubled[::2] if is_bad_time else ())
             web.down = set(troubled[1::2] if is_bad_time and number % 6 < 3 else ())
@@ -245,7 +251,9 @@ if __name__ == "__main__":
     parser.add_argument("--hosts", type=int, default=200, dest="host_count")
     parser.add_argument("--templates", type=int, default=500)
     parser.add_argument(
-        "--sqlite", action="store_true", help="instead of PostgreSQL, so with no restart of it"
+        "--sqlite",
+        action="store_true",
+        help="instead of PostgreSQL; it is locked for 70 s in place of a restart",
     )
     for what, result in measure(**vars(parser.parse_args())):
         print(f"| {what} | {result} |", flush=True)
