@@ -39,7 +39,7 @@ export function columnChooser({ key, columns }, fields) {
       boxes.map((box, n) => labelled(offered[n], box)),
     );
     const all = button("Choose all", () => boxes.forEach((box) => (box.checked = true)));
-    const chosen = await submitted("Columns", [choices, all], "Show", () => {
+    const chosen = await submitted("Columns", [choices, h("div", {}, all)], "Show", () => {
       if (!boxes.some((box) => box.checked)) throw new Error("Choose at least one.");
       return offered.filter((_, n) => boxes[n].checked);
     });

@@ -21,7 +21,6 @@ import { namesSelect, paramsText, settingsInputs } from "./inputs.js";
 import { startCrawl } from "./starting.js";
 import { why } from "./why.js";
 
-export { startCrawl };
 const PAGE = 25;
 
 export async function runsScreen() {

@@ -1,6 +1,6 @@
 // The list of sets, and the form that makes or changes one.
 
-import { startCrawl } from "../runs/runs.js";
+import { startCrawl } from "../runs/starting.js";
 import { get, put } from "../shared/api.js";
 import { button, card, confirmed, form, h, labelled, table, toast } from "../shared/dom.js";
 

@@ -1,6 +1,6 @@
 // Storing the drafts, and what may follow: a crawl, or a sample.
 
-import { startCrawl } from "../../runs/runs.js";
+import { startCrawl } from "../../runs/starting.js";
 import { get, post, put, store } from "../../shared/api.js";
 import { confirmed, toast } from "../../shared/dom.js";
 import { chosen } from "../../shared/questions.js";
