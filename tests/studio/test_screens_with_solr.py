@@ -1,11 +1,13 @@
 """The studio in Chromium with PostgreSQL, an HTTPS site and a real Solr."""
 
+import pytest
 from playwright.sync_api import expect
 
 from support.screens import Bookshop, answer, exported, finds, go, has_heading, is_told, press, sees
 from webjig import ScraperManager
 
 
+@pytest.mark.timeout(600)  # it may be the test that waits for Solr and PostgreSQL to start
 def test_from_a_new_sink_to_an_export_of_its_hits(stack, tmp_path, postgres, solr, studio_of, open_tab):
     shop, core = Bookshop(stack, tmp_path, books=9), solr.new_core()
     jig = stack.enter_context(
