@@ -11,7 +11,9 @@ def copy_database(source: Path, empty_file: Path) -> None:
     """Copies one consistent state, while writers go on, into a single file, and checks the copy."""
     try:
         with (
-            closing(sqlite3.connect(f"{source.as_uri()}?mode=rw", SQLITE_WAIT_SECONDS, uri=True)) as live,
+            closing(
+                sqlite3.connect(f"{source.as_uri()}?mode=rw", timeout=SQLITE_WAIT_SECONDS, uri=True)
+            ) as live,
             closing(sqlite3.connect(empty_file)) as copy,
         ):
             live.execute("SELECT version_num FROM alembic_version").fetchall()  # an empty file is no database
