@@ -18,7 +18,7 @@ _QUOTED = re.compile(r'"[^"]*"')
 def read_rows(path: str | PathLike[str]) -> Iterator[tuple[int, list[str]]]:
     """Each row that is neither empty nor a comment, with its line number. Cells are trimmed."""
     text = _UNSEEN.sub("", read_text(path))
-    named = re.match(r'"?sep=(.)"?\n', text)
+    named = re.match(r'"?sep=([^"\r\n])"?\n', text)
     delimiter = named[1] if named else _delimiter(text)
     if delimiter is None:
         rows: Iterator[list[str]] = ([line.strip().strip('"')] for line in io.StringIO(text))

@@ -12,7 +12,7 @@ from webjig.errors import LimitError, StepError
 
 Value = str | int | float | bool
 _SEPARATORS = "\t;,|"  # where two fit equally well, the earlier is less likely to be part of a value
-_NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\r?\n')  # as Excel understands it
+_NAMED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])"?\r?\n')  # as Excel understands it
 _SAMPLE_ROWS = 200
 
 
