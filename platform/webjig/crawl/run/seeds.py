@@ -40,7 +40,7 @@ class SeedGroup:
     seed: Seed | None = None
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=64)
 def _seed_names(template: Template) -> frozenset[str]:
     return frozenset(seed_name(template, seed) for seed in template.seeds)
 

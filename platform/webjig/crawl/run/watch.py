@@ -6,6 +6,7 @@ import math
 import time
 from dataclasses import replace
 
+from webjig.crawl.garbage import GarbageCollector
 from webjig.crawl.reports.summary import Summary
 from webjig.crawl.run.backend import WORKERS_LOCK
 from webjig.crawl.run.due_and_retry_times import due_times
@@ -23,6 +24,7 @@ RETRY_SECONDS = 10  # after a pass or the preparation has failed
 IDLE_SECONDS = 30  # if no pass is due for so long, the workers end
 MOST_BROWSER_PASSES = 4  # each has a Chromium of its own
 MOST_JOINABLE_SITES = 4  # with more, passes are open to other nodes only while a worker is waiting
+_garbage = GarbageCollector()  # one for the process, since a schedule's crawls come and go
 
 
 class WatchRunner(Runner):
@@ -165,6 +167,7 @@ class WatchRunner(Runner):
         stopped_by = None
         for site, task in [(site, task) for site, task in self._active.items() if task.done()]:
             del self._active[site]
+            _garbage.note_ended_run()
             try:
                 self._last = task.result()
             except WebjigError as error:

@@ -13,6 +13,7 @@ import msgspec
 import uvloop
 
 from webjig.child_processes import end_with_parent
+from webjig.crawl.garbage import GarbageCollector
 from webjig.crawl.ipc.messages import (
     Channel,
     Cookies,
@@ -50,6 +51,7 @@ class Worker:
         self._throttles: dict[int, WorkerThrottle] = {}
         self._running: dict[asyncio.Task[None], WorkerContext] = {}
         self._closing: set[asyncio.Task[None]] = set()
+        self._garbage = GarbageCollector()
 
     async def serve(self, connection: socket.socket) -> None:
         closed = asyncio.Event()
@@ -104,6 +106,7 @@ class Worker:
                 task.cancel()
         self._closing.add(closing := asyncio.create_task(worker.close()))
         closing.add_done_callback(self._closing.discard)
+        self._garbage.note_ended_run()
 
     def _on_permit_reply(self, reply: PermitReply, worker: WorkerContext) -> None:
         throttle = self._throttles.get(reply.task)
@@ -132,7 +135,7 @@ class Worker:
             del self._throttles[task.task]
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=1)
 def _load(encoded: bytes) -> tuple[WorkerConfig, Settings, Scope, Session]:
     """Cached, since the runs of a crawl's sites all have the same templates."""
     config = msgspec.json.decode(encoded, type=WorkerConfig)

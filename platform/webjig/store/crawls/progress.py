@@ -1,9 +1,10 @@
 """Samples of a run's progress."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
+from webjig.store.bulk import execute
 from webjig.store.schema.tables import run_progress
 
 
@@ -15,7 +16,8 @@ class ProgressSample:
 
 
 def save_sample(connection: Connection, run: int, sample: ProgressSample) -> None:
-    connection.execute(run_progress.insert(), {"run": run, **asdict(sample)})
+    statement = "INSERT INTO run_progress (run, at, pages, queued) VALUES (?, ?, ?, ?)"
+    execute(connection, statement, run, sample.at, sample.pages, sample.queued)
 
 
 def samples_of(connection: Connection, run: int) -> list[ProgressSample]:
