@@ -28,7 +28,7 @@ PROGRAM = """
 import json, sys
 from webjig import ScraperManager
 from webjig.studio.context import Studio
-from webjig.studio.routes.authoring import Draft, ViewRequest, open_view, preview
+from webjig.studio.routes.authoring import DraftRequest, ViewRequest, open_view, preview
 
 url, body = sys.argv[1], json.loads(sys.argv[2])
 with ScraperManager(delay=0, workers=1, plugins=["mine.py"]) as jig:
@@ -39,7 +39,7 @@ with ScraperManager(delay=0, workers=1, plugins=["mine.py"]) as jig:
     found["sample"] = jig.templates.samples("items")[0].records
     studio = Studio(jig)
     view = open_view(studio, ViewRequest(url=url, template=body))
-    found["studio"] = preview(studio, view.id, Draft(template=body)).trial.records
+    found["studio"] = preview(studio, view.id, DraftRequest(template=body)).trial.records
     jig.templates.add(body | {"script": [{"do": "extract", "fields": {"title": "//h2"}}, {"do": "emit"}]}, accept=True)
     found["replay"] = []
     jig.replay(on_change=lambda change: found["replay"].append(change.record))

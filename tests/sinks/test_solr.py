@@ -183,6 +183,7 @@ def test_solrcloud(store, awkward):
         url = f"{server.base}/spread"
         assert store.sinks.init_solr(url, shards=2)[0] == "created the collection spread"
         assert store.sinks.init_solr(url) == []
+        wait_until(lambda: not store.deliver(url).backlog, "a new cloud's slow first answer", 240)
         assert_all_come_back_whole(store, url)
         declare(url, place="location")
         store.save({key: {"price": 1} for key in awkward} | {f"x{n}": {"place": "nowhere"} for n in range(4)})

@@ -71,7 +71,7 @@ def _phrases_in(text: bytes) -> bytes:
     )
 
 
-def says_not_found(page: Page, headings: bytes) -> bool:
+def says_not_found(page: Page, headings: bytes | None = None) -> bool:
     return bool(_NOT_FOUND.search(_prominent_text(page, headings)))
 
 
