@@ -9,7 +9,7 @@ import requests
 from support.crawling import json_lines, start_webjig, template, webjig
 from support.services import wait_until
 from webjig import ScraperManager, UsageError
-from webjig.manager import scheduler
+from webjig.manager.service import scheduler
 from webjig.monitor.cron_and_intervals import next_due
 from webjig.store.definitions.schedules import ScheduleDefinition
 

@@ -33,6 +33,9 @@ def test_choosing_records(each_store, monkeypatch):
         versions(each_store, since="2024-03-01T08:00:01+08:00") == versions(each_store, since="2d") == "gone1"
     )
     assert versions(each_store, since=datetime(2024, 3, 1, tzinfo=UTC), current=True) == "a3 new1"
+    for history in (False, True):  # a query only narrows the choice
+        each_store.records.export(found := io.StringIO(), query="*:*", since="2d", history=history)
+        assert json.loads(found.getvalue())["_id"] == "gone"
 
 
 def test_json_keeps_records_whole(each_store, awkward, tmp_path):

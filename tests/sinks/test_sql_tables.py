@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import create_engine, inspect
 
 from webjig.errors import WebjigError
-from webjig.manager import export_targets
+from webjig.manager.results import export_targets
 from webjig.sinks.sql import table
 
 

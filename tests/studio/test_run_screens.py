@@ -11,6 +11,7 @@ from support.crawling import EMIT, children_of, extract, is_alive, links, templa
 from support.loopback import Reply
 from support.screens import answer, go, has_heading, press, sees
 from webjig import UsageError
+from webjig.manager.studio_backend.core import StudioBackend
 
 
 def agents(site):
@@ -42,7 +43,9 @@ def test_a_bad_run_says_so_and_lists_all_that_went_wrong(tab, jig, serve):
     press(tab, "Next")
     expect(tab.get_by_role("cell", name="note Nameless")).to_have_count(2)
 
-    assert [(site.outcome, site.last_success) for site in jig.overview.sites()] == [("mostly failed", None)]
+    assert [(site.outcome, site.last_success) for site in StudioBackend(jig).sites()] == [
+        ("mostly failed", None)
+    ]
 
     jig.crawl(max_pages=1)
     go(tab, "runs/1")
@@ -97,7 +100,8 @@ def test_a_run_keeps_its_settings_and_an_old_revision_resumes_only_when_asked(ta
     press(tab, "Retry the failed pages")
     has_heading(tab, "#2 finished")
     assert agents(site) == {"careful/1"}
-    assert jig.runs.arguments(2) == jig.runs.arguments(1)
+    first, second = map(StudioBackend(jig).run, (1, 2))
+    assert (second.names, second.params, second.settings) == (first.names, first.params, first.settings)
 
 
 def test_a_crawl_is_never_faster_than_the_last_of_any_of_its_templates(jig, serve):
@@ -105,5 +109,5 @@ def test_a_crawl_is_never_faster_than_the_last_of_any_of_its_templates(jig, serv
     jig.templates.add(template(site.origin, name="slow"), template(site.origin, name="quick"))
     jig.crawl("slow", delay=0.2, per_host=1)
     jig.crawl("quick", per_host=8)
-    settings = {names: jig.overview.next_crawl(*names).settings for names in ((), ("quick",))}
+    settings = {names: StudioBackend(jig).next_crawl(*names).settings for names in ((), ("quick",))}
     assert [(own["delay"], own["per_host"]) for own in settings.values()] == [(0.2, 1), (0, 8)]

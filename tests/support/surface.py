@@ -6,13 +6,14 @@ import tempfile
 import typer
 
 import webjig
-from webjig import ScraperManager, plugin
+from webjig import ScraperManager, plugin, sinks
 from webjig.authoring.reference.json_schema import template_schema
 from webjig.cli.main import app
 from webjig.crawl.settings import Settings
 from webjig.language.plugins.function import FUNCTIONS
 from webjig.language.plugins.registry import is_built_in
 from webjig.studio.app import create_app
+from webjig.studio.context import INTERNAL
 
 
 def public_surface():
@@ -23,8 +24,11 @@ def public_surface():
         }
         lines = {line for name, owner in owners.items() for line in _methods(f"ScraperManager{name}", owner)}
         routes = create_app(manager).openapi()["paths"]
-    lines |= {f"{module.__name__}.{name}" for module in (webjig, plugin) for name in module.__all__}
-    lines |= {f"{method.upper()} {path}" for path, methods in routes.items() for method in methods}
+    lines |= {f"{module.__name__}.{name}" for module in (webjig, plugin, sinks) for name in module.__all__}
+    for path, methods in routes.items():
+        lines |= {
+            f"{method.upper()} {path}" for method, own in methods.items() if INTERNAL not in own["tags"]
+        }
     lines |= {f"setting {name}" for name in Settings.model_fields}
     lines |= {f"function {name}" for name in FUNCTIONS.all() if is_built_in(FUNCTIONS.modules[name])}
     return lines | set(_commands("webjig", typer.main.get_command(app))) | set(_keys(template_schema()))

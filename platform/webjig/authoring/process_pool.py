@@ -12,12 +12,12 @@ from contextlib import suppress
 from queue import LifoQueue
 from typing import Any, TypeVar
 
+from webjig.child_processes import python_command
 from webjig.errors import TemplateError, UsageError, WebjigError
 from webjig.language.plugins.registry import load_plugins
 
 T = TypeVar("T")
 _MOST_TICKETS = 1000
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from webjig.authoring.process_pool import serve; serve()"
 
 
 class _Watchdog(threading.Thread):
@@ -62,7 +62,7 @@ class PooledProcess:
     ) -> T:
         """Setting `cancelled` kills the process."""
         if self._process is None:
-            command, pipe = [sys.executable, "-c", _PROGRAM, *sys.path], subprocess.PIPE
+            command, pipe = python_command(__name__), subprocess.PIPE
             self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
         process = self._process
         assert process.stdin and process.stdout
@@ -101,18 +101,18 @@ class ProcessPool:
         self._free: LifoQueue[PooledProcess] = LifoQueue()  # so that no more processes start than are needed
         self._tickets: dict[str, threading.Event] = {}
         self._lock = threading.Lock()
-        for aside in self._all:
-            self._free.put(aside)
+        for process in self._all:
+            self._free.put(process)
 
     def call(
         self, seconds: float, function: Callable[..., T], *arguments: Any, ticket: str | None = None
     ) -> T:
         """`ticket` is a name of the caller's choice, by which the call can be cancelled."""
-        cancelled, aside = self._cancellation(ticket) if ticket else None, self._free.get()
+        cancelled, process = self._cancellation(ticket) if ticket else None, self._free.get()
         try:
-            return aside.call(seconds, function, *arguments, cancelled=cancelled)
+            return process.call(seconds, function, *arguments, cancelled=cancelled)
         finally:
-            self._free.put(aside)
+            self._free.put(process)
 
     def cancel(self, ticket: str) -> None:
         """It may come before the call does."""
@@ -125,8 +125,8 @@ class ProcessPool:
             return self._tickets.setdefault(ticket, threading.Event())
 
     def close(self) -> None:
-        for aside in self._all:
-            aside.close()
+        for process in self._all:
+            process.close()
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
@@ -135,8 +135,8 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
             os.killpg(process.pid, signal.SIGKILL)
 
 
-def serve() -> None:
-    """Ends when its input does."""
+def main() -> None:
+    """The child process. It ends when its input does."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a plug-in's print must not get into the answers
     with suppress(EOFError, BrokenPipeError):

@@ -14,7 +14,7 @@ from webjig.cli.records import CELL_LENGTH, TABLE_ROWS, cell_text
 from webjig.errors import UsageError
 
 if TYPE_CHECKING:
-    from webjig.manager.purge import Purged
+    from webjig.manager.results.purge import Purged
     from webjig.store.results.changes import Change
 
 commands = typer.Typer()

@@ -5,8 +5,9 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -91,6 +92,17 @@ def say(text: str) -> None:
 
 def print_json(value: Any, indent: int | None = None) -> None:
     print(printable(json.dumps(value, ensure_ascii=False, indent=indent)))
+
+
+def print_listing(listed: Sequence[Any], as_json: bool, show: Callable[[Any], None], kind: str) -> None:
+    """Dataclasses, as JSON lines or through `show`."""
+    if as_json:
+        for each in listed:
+            print_json(asdict(each))
+    elif listed:
+        show(listed)
+    else:
+        say(f"there is no {kind} yet")
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -14,20 +14,19 @@ from webjig.cli import (
     changes,
     crawl,
     demo,
-    notify,
     records,
     runs,
-    schedules,
     scrape,
     serve,
-    service,
     sinks,
     templates,
     upkeep,
 )
 from webjig.cli.common import say
+from webjig.cli.service import backup, notify, schedules, secrets, sync
 from webjig.errors import UsageError, WebjigError, without_passwords
 
+templates.group.add_typer(sync.commands)
 templates.group.add_typer(authoring.commands)
 app = typer.Typer(
     help="Scrape sites with JSON templates. Try `webjig demo`.",
@@ -39,7 +38,7 @@ app = typer.Typer(
 )
 for module in (
     *(demo, scrape, serve, templates, catalog, crawl, runs, upkeep, records, changes, sinks),
-    *(schedules, notify, service),
+    *(schedules, notify, secrets, backup),
 ):
     app.add_typer(module.commands)
 

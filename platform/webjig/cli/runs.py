@@ -17,8 +17,8 @@ from webjig.cli.common import (
     printable,
     say,
 )
-from webjig.cli.notify import print_notifications
-from webjig.cli.schedules import print_schedules
+from webjig.cli.service.notify import print_notifications
+from webjig.cli.service.schedules import print_schedules
 
 commands = typer.Typer()
 
@@ -88,11 +88,11 @@ def report(names: Names = None, as_json: AsJson = False, db: Db = None) -> None:
 def why(url: str, as_json: AsJson = False, plugin: Plugins = None, db: Db = None) -> None:
     """Show what happened to a URL, or which rule excluded it."""
     with open_manager(db, plugin) as manager:
-        for fate in manager.runs.why(url):
+        for found in manager.runs.why(url):
             if as_json:
-                print_json(asdict(fate))
+                print_json(asdict(found))
             else:
-                print(printable(str(fate)))
+                print(printable(str(found)))
 
 
 @commands.command()

@@ -10,7 +10,7 @@ from webjig.errors import ConflictError, TemplateError, UsageError, suggestion
 from webjig.language.parsing.json_comments import with_comments_of
 from webjig.language.parsing.lookup_files import read_pairs
 from webjig.language.records.models import MODELS, ModelType
-from webjig.manager.carry_over import latest_bodies
+from webjig.manager.editing.carry_over import latest_bodies
 from webjig.manager.sources import Source, objects_in, parse_object
 from webjig.store.database import Database, lock_until_commit
 from webjig.store.definitions import templates

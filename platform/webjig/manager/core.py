@@ -1,22 +1,19 @@
-"""ScraperManager. Its parts are imported as they are used, since most commands need few of them."""
+"""ScraperManager: crawling and authoring. Its parts, such as `templates` and `records`, are in base.py."""
 
 import os
-import threading
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from webjig.crawl.run.spec import CrawlSpec
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, WebjigError
 from webjig.language.plugins.registry import load_plugins
-from webjig.language.records.models import Catalog
 from webjig.language.runtime.secrets import use_folder
-from webjig.language.template.compiled import Template
 from webjig.language.template.lint import warnings_of
-from webjig.manager.secrets import Secrets, secrets_folder
-from webjig.manager.sources import Source, compile_all, is_json, objects_in
+from webjig.manager.base import ManagerBase
+from webjig.manager.service.secrets import secrets_folder
+from webjig.manager.sources import Source, objects_in
 from webjig.sinks.network import use_network
 
 if TYPE_CHECKING:
@@ -26,130 +23,17 @@ if TYPE_CHECKING:
     from webjig.authoring.trial.try_template import Trial
     from webjig.crawl.reports.summary import Summary
     from webjig.crawl.run.control import Progress
-    from webjig.manager.archive import Archive
-    from webjig.manager.catalog import Lookups, Models
     from webjig.manager.handle import CrawlHandle
-    from webjig.manager.health import Health
-    from webjig.manager.notifications import Notifications
-    from webjig.manager.overview.core import Overview
-    from webjig.manager.records import Records
-    from webjig.manager.runs import Runs
-    from webjig.manager.schedules import Schedules
     from webjig.manager.scrape import Scraped
-    from webjig.manager.sinks import Sinks
-    from webjig.manager.templates import Templates
-    from webjig.store.database import Database
     from webjig.store.results.changes import Change
 
 
-class ScraperManager:
+class ScraperManager(ManagerBase):
     """Templates, crawls and records in one database: a SQLAlchemy URL or a file.
 
     `settings` are those of webjig.toml, and overrule it. With `connect=False` the database is
     opened, and if need be created, only when something needs it.
     """
-
-    def __init__(
-        self, db: str | os.PathLike[str] | None = None, *, connect: bool = True, **settings: Any
-    ) -> None:
-        self._given = {"db": db, **settings}
-        self._settings = Settings.load(self._given)
-        self._opened: Database | None = None
-        self._opening = threading.Lock()
-        load_plugins(self._settings.plugins)
-        use_network(self._settings.network)
-        self.secrets = Secrets(secrets_folder(self._settings))
-        use_folder(self.secrets.folder)
-        if connect:
-            self._database()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        if self._opened:
-            self._opened.close()
-
-    def _database(self) -> "Database":
-        from webjig.store.database import Database
-
-        with self._opening:
-            self._opened = self._opened or Database(self._settings.db)
-        return self._opened
-
-    @cached_property
-    def templates(self) -> "Templates":
-        from webjig.manager.templates import Templates
-
-        return Templates(self._database())
-
-    @cached_property
-    def models(self) -> "Models":
-        from webjig.manager.catalog import Models
-
-        return Models(self._database())
-
-    @cached_property
-    def lookups(self) -> "Lookups":
-        from webjig.manager.catalog import Lookups
-
-        return Lookups(self._database())
-
-    @cached_property
-    def runs(self) -> "Runs":
-        from webjig.manager.runs import Runs
-
-        return Runs(self._database())
-
-    @cached_property
-    def records(self) -> "Records":
-        from webjig.manager.records import Records
-
-        return Records(self._database(), self._settings.stem)
-
-    @cached_property
-    def health(self) -> "Health":
-        from webjig.manager.health import Health
-
-        return Health(self._database())
-
-    @cached_property
-    def sinks(self) -> "Sinks":
-        from webjig.manager.sinks import Sinks
-
-        return Sinks(self._database())
-
-    @cached_property
-    def notifications(self) -> "Notifications":
-        from webjig.manager.notifications import Notifications
-
-        return Notifications(self._database())
-
-    @cached_property
-    def schedules(self) -> "Schedules":
-        from webjig.manager.schedules import Schedules
-
-        return Schedules(self._database(), self._given)
-
-    @cached_property
-    def overview(self) -> "Overview":
-        from webjig.manager.overview.core import Overview
-
-        return Overview(self._database(), self.runs, self._settings)
-
-    @cached_property
-    def archive(self) -> "Archive":
-        from webjig.manager.archive import Archive
-
-        return Archive(self._database(), self._database().folder(self._settings.archive_folder, "archive"))
-
-    @property
-    def settings(self) -> Settings:
-        """The settings in force, as attributes."""
-        return self._settings
 
     def start(
         self,
@@ -193,7 +77,7 @@ class ScraperManager:
 
     def check_templates(self, *sources: Source) -> dict[str, list[str]]:
         """The warnings for each template, by name. Raises TemplateError if any is wrong. Stores nothing."""
-        return {template.name: warnings_of(template) for template in self._compiled(sources)}
+        return {template.name: warnings_of(template) for template in self._resolver.compiled(sources)}
 
     def try_template(
         self,
@@ -210,9 +94,10 @@ class ScraperManager:
         """
         from webjig.authoring.trial.offline import complete
         from webjig.authoring.trial.try_template import try_template
+        from webjig.manager.editing.samples import add_sample
         from webjig.store.warc import to_warc
 
-        found = self._compiled([template])
+        found = self._resolver.compiled([template])
         if len(found) != 1:
             raise UsageError(f"{len(found)} templates are given, and one can be tried at a time")
         trial, recording = complete(
@@ -221,8 +106,12 @@ class ScraperManager:
         if save:
             if trial.errors:
                 raise WebjigError(f"no sample is saved, since a step failed: {trial.errors[0]}")
-            self.templates.add_sample(
-                found[0].body, to_warc(recording, found[0].info.secrets), os.fspath(page), _as_text(params)
+            add_sample(
+                self._database(),
+                found[0].body,
+                to_warc(recording, found[0].info.secrets),
+                os.fspath(page),
+                _as_text(params),
             )
         return trial
 
@@ -246,7 +135,7 @@ class ScraperManager:
 
         if not pages:
             raise UsageError("give at least one page")
-        keys = self._base_keys(base, headers)
+        keys = self._resolver.base_keys(base, headers)
         request = LearnRequest([os.fspath(page) for page in pages], examples or {}, name, url, rows, keys)
         return complete(learn(request, self.settings))
 
@@ -268,15 +157,6 @@ class ScraperManager:
 
         with scrape_job(self, url, details, save, base, headers, settings) as job:
             return job.result(job.manager.crawl())
-
-    def _base_keys(self, base: Source | None, headers: Mapping[str, str] | None) -> dict[str, Any]:
-        found = self._compiled([base]) if base else []
-        if len(found) > 1:
-            raise UsageError(f"{len(found)} templates are given, and one can be the base")
-        keys = dict(found[0].body) if found else {}
-        if headers and not isinstance(keys.get("headers", {}), dict):
-            raise UsageError("the base's headers are one expression, so no header can be added to them")
-        return keys | ({"headers": {**keys.get("headers", {}), **headers}} if headers else {})
 
     def import_template(self, source: Source, *, url: str | None = None) -> "Learned":
         """A template from a Web Scraper sitemap or a crawl4ai schema. Stores nothing."""
@@ -313,7 +193,7 @@ class ScraperManager:
 
     def backup(self, file: str | os.PathLike[str]) -> Path:
         """Copies a SQLite database into that file or folder, even while crawls write to it. Gives the file."""
-        from webjig.manager.backup import back_up
+        from webjig.manager.service.backup import back_up
 
         return back_up(self._settings.db, Path(file))
 
@@ -324,30 +204,6 @@ class ScraperManager:
         from webjig.crawl.reports.service_metrics import ServiceMetrics
 
         return generate_latest(ServiceMetrics(self._database())).decode()
-
-    def _compiled(self, sources: Sequence[Source]) -> list[Template]:
-        names = [s for s in sources if isinstance(s, str) and not (is_json(s) or _is_file(s))]
-        given = [source for source in sources if source not in names]
-        if not names and not (self._may_exist() and any(map(_names_a_catalog_entry, given))):
-            return compile_all(given, Catalog())
-        from webjig.crawl.run.selection import compile_stored
-        from webjig.store.definitions.catalog import read_catalog
-
-        catalog = read_catalog(self._database())
-        return [compile_stored(self.templates.get(name), catalog) for name in names] + compile_all(
-            given, catalog
-        )
-
-    def _may_exist(self) -> bool:
-        return "://" in self._settings.db or Path(self._settings.db).expanduser().exists()
-
-
-def _is_file(source: str) -> bool:
-    return source.endswith(".json") or os.path.isfile(source) or ("/" in source and os.path.exists(source))
-
-
-def _names_a_catalog_entry(source: Source) -> bool:
-    return any("model" in data or "processors" in data for _, data in objects_in(source))
 
 
 def _as_text(params: Mapping[str, object] | None) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Searching, reading, comparing and exporting records."""
 
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,36 +7,23 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
-from webjig.errors import UsageError, suggestion, without_passwords
-from webjig.manager.export_targets import export_format, save_in_tables
-from webjig.manager.moments import read_moment
-from webjig.manager.purge import Purged, purge
+from webjig.errors import UsageError, suggestion
+from webjig.manager.results.export_targets import export_format, save_in_tables
+from webjig.manager.results.purge import Purged, purge
+from webjig.manager.results.search import Searcher, as_list, history_of
+from webjig.manager.results.times import read_time
 from webjig.monitor.changes import changes_of_last_passes, read_change_log
-from webjig.sinks.address import normalized
-from webjig.sinks.contract import SinkError
 from webjig.sinks.files.formats import write_records
 from webjig.sinks.files.replacing import replacing
-from webjig.sinks.index.search import EmbeddedIndex
 from webjig.sinks.search.highlights import highlights
 from webjig.sinks.search.query import (
-    And,
-    Exact,
-    Not,
-    Query,
-    Range,
-    Search,
     exact_filter,
-    parse_query,
-    parse_sort,
 )
-from webjig.sinks.search.run import SearchResult, run_search
 from webjig.sinks.sql.target import SqlTarget
-from webjig.store.crawls.runs import run_of
+from webjig.sinks.words import time_text
 from webjig.store.database import Database, database_url
-from webjig.store.results import record_sets
 from webjig.store.results.changes import Change
-from webjig.store.results.outbox import registered
-from webjig.store.results.reading import Selection, field_types, names_in_use, stream_records, versions_of
+from webjig.store.results.reading import Selection, field_types, names_in_use, stream_records
 
 
 class Hits(list[dict[str, Any]]):
@@ -58,7 +44,7 @@ class Records:
     """The records of a database, each a dict of its fields and `_id`, `_version`, `_url` and so on."""
 
     def __init__(self, database: Database, stem: str | None = None) -> None:
-        self._database, self._stem = database, stem
+        self._database, self._searcher = database, Searcher(database, stem)
 
     def search(
         self,
@@ -84,12 +70,12 @@ class Records:
         if limit < 0 or offset < 0:
             raise UsageError("the limit and the offset can't be negative")
         search = replace(
-            self._narrowed(self._search(query, filters, sort, stem), current, solr),
-            facets=_listed(facets),
+            self._searcher.parse(query, filters, sort, stem),
+            facets=as_list(facets),
             limit=limit,
             offset=offset,
         )
-        result = self._find(search, solr, run, site)
+        result = self._searcher.find(search, current, solr, run, site)
         hits = Hits(result.found.records)
         hits.total, hits.facets, hits.warnings = result.found.total, result.found.facets, result.warnings
         hits.highlights = {hit["_id"]: highlights(hit, result.query) for hit in hits if highlight}
@@ -106,9 +92,8 @@ class Records:
         current: bool = False,
     ) -> Iterator[dict[str, Any]]:
         """Every hit of a search, fetched a page at a time."""
-        return self._find(
-            self._narrowed(self._search(query, filters, sort, stem), current, solr), solr
-        ).found.records
+        search = self._searcher.parse(query, filters, sort, stem)
+        return self._searcher.find(search, current, solr).found.records
 
     def iterate(
         self,
@@ -124,20 +109,11 @@ class Records:
         `history` gives every version; `current`, only records that are not gone; `since`, the
         versions fetched or gone since a time (UTC unless it says otherwise) or in the last "6h" or "2d".
         """
-        self._check_name("model", model)
-        self._check_name("template", template)
-        selection = Selection(
-            model, template, history, current, None if since is None else read_moment(since)
-        )
-        return stream_records(self._database, selection)
+        return stream_records(self._database, self._selection(model, template, history, current, since))
 
     def history(self, record_id: str) -> list[dict[str, Any]]:
         """Every version of the record with that `_id`, oldest first."""
-        with self._database.read() as connection:
-            versions = versions_of(connection, record_id)
-        if not versions:
-            raise UsageError(f"there is no record {record_id!r}")
-        return versions
+        return history_of(self._database, record_id)
 
     def export(
         self,
@@ -164,14 +140,12 @@ class Records:
         the hits of that search, in their order.
         """
         format = export_format(os.fspath(to) if isinstance(to, str | os.PathLike) else None, format)
-        chosen = self.iterate(model=model, template=template, history=history, current=current, since=since)
+        selection = self._selection(model, template, history, current, since)
         if query or filters or sort or solr or site or run is not None:
-            selection = Selection(
-                model, template, history, current, None if since is None else read_moment(since)
-            )
-            chosen = self._selected_hits(
-                self._search(query or "", filters, sort, stem), selection, solr, run, site
-            )
+            search = self._searcher.parse(query or "", filters, sort, stem)
+            chosen = self._searcher.selected(search, selection, solr, run, site)
+        else:
+            chosen = stream_records(self._database, selection)
         count = 0
 
         def counted() -> Iterator[dict[str, Any]]:
@@ -212,7 +186,7 @@ class Records:
         if since is None and after is None and field is None:
             found = changes_of_last_passes(self._database, template)
         else:
-            start = 0.0 if since is None else datetime.fromisoformat(read_moment(since)).timestamp()
+            start = 0.0 if since is None else read_time(since).timestamp()
             found = read_change_log(self._database, template, start, after)
         return (
             change
@@ -233,73 +207,29 @@ class Records:
             raise UsageError("say which records to purge: give --template, --gone or --query")
         self._check_name("template", template)
         chosen = (
-            self._selected_hits(self._search(query, (), (), "none"), Selection(template=template))
+            self._searcher.selected(self._searcher.parse(query, (), (), "none"), Selection(template=template))
             if query
             else self.iterate(template=template)
         )
         return purge(self._database, (each for each in chosen if not gone or "_gone_at" in each), dry_run)
 
-    def _narrowed(self, search: Search, current: bool, solr: str | None) -> Search:
-        if current and solr:
-            with self._database.read() as connection:
-                name = without_passwords(normalized(solr))
-                if any(sink.name == name and not sink.gone for sink in registered(connection)):
-                    raise UsageError(
-                        f"{name} is not told which records are gone: run `webjig sink add URL --gone mark` first"
-                    )
-        return replace(search, filter=And((search.filter, Not(Range("_gone_at"))))) if current else search
+    def _selection(
+        self,
+        model: str | None,
+        template: str | None,
+        history: bool,
+        current: bool,
+        since: datetime | str | None,
+    ) -> Selection:
+        self._check_name("model", model)
+        self._check_name("template", template)
+        return Selection(
+            model, template, history, current, None if since is None else time_text(read_time(since))
+        )
 
     def _is_own_file(self, to: str | os.PathLike[str], format: str) -> bool:
         file = Path(database_url(to).database or "" if format == "sql" else to)
         return self._database.is_sqlite and file.resolve() == Path(self._database.name).resolve()
-
-    def _search(self, query: str, filters: Sequence[str], sort: Sequence[str], stem: str | None) -> Search:
-        narrowing = And(tuple(map(parse_query, _listed(filters))))
-        language = self._stem if stem is None else stem
-        language = None if language in ("", "none") else language
-        return Search(parse_query(query), narrowing, parse_sort(_listed(sort)), stem=language)
-
-    def _find(
-        self, search: Search, solr: str | None, run: int | None = None, site: str | None = None
-    ) -> SearchResult:
-        within = [record_sets.of_site(site)] if site else []
-        if run is not None:
-            with self._database.read() as connection:
-                within.append(record_sets.of_run(run_of(connection, run)))
-        if solr is None:
-            result = run_search(EmbeddedIndex(self._database, within), search)
-        elif within:
-            raise UsageError("only the embedded index can keep to the records of a run or a site")
-        else:
-            from webjig.sinks.solr.search import search_solr
-
-            try:
-                result = search_solr(solr, search)
-            except SinkError as error:
-                raise SinkError(f"{without_passwords(solr)}: {error}") from None
-        for warning in result.warnings:
-            logging.getLogger("webjig").warning("warning: %s", warning)
-        return result
-
-    def _selected_hits(
-        self,
-        search: Search,
-        selection: Selection,
-        solr: str | None = None,
-        run: int | None = None,
-        site: str | None = None,
-    ) -> Iterator[dict[str, Any]]:
-        """A search matches a record's present version; with `history`, its earlier ones come along."""
-        named = {"_model": selection.model, "_template": selection.template}
-        parts: list[Query] = [Exact(field, name) for field, name in named.items() if name is not None]
-        if selection.since is not None:
-            parts.append(Range("_fetched_at", selection.since))
-        search = self._narrowed(replace(search, filter=And((search.filter, *parts))), selection.current, solr)
-        hits = self._find(search, solr, run, site).found.records
-        if not selection.history:
-            return hits
-        versions = (version for hit in hits for version in self.history(hit["_id"]))
-        return (version for version in versions if version["_fetched_at"] >= (selection.since or ""))
 
     def _check_name(self, kind: str, name: str | None) -> None:
         """So that a typing error doesn't pass for an empty export."""
@@ -312,7 +242,3 @@ class Records:
                 if name in known:
                     return
         raise UsageError(f"there is no {kind} {name!r}{suggestion(name, known)}")
-
-
-def _listed(given: Sequence[str]) -> Sequence[str]:
-    return [given] if isinstance(given, str) else given

@@ -110,14 +110,6 @@ class Runs:
                     found += [status_of(connection, run, url, row) for url, row in rows]
         return found[:limit]
 
-    def arguments(self, run: int) -> dict[str, Any]:
-        """The `names`, `params` and `settings` with which `crawl` resumes that run, or repeats it."""
-        with self._database.read() as connection:
-            plan = runs.run_of(connection, run).plan
-        if plan.has_given_seeds or plan.frontier in ("routed", "memory"):
-            raise UsageError(f"run {run} can be resumed only by the command that began it")
-        return {"names": plan.selection, "params": plan.params, "settings": plan.settings}
-
     def get(self, run: int) -> Summary:
         """The run of that number. `list` would take an unknown number for the name of a set."""
         with self._database.read() as connection:

@@ -90,7 +90,7 @@ def scrape_job(
 ) -> Iterator[ScrapeJob]:
     if save and any(listed.name == save for listed in owner.templates.list()):
         raise UsageError(f"there is a template {save} already; choose another name, or remove it")
-    request = LearnRequest([url], name=save, base=owner._base_keys(base, headers))
+    request = LearnRequest([url], name=save, base=owner._resolver.base_keys(base, headers))
     given = {"secrets_folder": owner.secrets.folder} | owner._given  # not those beside the temporary database
     given |= {name: value for name, value in settings.items() if value is not None} | _ISOLATED
     with (

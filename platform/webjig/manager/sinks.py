@@ -79,10 +79,6 @@ class Sinks:
         """Every sink, the embedded index first."""
         return [self._status(sink) for sink in self._all()]
 
-    def url(self, sink: str | int) -> str:
-        """Its URL as it was given, with any password."""
-        return self._find(sink).url
-
     def remove(self, sink: str | int) -> None:
         """Forgets a sink and its backlog. What it has received stays there."""
         number = self._find(sink).number

@@ -11,27 +11,26 @@ import msgspec
 
 from webjig.crawl.changes.gone import retire_removed_templates
 from webjig.crawl.run.selection import compile_stored, select_templates, sets_of
-from webjig.errors import ConflictError, SamplesChanged, TemplateError
+from webjig.errors import ConflictError, TemplateError
 from webjig.language.parsing.json_comments import with_comments_of
 from webjig.language.template.compile import compile_template
-from webjig.language.template.compiled import Template
 from webjig.language.template.lint import warnings_of
-from webjig.manager.carry_over import CarriedOver, carry_over, latest_bodies
+from webjig.manager.editing.carry_over import CarriedOver, carry_over, latest_bodies
+from webjig.manager.editing.samples import checked_samples, run_samples
+from webjig.manager.editing.sync import REMOVED, SyncPlan, SyncReport
+from webjig.manager.editing.sync_folder import read_folder
+from webjig.manager.editing.template_storage import Added as Added
+from webjig.manager.editing.template_storage import TemplateEdit, check_not_crawling, store_edits
 from webjig.manager.sources import Source, compile_all, parse_object
-from webjig.manager.sync import REMOVED, SyncPlan, SyncReport
-from webjig.manager.sync_folder import read_folder
-from webjig.manager.template_storage import Added as Added
-from webjig.manager.template_storage import TemplateEdit, check_not_crawling, store_edits
 from webjig.sinks.delivery import Delivery
 from webjig.store.database import Database
 from webjig.store.definitions import templates
 from webjig.store.definitions.catalog import read_catalog
-from webjig.store.definitions.samples import Sample, forget_samples, samples_of, save_samples
+from webjig.store.definitions.samples import Sample, forget_samples, samples_of
 from webjig.store.definitions.templates import Revision
 
 if TYPE_CHECKING:
     from webjig.authoring.trial.samples import SampleResult
-    from webjig.crawl.worker.config import TemplateBundle
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,7 @@ class Templates:
         """
         plan = SyncPlan(self._database, read_folder(Path(folder)), name or os.path.abspath(folder))
         edits = [TemplateEdit(template) for template in plan.compiled]
-        samples = self._checked_samples(edits, plan.samples, accept)
+        samples = checked_samples(self._database, edits, plan.samples, accept)
         warnings = {template.name: warnings_of(template) for template in plan.compiled}
         if not dry_run:
             with self._database.write() as connection:
@@ -125,55 +124,9 @@ class Templates:
     def _save(
         self, edits: builtins.list[TemplateEdit], given: dict[str, Any], accept: bool
     ) -> builtins.list[Added]:
-        samples = self._checked_samples(edits, given, accept)
+        samples = checked_samples(self._database, edits, given, accept)
         with self._database.write() as connection:
             return store_edits(connection, edits, samples)
-
-    def _checked_samples(
-        self, edits: builtins.list[TemplateEdit], given: dict[str, Any], accept: bool
-    ) -> dict[str, builtins.list[Sample]]:
-        kept = {
-            edit.template.name: self._samples_after(
-                edit.template, given.get(edit.template.name), edit.old_name
-            )
-            for edit in edits
-        }
-        changes = [str(result) for own in kept.values() for result, _ in own if result.differences]
-        if changes and not accept:
-            raise SamplesChanged("\n".join(["nothing is stored, since samples would change:", *changes]))
-        return {name: [sample for _, sample in own] for name, own in kept.items()}
-
-    def _samples_after(
-        self, template: Template, given: Any = None, old_name: str | None = None
-    ) -> builtins.list[tuple["SampleResult", Sample]]:
-        """The stored samples and the given ones, each as the template would leave it."""
-        if not (stored := self.samples(old_name or template.name)) and not given:
-            return []
-        from webjig.authoring.trial.samples import check_sample, imported
-
-        try:
-            by_url = {sample.url: sample for sample in (*stored, *imported(given or []))}
-        except TemplateError as error:
-            raise error.within(f"template {template.name}") from None
-        return [check_sample(template, sample) for sample in by_url.values()]
-
-    def add_sample(self, body: dict[str, Any], warc: bytes, page: str, params: dict[str, str]) -> None:
-        """Keeps a recorded page as a sample of that template, which is stored too if its name is new."""
-        from webjig.authoring.trial.samples import new_sample
-
-        template = compile_template(body, read_catalog(self._database))
-        sample = new_sample(template, warc, params, page)
-        with self._database.write() as connection:
-            if template.name not in templates.present(connection):
-                templates.save(connection, template.name, template.body)
-            save_samples(connection, template.name, [sample])
-
-    def bundle(self, body: dict[str, Any]) -> "TemplateBundle":
-        """Checks a template, and packs it with its model and lookup tables for use in another process."""
-        from webjig.crawl.worker.config import bundle_of
-
-        catalog = read_catalog(self._database)
-        return bundle_of([compile_template(body, catalog)], catalog)
 
     def samples(self, name: str) -> builtins.list[Sample]:
         """Each has its `url`, and the `records` and `follows` that are expected there."""
@@ -186,7 +139,7 @@ class Templates:
         with self._database.read() as connection:
             chosen = select_templates(connection, names)
         compiled = (compile_stored(stored, catalog) for stored in chosen if self.samples(stored.name))
-        return [result for template in compiled for result, _ in self._samples_after(template)]
+        return [result for template in compiled for result, _ in run_samples(self._database, template)]
 
     def forget_samples(self, name: str, url: str | None = None) -> int:
         """That of one URL, or all. Tells how many there were."""

@@ -1,4 +1,4 @@
-"""All that a plug-in needs to import. docs/how-to/plugins.md shows each in use."""
+"""What a plug-in imports. See docs/how-to/plugins.md."""
 
 from webjig.crawl.commit.hooks import Candidate, filter_url, rank_url, url_taken
 from webjig.crawl.pipeline import chains
@@ -9,7 +9,7 @@ from webjig.frontier.queues import queue_policy
 from webjig.frontier.seen import SeenFilter, Verdict
 from webjig.language.plugins.function import CssQuery, JmesPathQuery, Regex, XPathQuery, function
 from webjig.language.plugins.processor import RecordProcessor
-from webjig.language.plugins.step import ElementStep, Example, Step
+from webjig.language.plugins.step import ElementStep, Step
 from webjig.language.records.models import Image, Model, Text, Url, Volatile
 from webjig.language.runtime.context import Action, Context, Emitted
 from webjig.language.runtime.output import Link, Output
@@ -25,7 +25,6 @@ __all__ = [
     "CssQuery",
     "ElementStep",
     "Emitted",
-    "Example",
     "FetchError",
     "Image",
     "JmesPathQuery",

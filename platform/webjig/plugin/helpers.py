@@ -28,6 +28,7 @@ from webjig.language.parsing.numbers import read_number
 from webjig.language.parsing.validation import Schema, shown
 from webjig.language.plugins.function import Key, SecretName, compiled_regex
 from webjig.language.plugins.processor import Process
+from webjig.language.plugins.step import Example
 from webjig.language.records.pipeline import check_required
 from webjig.language.records.values import (
     RESERVED_FIELDS,
@@ -61,6 +62,7 @@ __all__ = [
     "DECODER",
     "MOST_ITEMS",
     "RESERVED_FIELDS",
+    "Example",
     "Expression",
     "Item",
     "JmesPath",

@@ -12,10 +12,12 @@ from webjig.crawl.worker.config import TemplateBundle
 from webjig.errors import TemplateError
 from webjig.language.parsing.files import parse_json
 from webjig.manager.core import ScraperManager
+from webjig.manager.studio_backend.core import StudioBackend
 from webjig.studio.crawl_logs import CrawlLogs
 from webjig.studio.views import Views
 
 POOL_SIZE = 3
+INTERNAL = "internal"  # the tag of the routes that serve only the studio's own pages, and may change
 NO_NUL = r"^[^\x00]*$"
 Text = Annotated[str, Field(pattern=NO_NUL, max_length=8192)]
 Name = Annotated[str, Path(pattern=NO_NUL, min_length=1, max_length=200)]
@@ -38,6 +40,7 @@ def object_of(body: Body) -> dict[str, Any]:
 class Studio:
     def __init__(self, manager: ScraperManager) -> None:
         self.manager, self.settings = manager, manager.settings
+        self.backend = StudioBackend(manager)
         location = self.settings.db
         self.database_location = (
             location if "://" in location else os.path.abspath(os.path.expanduser(location))
@@ -48,7 +51,7 @@ class Studio:
         self.process_pool = ProcessPool(self.settings.plugins, POOL_SIZE)
 
     def bundle(self, body: Body) -> TemplateBundle:
-        return self.manager.templates.bundle(object_of(body))
+        return self.backend.bundle(object_of(body))
 
 
 def _studio(request: Request) -> Studio:

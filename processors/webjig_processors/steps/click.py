@@ -3,8 +3,8 @@ from typing import Literal
 from pydantic import Field
 from turbohtml import Element
 
-from webjig.plugin import Action, Compiler, Context, ElementStep, Example, LimitError, StepError
-from webjig.plugin.helpers import Selector, limits
+from webjig.plugin import Action, Compiler, Context, ElementStep, LimitError, StepError
+from webjig.plugin.helpers import Example, Selector, limits
 from webjig_processors.field_names import check_field_name
 
 

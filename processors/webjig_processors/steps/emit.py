@@ -1,5 +1,5 @@
-from webjig.plugin import Context, Emitted, Example, LimitError, Step
-from webjig.plugin.helpers import copy_record, limits
+from webjig.plugin import Context, Emitted, LimitError, Step
+from webjig.plugin.helpers import Example, copy_record, limits
 
 
 class Emit(Step):

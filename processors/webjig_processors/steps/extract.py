@@ -2,8 +2,8 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, Example, Step
-from webjig.plugin.helpers import Schema
+from webjig.plugin import Action, Compiler, Context, Step
+from webjig.plugin.helpers import Example, Schema
 from webjig_processors.field_names import check_field_name
 from webjig_processors.fields import FieldSchema, compile_fields
 

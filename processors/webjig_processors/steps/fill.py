@@ -1,7 +1,7 @@
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, ElementStep, Example, StepError
-from webjig.plugin.helpers import shown
+from webjig.plugin import Action, Compiler, Context, ElementStep, StepError
+from webjig.plugin.helpers import Example, shown
 
 
 class Fill(ElementStep):

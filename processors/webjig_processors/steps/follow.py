@@ -5,8 +5,8 @@ from typing import Any
 from msgspec.structs import replace
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, Example, LimitError, Link, RecordError
-from webjig.plugin.helpers import check_required, copy_record, json_bytes, limits, read_priority
+from webjig.plugin import Action, Compiler, Context, LimitError, Link, RecordError
+from webjig.plugin.helpers import Example, check_required, copy_record, json_bytes, limits, read_priority
 from webjig_processors.requests import Requests, RequestStep
 
 _NEXT_PAGE = re.compile(

@@ -2,7 +2,8 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, ElementStep, Example, StepError
+from webjig.plugin import Action, Compiler, Context, ElementStep, StepError
+from webjig.plugin.helpers import Example
 
 
 class Frame(ElementStep):

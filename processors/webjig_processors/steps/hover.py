@@ -1,6 +1,7 @@
 from turbohtml import Element
 
-from webjig.plugin import Action, Compiler, Context, ElementStep, Example, StepError
+from webjig.plugin import Action, Compiler, Context, ElementStep, StepError
+from webjig.plugin.helpers import Example
 
 
 class Hover(ElementStep):

@@ -2,7 +2,8 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, Example, Step
+from webjig.plugin import Action, Compiler, Context, Step
+from webjig.plugin.helpers import Example
 
 
 class If(Step):

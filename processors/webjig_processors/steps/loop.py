@@ -4,8 +4,9 @@ from typing import Any
 
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, Example, LimitError, Step, StepError
+from webjig.plugin import Action, Compiler, Context, LimitError, Step, StepError
 from webjig.plugin.helpers import (
+    Example,
     Expression,
     Item,
     Selector,

@@ -1,6 +1,7 @@
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, Example, StepError
+from webjig.plugin import Action, Compiler, Context, StepError
+from webjig.plugin.helpers import Example
 from webjig_processors.requests import Requests, RequestStep
 
 

@@ -2,8 +2,8 @@ import re
 
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, ElementStep, Example, StepError
-from webjig.plugin.helpers import suggestion
+from webjig.plugin import Action, Compiler, Context, ElementStep, StepError
+from webjig.plugin.helpers import Example, suggestion
 
 _MODIFIERS = ("Shift", "Control", "Alt", "Meta", "ControlOrMeta")
 _NAMES = (

@@ -1,7 +1,8 @@
 from pydantic import Field
 from turbohtml import Element
 
-from webjig.plugin import Action, Compiler, Context, Example, Step
+from webjig.plugin import Action, Compiler, Context, Step
+from webjig.plugin.helpers import Example
 
 
 class RunJs(Step):

@@ -1,6 +1,7 @@
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, Example, Step
+from webjig.plugin import Action, Compiler, Context, Step
+from webjig.plugin.helpers import Example
 
 
 class RunScript(Step):

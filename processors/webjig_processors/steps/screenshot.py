@@ -1,6 +1,7 @@
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, ElementStep, Example, StepError
+from webjig.plugin import Action, Compiler, Context, ElementStep, StepError
+from webjig.plugin.helpers import Example
 from webjig_processors.field_names import check_field_name
 
 

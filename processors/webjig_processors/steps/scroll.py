@@ -3,8 +3,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, ElementStep, Example, LimitError, StepError
-from webjig.plugin.helpers import Selector, json_bytes, limits
+from webjig.plugin import Action, Compiler, Context, ElementStep, LimitError, StepError
+from webjig.plugin.helpers import Example, Selector, json_bytes, limits
 from webjig_processors.passes import compile_pass, run_pass
 
 _GROWING_LIST = """<!doctype html><ul><li style="height: 200vh">1</ul><script>

@@ -3,7 +3,8 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from webjig.plugin import Action, Compiler, Context, ElementStep, Example, StepError
+from webjig.plugin import Action, Compiler, Context, ElementStep, StepError
+from webjig.plugin.helpers import Example
 
 _LOOK_EVERY = 0.5  # seconds; a response to a script's request need not change the tree
 

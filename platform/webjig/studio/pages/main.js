@@ -1,15 +1,15 @@
 import { authorScreen } from "./author/author.js";
-import { button, empty, fill, h, link } from "./shared/dom.js";
+import { button, empty, fill, h, link } from "./common/dom.js";
 import { homeScreen } from "./home/home.js";
 import { changesScreen } from "./records/changes.js";
 import { healthScreen } from "./runs/health.js";
-import { get } from "./shared/api.js";
+import { get } from "./common/api.js";
 import { modelScreen } from "./templates/models.js";
 import { recordScreen } from "./records/record.js";
 import { recordsScreen } from "./records/records.js";
 import { runScreen } from "./runs/run.js";
 import { runsScreen } from "./runs/runs.js";
-import { reworded } from "./shared/wording.js";
+import { reworded } from "./common/wording.js";
 import { templateScreen } from "./templates/template.js";
 import { templatesScreen } from "./templates/templates.js";
 

@@ -21,7 +21,7 @@ from webjig.language.records.values import well_formed
 from webjig.language.template.lint import warnings_of
 from webjig.page.urls import absolute, crawlable, fetchable, userinfo_of
 from webjig.store.warc import from_warc
-from webjig.studio.context import Body, Done, Here, Name, Number, Studio, Text, object_of
+from webjig.studio.context import INTERNAL, Body, Done, Here, Name, Number, Studio, Text, object_of
 from webjig.studio.views import View
 
 router = APIRouter(tags=["authoring"])
@@ -133,7 +133,7 @@ def open_view(studio: Here, opening: ViewRequest) -> OpenedView:
     return OpenedView(view.id, view.url, body, asked)
 
 
-@router.delete("/work/{ticket}")
+@router.delete("/work/{ticket}", tags=[INTERNAL])
 def cancel_work(studio: Here, ticket: Name) -> Done:
     """Ends the call that has this ticket, with its script and its browser."""
     studio.process_pool.cancel(ticket)
@@ -180,7 +180,7 @@ def pick(studio: Here, view: Name, click: PickRequest) -> Picked:
     )
 
 
-@router.post("/views/{view}/proposal")
+@router.post("/views/{view}/proposal", tags=[INTERNAL])
 def propose_fields(studio: Here, view: Name, draft: DraftRequest) -> FieldProposal:
     """The template with the page's list and fields in place of its own. It may fetch a few more pages."""
     kept = studio.views.get(view)
@@ -197,7 +197,7 @@ def propose_fields(studio: Here, view: Name, draft: DraftRequest) -> FieldPropos
     )
 
 
-@router.post("/views/{view}/seeds")
+@router.post("/views/{view}/seeds", tags=[INTERNAL])
 def change_seeds(studio: Here, view: Name, request: SeedRequest) -> Picked:
     """The template with seeds and a pattern that lead a crawl to this page."""
     kept, bundle = studio.views.get(view), studio.bundle(request.template)
@@ -211,7 +211,7 @@ def change_seeds(studio: Here, view: Name, request: SeedRequest) -> Picked:
 def keep_sample(studio: Here, view: Name, name: Name) -> Done:
     """Keeps the page as a sample of that stored template."""
     kept, templates = studio.views.get(view), studio.manager.templates
-    templates.add_sample(templates.get(name).data(), kept.warcs[0], kept.url, kept.params)
+    studio.backend.add_sample(templates.get(name).data(), kept.warcs[0], kept.url, kept.params)
     return Done(f"Kept this page as a sample of {name}.")
 
 

@@ -15,10 +15,10 @@ from webjig.authoring.preview.passwords import with_secrets
 from webjig.errors import WebjigError
 from webjig.language.parsing.json_comments import with_comments_of
 from webjig.language.records.values import well_formed
-from webjig.studio.context import Body, Here, Studio, Text, object_of
+from webjig.studio.context import INTERNAL, Body, Here, Studio, Text, object_of
 from webjig.studio.routes.authoring import Ticket, checked_body, new_template, web_address
 
-router = APIRouter(tags=["authoring"])
+router = APIRouter(tags=["authoring", INTERNAL])
 
 
 class LayoutRequest(BaseModel):

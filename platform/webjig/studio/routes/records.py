@@ -14,12 +14,12 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from webjig.errors import UsageError
-from webjig.manager.carry_over import CarriedOver
-from webjig.manager.overview.changes import ChangePage
-from webjig.manager.purge import Purged
+from webjig.manager.editing.carry_over import CarriedOver
+from webjig.manager.results.purge import Purged
+from webjig.manager.studio_backend.changes import ChangePage
 from webjig.store.results.changes import Change
 from webjig.store.warc import from_warc
-from webjig.studio.context import Here, Name, Number, Studio, Text
+from webjig.studio.context import INTERNAL, Here, Name, Number, Studio, Text
 from webjig.studio.views import View
 
 router = APIRouter(tags=["records"])
@@ -126,7 +126,7 @@ def list_changes(
     return list(islice(found, limit))
 
 
-@router.get("/recent-changes")
+@router.get("/recent-changes", tags=[INTERNAL])
 def list_recent_changes(
     studio: Here,
     template: Annotated[list[Text], Query(default_factory=list, max_length=200)],
@@ -140,7 +140,7 @@ def list_recent_changes(
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
 ) -> ChangePage:
     """The change log, the latest first."""
-    return studio.manager.overview.changes(
+    return studio.backend.changes(
         kind=kind,
         field=field,
         templates=template,
@@ -173,15 +173,15 @@ def carry_over(studio: Here, name: Name, source: Text | None = None) -> CarriedO
 
 @router.get("/records/{record}")
 def get_record(studio: Here, record: Name) -> RecordHistory:
-    return RecordHistory(studio.manager.records.history(record), studio.manager.archive.has_page(record))
+    return RecordHistory(studio.manager.records.history(record), studio.backend.archive.has_page(record))
 
 
 @router.post("/records/{record}/view")
 def open_archived_page(studio: Here, record: Name) -> ArchivedView:
     """A view of the page that the record came from: the fetch that gave its values, or else the latest."""
-    url, warc = studio.manager.archive.page(record)
+    url, warc = studio.backend.archive.page(record)
     fetched_at = from_warc(warc).pages[0].fetched_at
-    gave_values = studio.manager.archive.has_page(record, exact=True)
+    gave_values = studio.backend.archive.has_page(record, exact=True)
     return ArchivedView(studio.views.add(View(url, [warc])).id, url, fetched_at, gave_values)
 
 
@@ -227,7 +227,7 @@ def export(
 
 
 def _solr_url(studio: Studio, sink: int | None) -> str | None:
-    url = studio.manager.sinks.url(sink) if sink else None
+    url = studio.backend.sink_url(sink) if sink else None
     if url and not url.startswith("http"):
         raise UsageError(f"sink {sink} is no Solr core")
     return url

@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field
 from webjig.crawl.reports.why import UrlStatus
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError
-from webjig.manager.overview.next_crawl import NextCrawl
-from webjig.manager.overview.runs import RunOverview
-from webjig.manager.overview.sites import SiteOverview
 from webjig.manager.runs import Reject
+from webjig.manager.studio_backend.next_crawl import NextCrawl
+from webjig.manager.studio_backend.runs import RunOverview
+from webjig.manager.studio_backend.sites import SiteOverview
 from webjig.store.crawls.progress import ProgressSample
-from webjig.studio.context import Here, Number, Studio, Text
+from webjig.studio.context import INTERNAL, Here, Number, Studio, Text
 from webjig.studio.launcher import Launched, launch
 
 router = APIRouter(tags=["runs"])
@@ -43,16 +43,16 @@ class CrawlLog:
     text: str  # empty unless the studio started it
 
 
-@router.get("/sites")
+@router.get("/sites", tags=[INTERNAL])
 def list_sites(studio: Here) -> list[SiteOverview]:
     """Those with alarms first."""
-    return studio.manager.overview.sites()
+    return studio.backend.sites()
 
 
-@router.post("/next-crawl")
+@router.post("/next-crawl", tags=[INTERNAL])
 def plan_crawl(studio: Here, choice: CrawlChoice) -> NextCrawl:
     """The settings that they would be crawled with, and with no `params`, their last ones. It starts nothing."""
-    return studio.manager.overview.next_crawl(*choice.names, params=choice.params)
+    return studio.backend.next_crawl(*choice.names, params=choice.params)
 
 
 @router.post("/runs")
@@ -60,7 +60,7 @@ def start_crawl(studio: Here, start: CrawlRequest) -> Launched:
     """Resumes their unfinished run, or begins one, in a process that outlives the server."""
     given = start.model_dump(include={"archive", "delay", "per_host", "user_agent"}, exclude_none=True)
     Settings.load(given)
-    planned = studio.manager.overview.next_crawl(*start.names, params=start.params or {})
+    planned = studio.backend.next_crawl(*start.names, params=start.params or {})
     usual = planned.settings if start.keep_settings else studio.settings.for_other_nodes()
     return launch(studio, start.names, planned.params, usual | given, start.fresh)
 
@@ -68,18 +68,18 @@ def start_crawl(studio: Here, start: CrawlRequest) -> Launched:
 @router.get("/runs")
 def list_runs(studio: Here, earlier: bool = False) -> list[RunOverview]:
     """The latest first: of each crawl, or with `earlier` all that are kept."""
-    return studio.manager.overview.runs(earlier=earlier)
+    return studio.backend.runs(earlier=earlier)
 
 
 @router.get("/runs/{run}")
 def get_run(studio: Here, run: Number) -> RunOverview:
-    return studio.manager.overview.run(run)
+    return studio.backend.run(run)
 
 
 @router.post("/runs/{run}/{action}")
 def steer(studio: Here, run: Number, action: Literal["pause", "resume", "stop", "retry"]) -> Launched:
     """`resume` also starts a run again that has stopped, and `retry` fetches its failed pages again."""
-    own = studio.manager.overview.run(run)
+    own = studio.backend.run(run)
     if action == "retry" or (action == "resume" and own.state == "unfinished"):
         return _take_up(studio, run, own, retries=action == "retry")
     if not own.is_latest:  # the order would reach the run that has followed it
@@ -94,12 +94,12 @@ def get_report(studio: Here, run: Number) -> dict[str, Any]:
     return studio.manager.runs.report(_known(studio, run))[0]
 
 
-@router.get("/runs/{run}/progress")
+@router.get("/runs/{run}/progress", tags=[INTERNAL])
 def get_progress(studio: Here, run: Number) -> list[ProgressSample]:
-    return studio.manager.overview.progress(_known(studio, run))
+    return studio.backend.progress(_known(studio, run))
 
 
-@router.get("/runs/{run}/log")
+@router.get("/runs/{run}/log", tags=[INTERNAL])
 def get_log(studio: Here, run: Number) -> CrawlLog:
     """The end of what its process has printed."""
     return CrawlLog(studio.logs.read(studio.manager.runs.get(run)))
@@ -149,8 +149,8 @@ def _take_up(studio: Studio, number: int, run: RunOverview, retries: bool) -> La
         )
     if not run.can_continue:
         raise UsageError(f"run {number} can be resumed only by the command that began it")
-    studio.manager.overview.next_crawl(*run.names, params=run.params)  # its templates may have been removed
+    studio.backend.next_crawl(*run.names, params=run.params)  # its templates may have been removed
     if retries and not studio.manager.runs.retry(number):
         raise UsageError(f"run {number} has no failed page")
-    planned = studio.manager.overview.next_crawl(*run.names, params=run.params)
+    planned = studio.backend.next_crawl(*run.names, params=run.params)
     return launch(studio, run.names, run.params, planned.settings, fresh=False)

@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.background import BackgroundTask
 
 from webjig.errors import UsageError, WebjigError
-from webjig.manager.notifications import NotificationStatus
-from webjig.manager.schedules import ScheduleStatus
-from webjig.manager.secrets import SecretStatus
-from webjig.manager.sync import SyncReport
+from webjig.manager.editing.sync import SyncReport
+from webjig.manager.service.notifications import NotificationStatus
+from webjig.manager.service.schedules import ScheduleStatus
+from webjig.manager.service.secrets import SecretStatus
 from webjig.sinks.delivery import SinkReport
 from webjig.studio.context import Done, Here, Name, Number, Text
 from webjig.studio.guard import LIVENESS_PATH

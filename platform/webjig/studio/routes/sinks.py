@@ -49,7 +49,7 @@ def deliver_to_sink(studio: Here, number: Number) -> SinkReport:
 def init_solr(studio: Here, number: Number) -> Done:
     """Creates its Solr core or collection, and declares the models' fields."""
     sinks = studio.manager.sinks
-    return Done("\n".join(sinks.init_solr(sinks.url(number))) or "The core was ready already.")
+    return Done("\n".join(sinks.init_solr(studio.backend.sink_url(number))) or "The core was ready already.")
 
 
 @router.get("/sinks/{number}/refused")

@@ -1,7 +1,7 @@
 // Writing a template by clicking on its page.
 
-import { get } from "../shared/api.js";
-import { confirmed, fill, h, route } from "../shared/dom.js";
+import { get } from "../common/api.js";
+import { confirmed, fill, h, route } from "../common/dom.js";
 import { openStored } from "./actions/opening.js";
 import { Workspace } from "./state/workspace.js";
 import { editingScreen } from "./ui/editing-screen.js";

@@ -1,6 +1,6 @@
 // The start screen: each site, and what the service does by itself.
 
-import { card, h, heading, route, tabs } from "../shared/dom.js";
+import { card, h, heading, route, tabs } from "../common/dom.js";
 import { notificationsPane } from "./notifications.js";
 import { schedulesPane } from "./schedules.js";
 import { secretsPane } from "./secrets.js";

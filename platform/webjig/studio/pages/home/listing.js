@@ -1,9 +1,9 @@
 // What the lists of schedules, notifications, sinks and secrets have in common.
 
-import { get } from "../shared/api.js";
-import { button, confirmed, h, table } from "../shared/dom.js";
-import { live } from "../shared/live.js";
-import { reworded } from "../shared/wording.js";
+import { get } from "../common/api.js";
+import { button, confirmed, h, table } from "../common/dom.js";
+import { live } from "../common/live.js";
+import { reworded } from "../common/wording.js";
 
 // `row` gives an item's cells. `actions` gives its buttons' work by their text, and `name` says whose they are.
 export function listing({ path, about, adding, add, headings, name, row, actions, keeps = () => true }) {

@@ -1,9 +1,9 @@
 // Notifications: where changes and alarms are sent.
 
-import { get, post, remove } from "../shared/api.js";
-import { count, h, labelled, toast } from "../shared/dom.js";
-import { submitted } from "../shared/questions.js";
-import { relative } from "../shared/time.js";
+import { get, post, remove } from "../common/api.js";
+import { count, h, labelled, toast } from "../common/dom.js";
+import { submitted } from "../common/questions.js";
+import { relative } from "../common/time.js";
 import { checkboxes, fault, listing, removal, words } from "./listing.js";
 
 export const notificationsPane = () =>

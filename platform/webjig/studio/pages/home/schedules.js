@@ -1,9 +1,9 @@
 // Schedules: the crawls that the server repeats.
 
-import { get, post, remove } from "../shared/api.js";
-import { badge, confirmed, h, labelled, when } from "../shared/dom.js";
-import { submitted } from "../shared/questions.js";
-import { interval, relative } from "../shared/time.js";
+import { get, post, remove } from "../common/api.js";
+import { badge, confirmed, h, labelled, when } from "../common/dom.js";
+import { submitted } from "../common/questions.js";
+import { interval, relative } from "../common/time.js";
 import { namesSelect, paramsText, settingsInputs } from "../runs/inputs.js";
 import { fault, listing, removal } from "./listing.js";
 

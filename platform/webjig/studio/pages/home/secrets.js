@@ -1,8 +1,8 @@
 // Secrets. They can be set and removed, and never read.
 
-import { get, put, remove } from "../shared/api.js";
-import { confirmed, h, labelled } from "../shared/dom.js";
-import { submitted } from "../shared/questions.js";
+import { get, put, remove } from "../common/api.js";
+import { confirmed, h, labelled } from "../common/dom.js";
+import { submitted } from "../common/questions.js";
 import { listing, removal } from "./listing.js";
 
 const SOURCES = { file: "a file outside the database", environment: "the server's environment" };

@@ -1,10 +1,10 @@
 // Sinks: the Solr cores and queues that get the records.
 
-import { get, post, remove } from "../shared/api.js";
-import { address, confirmed, count, h, labelled, option, some, table, toast } from "../shared/dom.js";
-import { pager } from "../shared/paging.js";
-import { live } from "../shared/live.js";
-import { submitted } from "../shared/questions.js";
+import { get, post, remove } from "../common/api.js";
+import { address, confirmed, count, h, labelled, option, some, table, toast } from "../common/dom.js";
+import { pager } from "../common/paging.js";
+import { live } from "../common/live.js";
+import { submitted } from "../common/questions.js";
 import { checkboxes, fault, listing, removal } from "./listing.js";
 
 const GONE = { mark: "are marked", delete: "are deleted", "": "stay as they were" };

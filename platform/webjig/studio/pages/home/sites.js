@@ -1,11 +1,11 @@
 // One row for each site.
 
-import { get } from "../shared/api.js";
-import { badge, button, count, empty, h, link, route, some, table } from "../shared/dom.js";
-import { live } from "../shared/live.js";
-import { pager } from "../shared/paging.js";
-import { interval, relative } from "../shared/time.js";
-import { reworded } from "../shared/wording.js";
+import { get } from "../common/api.js";
+import { badge, button, count, empty, h, link, route, some, table } from "../common/dom.js";
+import { live } from "../common/live.js";
+import { pager } from "../common/paging.js";
+import { interval, relative } from "../common/time.js";
+import { reworded } from "../common/wording.js";
 import { addressOf, templatesFilter } from "../records/search.js";
 import { startCrawl } from "../runs/starting.js";
 import { editSchedule } from "./schedules.js";

@@ -1,8 +1,8 @@
 // A JSON editor: line numbers, completion from a schema, and an error at its line.
 
 import { completionAt } from "./completion.js";
-import { fill, h } from "../shared/dom.js";
-import { reworded } from "../shared/wording.js";
+import { fill, h } from "../common/dom.js";
+import { reworded } from "../common/wording.js";
 import { lineOf } from "./json.js";
 
 export function jsonEditor(label, schema, onChange) {

@@ -1,6 +1,6 @@
 // What has changed on the sites, the latest first.
 
-import { get } from "../shared/api.js";
+import { get } from "../common/api.js";
 import {
   badge,
   button,
@@ -17,7 +17,7 @@ import {
   shown,
   table,
   when,
-} from "../shared/dom.js";
+} from "../common/dom.js";
 import { addressOf } from "./search.js";
 import { fieldChange, titleOf } from "./values.js";
 

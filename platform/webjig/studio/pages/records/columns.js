@@ -1,8 +1,8 @@
 // Which fields get a column. They depend on the search and the user's choice, and not on the page of results.
 
-import { get } from "../shared/api.js";
-import { button, fieldsOf, h, labelled } from "../shared/dom.js";
-import { submitted } from "../shared/questions.js";
+import { get } from "../common/api.js";
+import { button, fieldsOf, h, labelled } from "../common/dom.js";
+import { submitted } from "../common/questions.js";
 
 const [USUAL_COLUMNS, SAMPLED_TEMPLATES, SAMPLE_SIZE] = [8, 10, 50];
 

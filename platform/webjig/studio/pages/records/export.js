@@ -1,7 +1,7 @@
 // Downloading all the hits of the search that is on the screen.
 
-import { download } from "../shared/api.js";
-import { button, h, labelled, option, some } from "../shared/dom.js";
+import { download } from "../common/api.js";
+import { button, h, labelled, option, some } from "../common/dom.js";
 
 const FORMATS = { csv: "CSV", xlsx: "Excel", jsonl: "JSON Lines", parquet: "Parquet" };
 

@@ -1,7 +1,7 @@
 // Each field's commonest values, as filters.
 
-import { get } from "../shared/api.js";
-import { button, count, fill, h, notice } from "../shared/dom.js";
+import { get } from "../common/api.js";
+import { button, count, fill, h, notice } from "../common/dom.js";
 
 const FIRST_VALUES = 10;
 const MOST_FACETED = 500_000; // beyond it, values are counted only when asked for

@@ -1,7 +1,7 @@
 // One record: its fields, its history and its archived page.
 
-import { get, post } from "../shared/api.js";
-import { timeChart } from "../shared/chart.js";
+import { get, post } from "../common/api.js";
+import { timeChart } from "../common/chart.js";
 import {
   address,
   badge,
@@ -14,9 +14,9 @@ import {
   shown,
   table,
   when,
-} from "../shared/dom.js";
-import { secondsOf } from "../shared/time.js";
-import { pageViewer } from "../shared/viewer.js";
+} from "../common/dom.js";
+import { secondsOf } from "../common/time.js";
+import { pageViewer } from "../common/viewer.js";
 import { fieldChange, titleOf } from "./values.js";
 
 export async function recordScreen(id) {

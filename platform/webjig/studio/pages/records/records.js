@@ -1,6 +1,6 @@
 // Searching the records.
 
-import { get } from "../shared/api.js";
+import { get } from "../common/api.js";
 import {
   badge,
   button,
@@ -17,8 +17,8 @@ import {
   shown,
   some,
   table,
-} from "../shared/dom.js";
-import { pager } from "../shared/paging.js";
+} from "../common/dom.js";
+import { pager } from "../common/paging.js";
 import { columnChooser, fieldsFor } from "./columns.js";
 import { exporter } from "./export.js";
 import { facets } from "./facets.js";

@@ -1,7 +1,7 @@
 // A search as the address holds it, so that it can be shared.
 
-import { path } from "../shared/api.js";
-import { route } from "../shared/dom.js";
+import { path } from "../common/api.js";
+import { route } from "../common/dom.js";
 
 export function readSearch(query) {
   const single = ["q", "sort", "sink", "run", "site", "current"].map((name) => [name, query.get(name)]);

@@ -1,6 +1,6 @@
 // How a record is named, and how a change of one of its values is shown.
 
-import { fieldsOf, h, shown } from "../shared/dom.js";
+import { fieldsOf, h, shown } from "../common/dom.js";
 
 export function titleOf(record) {
   const texts = ["title", "name", ...fieldsOf([record])].map((name) => record[name]);

@@ -1,10 +1,10 @@
 // The tabs under a run: its templates, failures, rejects, hosts, nodes and log.
 
-import { get } from "../shared/api.js";
-import { address, badge, button, count, h, link, shown, table, tabs } from "../shared/dom.js";
-import { redraw } from "../shared/live.js";
-import { pager } from "../shared/paging.js";
-import { reworded } from "../shared/wording.js";
+import { get } from "../common/api.js";
+import { address, badge, button, count, h, link, shown, table, tabs } from "../common/dom.js";
+import { redraw } from "../common/live.js";
+import { pager } from "../common/paging.js";
+import { reworded } from "../common/wording.js";
 import { isLive } from "./starting.js";
 import { why } from "./why.js";
 

@@ -1,7 +1,7 @@
 // Each field's health over time, and repairs.
 
-import { get, post, store } from "../shared/api.js";
-import { sparkline } from "../shared/chart.js";
+import { get, post, store } from "../common/api.js";
+import { sparkline } from "../common/chart.js";
 import {
   address,
   badge,
@@ -20,7 +20,7 @@ import {
   some,
   table,
   toast,
-} from "../shared/dom.js";
+} from "../common/dom.js";
 import { startCrawl } from "./starting.js";
 
 export async function healthScreen(name) {

@@ -1,7 +1,7 @@
 // Inputs that the forms for a crawl and for a schedule share.
 
-import { get, post } from "../shared/api.js";
-import { h, labelled, option } from "../shared/dom.js";
+import { get, post } from "../common/api.js";
+import { h, labelled, option } from "../common/dom.js";
 
 export const paramsText = (params) =>
   Object.entries(params)

@@ -1,6 +1,6 @@
 // What a person must know about a run, beyond its counts.
 
-import { button, count, h, link, notice, some } from "../shared/dom.js";
+import { button, count, h, link, notice, some } from "../common/dom.js";
 
 // `showTab` opens one of the run's details.
 export function noticesOf(run, showTab) {

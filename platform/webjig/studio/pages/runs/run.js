@@ -1,9 +1,9 @@
 // One run, live.
 
-import { get, post } from "../shared/api.js";
-import { timeChart } from "../shared/chart.js";
-import { badge, button, card, count, h, heading, route, when } from "../shared/dom.js";
-import { poll, redraw } from "../shared/live.js";
+import { get, post } from "../common/api.js";
+import { timeChart } from "../common/chart.js";
+import { badge, button, card, count, h, heading, route, when } from "../common/dom.js";
+import { poll, redraw } from "../common/live.js";
 import { runDetails } from "./details.js";
 import { paramsText } from "./inputs.js";
 import { noticesOf } from "./notices.js";

@@ -1,6 +1,6 @@
 // The list of runs, and the form that starts one.
 
-import { get } from "../shared/api.js";
+import { get } from "../common/api.js";
 import {
   badge,
   card,
@@ -14,9 +14,9 @@ import {
   route,
   table,
   when,
-} from "../shared/dom.js";
-import { live } from "../shared/live.js";
-import { pager } from "../shared/paging.js";
+} from "../common/dom.js";
+import { live } from "../common/live.js";
+import { pager } from "../common/paging.js";
 import { namesSelect, paramsText, settingsInputs } from "./inputs.js";
 import { startCrawl } from "./starting.js";
 import { why } from "./why.js";

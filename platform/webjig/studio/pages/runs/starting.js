@@ -1,8 +1,8 @@
 // Starting a crawl as it was last crawled, and asking before an older revision is resumed.
 
-import { get, post } from "../shared/api.js";
-import { confirmed, h, labelled, route, toast } from "../shared/dom.js";
-import { chosen, submitted } from "../shared/questions.js";
+import { get, post } from "../common/api.js";
+import { confirmed, h, labelled, route, toast } from "../common/dom.js";
+import { chosen, submitted } from "../common/questions.js";
 
 export const isLive = (run) => ["running", "paused"].includes(run.state);
 

@@ -1,8 +1,8 @@
 // What became of a URL.
 
-import { get } from "../shared/api.js";
-import { address, badge, fill, form, h } from "../shared/dom.js";
-import { reworded } from "../shared/wording.js";
+import { get } from "../common/api.js";
+import { address, badge, fill, form, h } from "../common/dom.js";
+import { reworded } from "../common/wording.js";
 
 export function why() {
   const url = h("input.grow", { "aria-label": "URL to explain", placeholder: "https://", required: true });

@@ -2,8 +2,8 @@
 
 import { jsonEditor } from "../json/editor.js";
 import { parsed } from "../json/json.js";
-import { get, put, remove } from "../shared/api.js";
-import { button, card, confirmed, h, heading, link, route, toast } from "../shared/dom.js";
+import { get, put, remove } from "../common/api.js";
+import { button, card, confirmed, h, heading, link, route, toast } from "../common/dom.js";
 
 const NEW = `{
   "name": "Part",

@@ -1,7 +1,7 @@
 // Storing an earlier revision again: rolling back, and bringing back a removed template.
 
-import { store } from "../shared/api.js";
-import { button, card, confirmed, h, link, table, toast } from "../shared/dom.js";
+import { store } from "../common/api.js";
+import { button, card, confirmed, h, link, table, toast } from "../common/dom.js";
 
 export const redraw = () => dispatchEvent(new Event("hashchange"));
 

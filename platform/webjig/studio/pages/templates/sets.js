@@ -1,8 +1,8 @@
 // The list of sets, and the form that makes or changes one.
 
 import { startCrawl } from "../runs/starting.js";
-import { get, put } from "../shared/api.js";
-import { button, card, confirmed, form, h, labelled, table, toast } from "../shared/dom.js";
+import { get, put } from "../common/api.js";
+import { button, card, confirmed, form, h, labelled, table, toast } from "../common/dom.js";
 
 // `over` has the members that the edit began from. Gives false if the user leaves the set as it is.
 async function saveSet(name, templates, over) {

@@ -1,6 +1,6 @@
 // One stored template: its revisions and samples.
 
-import { get, remove } from "../shared/api.js";
+import { get, remove } from "../common/api.js";
 import {
   badge,
   button,
@@ -15,7 +15,7 @@ import {
   table,
   toast,
   when,
-} from "../shared/dom.js";
+} from "../common/dom.js";
 import { redraw, restore, rollBack } from "./restoring.js";
 
 function difference(lines) {

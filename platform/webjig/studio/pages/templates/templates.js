@@ -3,8 +3,8 @@
 import { carriesOn } from "../author/state/template-edits.js";
 import { parsed } from "../json/json.js";
 import { startCrawl } from "../runs/starting.js";
-import { get } from "../shared/api.js";
-import { badge, button, card, empty, h, heading, link, notice, route, table } from "../shared/dom.js";
+import { get } from "../common/api.js";
+import { badge, button, card, empty, h, heading, link, notice, route, table } from "../common/dom.js";
 import { redraw, removedCard } from "./restoring.js";
 import { setsCard } from "./sets.js";
 

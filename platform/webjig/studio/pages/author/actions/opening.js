@@ -1,8 +1,8 @@
 // Opening a page, or a stored template, and keeping the crawl's start in step with the page.
 
-import { get, post } from "../../shared/api.js";
-import { h, labelled } from "../../shared/dom.js";
-import { chosen, submitted } from "../../shared/questions.js";
+import { get, post } from "../../common/api.js";
+import { h, labelled } from "../../common/dom.js";
+import { chosen, submitted } from "../../common/questions.js";
 import { Draft } from "../state/draft.js";
 import { carriesOn, findsPagesByLinks } from "../state/template-edits.js";
 import { laidOut } from "../state/workspace.js";

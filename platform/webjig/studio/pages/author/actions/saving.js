@@ -1,9 +1,9 @@
 // Storing the drafts, and what may follow: a crawl, or a sample.
 
 import { startCrawl } from "../../runs/starting.js";
-import { get, post, put, store } from "../../shared/api.js";
-import { confirmed, toast } from "../../shared/dom.js";
-import { chosen } from "../../shared/questions.js";
+import { get, post, put, store } from "../../common/api.js";
+import { confirmed, toast } from "../../common/dom.js";
+import { chosen } from "../../common/questions.js";
 import { askParameters } from "./opening.js";
 
 const RENAMING =

@@ -1,7 +1,7 @@
 // Signing in to the site. The password goes to the secret store, and the template only names it.
 
-import { h, labelled } from "../../shared/dom.js";
-import { submitted } from "../../shared/questions.js";
+import { h, labelled } from "../../common/dom.js";
+import { submitted } from "../../common/questions.js";
 import { Draft } from "../state/draft.js";
 import { Task } from "../state/task.js";
 import { laidOut } from "../state/workspace.js";

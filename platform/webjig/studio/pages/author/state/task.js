@@ -1,6 +1,6 @@
 // A piece of work on the server that the user can cancel.
 
-import { post, remove } from "../../shared/api.js";
+import { post, remove } from "../../common/api.js";
 
 export class Task {
   isCancelled = false;

@@ -1,6 +1,6 @@
 // The drafts that are being edited together: a template, and perhaps that of its items' pages.
 
-import { post } from "../../shared/api.js";
+import { post } from "../../common/api.js";
 import { parsed } from "../../json/json.js";
 import { History } from "./history.js";
 import { Task } from "./task.js";

@@ -1,6 +1,6 @@
 // Controls that stay in place while the screen is redrawn, so that they keep the focus and what is typed.
 
-import { button, h } from "../../shared/dom.js";
+import { button, h } from "../../common/dom.js";
 
 // An input that `show(value)` leaves alone while someone types in it. `onCommit` gets the trimmed text.
 export function lastingInput(attributes, onCommit) {

@@ -1,7 +1,7 @@
 // The editor: the address and the buttons above, the page on the left, and the template on the right.
 
 import { jsonEditor } from "../../json/editor.js";
-import { button, form, h, tabs } from "../../shared/dom.js";
+import { button, form, h, tabs } from "../../common/dom.js";
 import { nameTemplate } from "../actions/editing.js";
 import { openAddress } from "../actions/opening.js";
 import { keepSample, save, saveAndCrawl } from "../actions/saving.js";

@@ -1,6 +1,6 @@
 // The template's fields: each with its name and a sample, and the chosen one with its settings.
 
-import { button, fill, h, labelled, option, shown } from "../../shared/dom.js";
+import { button, fill, h, labelled, option, shown } from "../../common/dom.js";
 import { configure, remove, rename } from "../actions/editing.js";
 import { sourceOf, trimmedBy, trimming } from "../state/template-edits.js";
 import { arrange, lastingInput, whenChanged } from "./controls.js";

@@ -1,6 +1,6 @@
 // What the template does on this page: its actions, its fields and their records.
 
-import { button, fieldsOf, fill, h, shown, some, table } from "../../shared/dom.js";
+import { button, fieldsOf, fill, h, shown, some, table } from "../../common/dom.js";
 import { clearFields, removeLogin, removeStep } from "../actions/editing.js";
 import { pick, propose } from "../actions/picking.js";
 import { allSteps, carriesOn, leadingActions } from "../state/template-edits.js";

@@ -1,6 +1,6 @@
 // The shown page, with its marks and its clicks.
 
-import { pageViewer } from "../../shared/viewer.js";
+import { pageViewer } from "../../common/viewer.js";
 import { elementAt, overlayAround, scrollBoxAround, unlock, valuesOn } from "./pointing.js";
 
 const NUMBER = "data-webjig";

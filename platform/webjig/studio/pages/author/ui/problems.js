@@ -1,6 +1,6 @@
 // What is wrong with the draft or its preview, each with the way out.
 
-import { button, fill, h, notice } from "../../shared/dom.js";
+import { button, fill, h, notice } from "../../common/dom.js";
 import { changeSeeds } from "../actions/opening.js";
 import { whenChanged } from "./controls.js";
 

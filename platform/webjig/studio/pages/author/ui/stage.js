@@ -1,6 +1,6 @@
 // The page, and above it the choice of what a click on it does.
 
-import { button, fill, h, labelled, notice, option } from "../../shared/dom.js";
+import { button, fill, h, labelled, notice, option } from "../../common/dom.js";
 import { switchTo } from "../actions/opening.js";
 import { pick } from "../actions/picking.js";
 import { signIn } from "../actions/sign-in.js";

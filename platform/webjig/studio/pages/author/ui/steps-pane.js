@@ -1,6 +1,6 @@
 // The script step by step, each with its page and variables.
 
-import { fill, h, table } from "../../shared/dom.js";
+import { fill, h, table } from "../../common/dom.js";
 import { whenChanged } from "./controls.js";
 import { problemList } from "./problems.js";
 

@@ -1,6 +1,6 @@
 // The first step of a new template: which page?
 
-import { button, fill, form, h, labelled, link, notice } from "../../shared/dom.js";
+import { button, fill, form, h, labelled, link, notice } from "../../common/dom.js";
 import { openNew } from "../actions/opening.js";
 import { signInFirst } from "../actions/sign-in.js";
 import { taskStatus } from "./controls.js";

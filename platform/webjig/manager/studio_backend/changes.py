@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from webjig.manager.moments import read_moment
+from webjig.manager.results.times import read_time
 from webjig.store.database import Database
 from webjig.store.results.changes import Change, changes_of, cursor_before
 from webjig.store.results.recent_changes import LogFilter, count_by_kind, entries_before
@@ -23,7 +23,7 @@ def cursor_at(database: Database, since: datetime | str | None) -> int:
     if since is None:
         return 0
     with database.read() as connection:
-        return cursor_before(connection, datetime.fromisoformat(read_moment(since)).timestamp())
+        return cursor_before(connection, read_time(since).timestamp())
 
 
 def change_page(

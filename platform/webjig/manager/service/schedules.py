@@ -15,7 +15,7 @@ from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, suggestion, without_passwords
 from webjig.language.plugins.registry import load_plugins
 from webjig.language.template.seeds import read_duration
-from webjig.manager.scheduler import Scheduler, TemplateIndex, settings_of
+from webjig.manager.service.scheduler import Scheduler, TemplateIndex, settings_of
 from webjig.monitor.cron_and_intervals import next_due
 from webjig.monitor.health.verdict import TemplateVerdict, read_verdicts
 from webjig.store.database import Database

@@ -8,7 +8,7 @@ from webjig.crawl.run.selection import sets_of
 from webjig.errors import BusyError, ConflictError
 from webjig.language.template.compiled import Template
 from webjig.language.template.lint import warnings_of
-from webjig.manager.carry_over import carry_over, latest_bodies, predecessor
+from webjig.manager.editing.carry_over import carry_over, latest_bodies, predecessor
 from webjig.store.crawls import runs
 from webjig.store.database import Connection, Database
 from webjig.store.definitions import renames, templates

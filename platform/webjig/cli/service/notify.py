@@ -1,16 +1,15 @@
 """The `notify` commands."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from webjig.cli.common import AsJson, Db, Plugins, open_manager, print_json, print_table, say
+from webjig.cli.common import AsJson, Db, Plugins, open_manager, print_listing, print_table, say
 
 if TYPE_CHECKING:
-    from webjig.manager.notifications import NotificationStatus
+    from webjig.manager.service.notifications import NotificationStatus
 
 commands = typer.Typer()
 group = typer.Typer(help="Send changes and alarms to a webhook, email or chat.", no_args_is_help=True)
@@ -50,14 +49,7 @@ def add(
 def list_notifications(as_json: AsJson = False, db: Db = None) -> None:
     """Show each notification, its backlog and its last error."""
     with open_manager(db) as manager:
-        listed = manager.notifications.list()
-    if as_json:
-        for each in listed:
-            print_json(asdict(each))
-    elif listed:
-        print_notifications(listed)
-    else:
-        say("there is no notification yet")
+        print_listing(manager.notifications.list(), as_json, print_notifications, "notification")
 
 
 def print_notifications(listed: Sequence["NotificationStatus"]) -> None:

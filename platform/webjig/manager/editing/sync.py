@@ -10,8 +10,8 @@ from webjig.crawl.changes.gone import retire_removed_templates
 from webjig.crawl.run.selection import compile_stored
 from webjig.errors import TemplateError, UsageError
 from webjig.language.records.models import Catalog, ModelType
+from webjig.manager.editing.sync_folder import FolderContents
 from webjig.manager.sources import compile_objects
-from webjig.manager.sync_folder import FolderContents
 from webjig.store.database import Connection, Database
 from webjig.store.definitions import templates
 from webjig.store.definitions.catalog import read_catalog, remove_named, save_lookup, save_model

@@ -1,26 +1,44 @@
-"""`ScraperManager.overview`."""
+"""The studio's way to the database, for what `ScraperManager` does not offer."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cache
+from typing import Any
 
-from webjig.crawl.settings import Settings
-from webjig.manager.overview.changes import ChangePage, change_page, cursor_at
-from webjig.manager.overview.next_crawl import NextCrawl, plan_next_crawl
-from webjig.manager.overview.runs import RunOverview, RunReader
-from webjig.manager.overview.sites import SiteOverview, SiteReader
-from webjig.manager.runs import Runs
+from webjig.crawl.worker.config import TemplateBundle, bundle_of
+from webjig.language.template.compile import compile_template
+from webjig.manager.core import ScraperManager
+from webjig.manager.editing.samples import add_sample
+from webjig.manager.studio_backend.archive import Archive
+from webjig.manager.studio_backend.changes import ChangePage, change_page, cursor_at
+from webjig.manager.studio_backend.next_crawl import NextCrawl, plan_next_crawl
+from webjig.manager.studio_backend.runs import RunOverview, RunReader
+from webjig.manager.studio_backend.sites import SiteOverview, SiteReader
 from webjig.store.crawls.progress import ProgressSample, samples_of
-from webjig.store.database import Database
+from webjig.store.definitions.catalog import read_catalog
 from webjig.store.results.recent_changes import LogFilter
 
 
-class Overview:
-    """What the studio shows. It only reads."""
+class StudioBackend:
+    def __init__(self, manager: ScraperManager) -> None:
+        self._database, self._settings = manager._database(), manager.settings
+        self._runs, self._sinks = manager.runs, manager.sinks
+        self._sites = SiteReader(self._database)
+        self.archive = Archive(
+            self._database, self._database.folder(self._settings.archive_folder, "archive")
+        )
 
-    def __init__(self, database: Database, runs: Runs, settings: Settings) -> None:
-        self._database, self._runs, self._settings = database, runs, settings
-        self._sites = SiteReader(database)
+    def bundle(self, body: dict[str, Any]) -> TemplateBundle:
+        """Checks a template, and packs it with its model and lookup tables for use in another process."""
+        catalog = read_catalog(self._database)
+        return bundle_of([compile_template(body, catalog)], catalog)
+
+    def add_sample(self, body: dict[str, Any], warc: bytes, page: str, params: dict[str, str]) -> None:
+        add_sample(self._database, body, warc, page, params)
+
+    def sink_url(self, number: int) -> str:
+        """As it was given, with any password."""
+        return self._sinks._find(number).url
 
     def sites(self) -> list[SiteOverview]:
         """One for each site that a template has seeds on, or was run on."""

@@ -15,6 +15,7 @@ from webjig.cli.common import (
     Plugins,
     open_manager,
     print_json,
+    print_listing,
     print_table,
     read_params,
     say,
@@ -23,7 +24,7 @@ from webjig.cli.common import (
 from webjig.cli.crawl import crawl
 
 if TYPE_CHECKING:
-    from webjig.manager.schedules import ScheduleStatus
+    from webjig.manager.service.schedules import ScheduleStatus
 
 commands = typer.Typer()
 group = typer.Typer(help="Repeat crawls at intervals or at set times.", no_args_is_help=True)
@@ -85,14 +86,7 @@ group.command()(_take_crawl_flags(add))
 def list_schedules(as_json: AsJson = False, db: Db = None) -> None:
     """Show each schedule's next time, last success and last error."""
     with open_manager(db) as manager:
-        listed = manager.schedules.list()
-    if as_json:
-        for each in listed:
-            print_json(asdict(each))
-    elif listed:
-        print_schedules(listed)
-    else:
-        say("there is no schedule yet")
+        print_listing(manager.schedules.list(), as_json, print_schedules, "schedule")
 
 
 def print_schedules(listed: Sequence["ScheduleStatus"]) -> None:

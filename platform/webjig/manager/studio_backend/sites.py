@@ -14,8 +14,8 @@ from webjig.crawl.run.spec import CrawlSpec
 from webjig.crawl.settings import Settings
 from webjig.errors import WebjigError
 from webjig.language.template.compiled import Template
-from webjig.manager.overview.runs import NO_SUCCESS, RunOverview
-from webjig.manager.scheduler import TemplateIndex
+from webjig.manager.service.scheduler import TemplateIndex
+from webjig.manager.studio_backend.runs import NO_SUCCESS, RunOverview
 from webjig.monitor.cron_and_intervals import next_due
 from webjig.monitor.health.alarms import Alarm
 from webjig.monitor.health.verdict import LEGACY_SITE, SETUP, TemplateVerdict, read_verdicts

@@ -1,0 +1,1 @@
+"""What lies behind `ScraperManager.templates`: storing, renaming and syncing."""

@@ -1,0 +1,1 @@
+"""What lies behind `ScraperManager.records`: searching, exporting and purging."""

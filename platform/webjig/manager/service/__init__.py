@@ -1,0 +1,1 @@
+"""Running as a service: schedules, notifications, secrets and backups."""

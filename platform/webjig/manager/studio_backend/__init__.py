@@ -1,0 +1,1 @@
+"""What the studio needs besides `ScraperManager`. It is not part of the public API."""
