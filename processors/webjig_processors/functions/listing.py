@@ -13,8 +13,10 @@ from webjig.plugin.helpers import current_price_text, find_next_page, read_numbe
 def next_page(context: Context) -> str | None:
     """The URL of the next page of a list, or null on the last page.
 
-    It knows `rel=next`, "next" and "load more" links in some 30 languages, arrows, numbered pagers, the
-    `Link` header, and a `next` URL in JSON. It passes over links back, calendars and carousels.
+    It knows `rel=next`, "next" and "load more" links in some 30 languages, arrows, numbered pagers,
+    drop-down lists and GET forms, the `Link` header, and a `next` URL in JSON. It passes over calendars and carousels.
+    Where URLs have page numbers or offsets, they decide the direction, whatever the links say. Otherwise a blog
+    goes on to its older posts.
     """
     found = find_next_page(context.page)
     return found.url if found else None

@@ -8,24 +8,23 @@ from typing import Any, NamedTuple
 from turbohtml import Element
 
 from webjig.page.page import Page
-from webjig.page.pagination.numbers import changes_period, counts_on, is_same_list, page_step
-from webjig.page.pagination.signs import other_page, signs_of
+from webjig.page.pagination.by_address import next_by_address
+from webjig.page.pagination.numbers import (
+    changes_period,
+    counts_on,
+    has_cursor,
+    is_same_list,
+    page_number,
+    page_offset,
+    page_step,
+)
+from webjig.page.pagination.signs import signs_of
+from webjig.page.pagination.targets import CONTROLS, other_page, target_of
 from webjig.page.pagination.words import OTHER_THING, label_of, says_next
 from webjig.page.urls import path_of, site_of
 
-_URL_ATTRIBUTES = (
-    "data-next-url",
-    "data-next-page",
-    "data-next",
-    "data-url",
-    "data-href",
-    "hx-get",
-    "data-hx-get",
-)
-_LINKS = ", ".join(
-    ["a[href], area[href], link[rel][href], [onclick*=location]", *(f"[{name}]" for name in _URL_ATTRIBUTES)]
-)
-_SCRIPTED_URL = re.compile(r"""location(?:\.href\s*=|\s*=|\.assign\()\s*(['"])([^'"]+)\1\s*(?:[;)]|$)""")
+# Forums lead to the following thread so.
+_NEXT_THREAD = re.compile(r"[?&;](?:prev_next=|goto=next|view=(?:next|old|new)|action=next(?:old|new)est)")
 _NEXT_KEY = re.compile(
     r"(?i)(?:@odata\.|hydra:)?next(?:[-_]?page)?(?:[-_]?(?:url|uri|link|href))?|more_\w+_url"
 )
@@ -43,7 +42,12 @@ def find_next_page(page: Page) -> NextPage | None:
     for href in hrefs:
         if url := other_page(page, href):
             return NextPage(url)
-    return _best_link(page) if page.kind in ("html", "xml") else None
+    if page.kind not in ("html", "xml"):
+        return None
+    if best := _best_link(page):
+        return best
+    found = next_by_address(page)
+    return found and NextPage(found[1], found[0])
 
 
 def _in_json(data: Any, depth: int = 0) -> Iterator[str]:
@@ -59,46 +63,66 @@ def _in_json(data: Any, depth: int = 0) -> Iterator[str]:
         yield from _in_json(value, depth + 1)
 
 
-def _target(link: Element, page: Page) -> str | None:
-    scripted = _SCRIPTED_URL.search(f"{link.attr('href')};{link.attr('onclick')}")
-    hrefs = [*map(link.attr, ("href", *_URL_ATTRIBUTES)), scripted and scripted[2]]
-    # A bare number is a page's address in an href only.
-    usable = (
-        href for at, href in enumerate(hrefs) if href and not (at and re.fullmatch(r"\d+|true|false", href))
-    )
-    return next(filter(None, (other_page(page, href) for href in usable)), None)
+def _candidates(page: Page) -> Iterator[tuple[Element, str, dict[str, float]]]:
+    """The controls that may lead to the next page, each with its URL and its own signs."""
+    for link in page.tree.select(CONTROLS):
+        if len(link.text) > 5000 or len(" ".join(link.text.split())) > 150:
+            continue
+        if not (signs := signs_of(link, page)) or (url := target_of(link, page)) is None:
+            continue
+        step = page_step(page.url, url)
+        if step == -1 and "descending" in signs:
+            yield link, url, signs | {"address": 3}
+        elif (step or 0) >= 0 and not (step is None and _leads_elsewhere(page.url, url, link, signs)):
+            signs.pop("descending", None)
+            signs["site"] = -3 * (site_of(url) != site_of(page.url) and step is None)
+            yield link, url, signs | {"address": _address_weight(page.url, url, step)}
+
+
+def _leads_elsewhere(own: str, url: str, link: Element, signs: dict[str, float]) -> bool:
+    """For a URL that does not say how far it is from this page."""
+    number, other_number = page_number(own) or 0, page_number(url)
+    if _NEXT_THREAD.search(url) or (number > 1 and other_number == 2):  # the second page of another list
+        return True
+    if "words" not in signs and changes_period(own, url):
+        return True
+    if not {"words", "rel", "number"} & signs.keys() and counts_on(url, own):
+        return True
+    return not has_cursor(url) and _names_something_else(link, signs, counts_on(own, url))
 
 
 def _best_link(page: Page) -> NextPage | None:
     evidence: dict[str, dict[str, float]] = defaultdict(dict)
     links: dict[str, Element] = {}
     by_label: dict[str, set[str]] = defaultdict(set)
-    for link in page.tree.select(_LINKS):
-        if len(link.text) > 5000 or len(" ".join(link.text.split())) > 150:
-            continue
-        if not (signs := signs_of(link, page)) or (url := _target(link, page)) is None:
-            continue
-        step = page_step(page.url, url)
-        if (step or 0) < 0 or (step is None and _names_something_else(link, signs, counts_on(page.url, url))):
-            continue
-        if step is None and "words" not in signs and changes_period(page.url, url):
-            continue
-        signs["address"] = _address_weight(page.url, url, step)
-        signs["site"] = -3 * (site_of(url) != site_of(page.url) and step is None)
+    for link, url, signs in _candidates(page):
         for name, weight in signs.items():
             evidence[url][name] = max(weight, evidence[url].get(name, weight))
         if url not in links or (link.tag != "link" and "number" not in signs) or links[url].tag == "link":
             links[url] = link
-        if "more" in signs or ("words" in signs and step is None and signs["place"] <= 0):
+        if "more" in signs or ("words" in signs and signs["address"] < 1 and signs["place"] <= 0):
             by_label["" if "more" in signs else label_of(link)].add(url)
     for label, urls in by_label.items():  # each item has a "more" or a "weiter" of its own
         for url in urls if len(urls) > 1 + bool(label) else ():
             evidence[url]["words" if label else "more"] = max(0, evidence[url]["address"] / 3)
     likely = [url for url, signs in evidence.items() if sum(signs.values()) >= _ENOUGH]
-    best = max(likely, key=lambda url: _rank(evidence[url]), default=None)
+    best = max(_without_jumps(likely, evidence), key=lambda url: _rank(evidence[url]), default=None)
     if best is None or _has_no_visible_pager(page, links[best]):
         return None
     return NextPage(best, links[best])
+
+
+def _without_jumps(urls: list[str], evidence: dict[str, dict[str, float]]) -> list[str]:
+    """Some pagers' "next" skips to the next ten pages, and an arrow may lead to the last."""
+    adjacent = [url for url in urls if evidence[url]["address"] == 3]
+    nearest = min(filter(None, map(page_offset, adjacent)), default=None)
+    is_numbered = any("number" in evidence[url] for url in adjacent)
+    return [
+        url
+        for url in urls
+        if not (is_numbered and evidence[url]["address"] == 1)
+        and not (url in adjacent and page_number(url) is None and page_offset(url) not in (None, nearest))
+    ]
 
 
 def _rank(signs: dict[str, float]) -> float:

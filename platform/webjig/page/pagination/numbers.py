@@ -13,6 +13,7 @@ OFFSET_PARAMETER = re.compile(
 )
 PAGE_SIZE_PARAMETER = re.compile(r"(?i).*(?:per[-_]?page|size|limit|count|rows|take)\]?")
 _PERIOD_PARAMETER = re.compile(r"(?i)(?:.*[^a-z])?(?:day|week|month|year)")
+_CURSOR = re.compile(r"(?i)[?&](?:updated-max|cursor|after|max_id|page_?token)=")
 _IN_PATH = re.compile(
     r"(?i)[/_,-](?:page|pagina|seite|strona|strana|sayfa|trang|index|pag|pg|p)[/_:=-]?(\d{1,5})(?=/|\.\w+$|$)"
 )
@@ -35,6 +36,30 @@ def _split(url: str) -> tuple[str, int | None, int | None]:
 
 def page_number(url: str) -> int | None:
     return _split(url)[1]
+
+
+def page_offset(url: str) -> int | None:
+    return _split(url)[2]
+
+
+def is_position(parameter: str) -> bool:
+    is_named = PAGE_PARAMETER.fullmatch(parameter) or OFFSET_PARAMETER.fullmatch(parameter)
+    return bool(is_named) and not PAGE_SIZE_PARAMETER.fullmatch(parameter)
+
+
+def has_cursor(url: str) -> bool:
+    return bool(_CURSOR.search(url))
+
+
+def is_same_page(url: str, other: str) -> bool:
+    """Whether they are equal but for the order of their parameters."""
+    (path, _, query), (other_path, _, other_query) = url.partition("?"), other.partition("?")
+    return path == other_path and sorted(query.split("&")) == sorted(other_query.split("&"))
+
+
+def differs_only_in_position(url: str, other: str) -> bool:
+    own, theirs = (set(parse_qsl(each.partition("?")[2])) for each in (url, other))
+    return all(is_position(name) or PAGE_SIZE_PARAMETER.fullmatch(name) for name, _ in own ^ theirs)
 
 
 def page_step(url: str, other: str) -> int | None:
@@ -79,8 +104,7 @@ def only_adds_to(url: str, other: str) -> bool:
     """Whether `other` keeps the path of `url` and the ids in its query, whatever page it is of."""
     own, theirs = (set(parse_qsl(each.partition("?")[2])) for each in (url, other))
     lost = (name for name, value in own - theirs if value.isdecimal())
-    is_kept = all(PAGE_PARAMETER.fullmatch(name) or OFFSET_PARAMETER.fullmatch(name) for name in lost)
-    return is_kept and (_split(url)[0] == _split(other)[0] or counts_on(url, other))
+    return all(map(is_position, lost)) and (_split(url)[0] == _split(other)[0] or counts_on(url, other))
 
 
 def changes_period(url: str, other: str) -> bool:

@@ -1,27 +1,44 @@
 """What a link, and the pager around it, say for its leading to the next page."""
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 
 from turbohtml import Element, Text
 
 from webjig.page.page import Page
 from webjig.page.pagination import words
 from webjig.page.pagination.numbers import only_adds_to, page_number
+from webjig.page.pagination.targets import other_page
 from webjig.page.pagination.words import descriptions_of, label_of, says_next
 from webjig.page.text import text_of
-from webjig.page.urls import crawlable
 
-_NUMBER = r"(?:(?i:page|seite|p[aá]gina)\s)?(\d{1,6})"
-
-
-def other_page(page: Page, href: str) -> str | None:
-    url = crawlable(page.resolve(href), page.snapshot is not None)
-    return url if url and url != crawlable(page.url, page.snapshot is not None) else None
+_NUMBER = r"(?:(?i:(?:go to )?page|seite|p[aá]gina)\s)?(\d{1,6})"
+_POSITION = re.compile(r"(?<![\d/])\d{1,3} ?(?:/|of|von|de|sur|di|из) ?\d{1,3}(?![\d/])")  # "2 of 9"
+# Not Tailwind's "disabled:opacity-50", which is on the link whatever its state.
+_DISABLED = re.compile(r"(?i)(?<!\S)(?!no)(?:[\w-]*[-_])?(?:disabled[\w-]*|unavailable)(?!\S)")
 
 
 def _names(element: Element) -> str:
     return " ".join(element.attr(name) or "" for name in ("class", "id", "aria-label", "data-testid"))
+
+
+def _above(link: Element) -> list[Element]:
+    return [node for node in islice(link.ancestors, 4) if isinstance(node, Element)]
+
+
+def _own_names(link: Element) -> str:
+    """With those of a parent that holds nothing else."""
+    wrapper = [each for each in _above(link)[:1] if len(each.text.strip()) == len(link.text.strip())]
+    return " ".join(_names(each) for each in (link, *wrapper))
+
+
+def names_around(link: Element) -> str:
+    return " ".join(_names(each) for each in (link, *_above(link)) if each.tag not in ("body", "html"))
+
+
+def is_disabled(link: Element) -> bool:
+    is_marked = "disabled" in link.attrs or link.attr("aria-disabled") == "true"
+    return is_marked or bool(_DISABLED.search(_own_names(link)))
 
 
 def signs_of(link: Element, page: Page) -> dict[str, float]:
@@ -30,9 +47,7 @@ def signs_of(link: Element, page: Page) -> dict[str, float]:
     if link.tag == "link":
         return {"rel": 5} if "next" in relations else {}
     text, label = text_of(link), label_of(link)
-    above = [node for node in islice(link.ancestors, 6) if isinstance(node, Element)]
-    wrapper = [each for each in above[:1] if len(each.text.strip()) == len(link.text.strip())]
-    names = " ".join(_names(each) for each in (link, *wrapper))
+    above, names = _above(link), _own_names(link)
     signs: dict[str, float] = {}
     if "next" in relations:
         signs["rel"] = 5
@@ -49,28 +64,34 @@ def signs_of(link: Element, page: Page) -> dict[str, float]:
     if words.NEXT_CLASS.search(names) and not words.PREVIOUS_CLASS.search(names):
         signs["class"] = 2.5
     icon = f"{link.attr('class')} {link.inner_html}"
-    if words.ARROW.fullmatch("".join(text.split()).strip("[]")) or (
+    shown = text or next((each.attr("alt") or "" for each in link.select("img")), "")
+    if words.ARROW.fullmatch("".join(shown.split()).strip("[]")) or (
         not label and words.RIGHT_ICON.search(icon)
     ):
         signs["arrow"] = 2.2 if len(text) == 1 and text != "»" else 2  # a double one may mean "last"
     if words.MORE.fullmatch(label):
         signs["more"] = 4 if re.match(r"(?i)load|.*(?:results|laden)", label) else 2.5
     number = re.fullmatch(_NUMBER, label)
-    if number and _follows_current(link, int(number[1]), above, page):
-        signs["number"] = 3
+    if number and (weight := _number_weight(link, int(number[1]), above, page)):
+        signs["number"] = weight
     if not signs:
         return {"scroll": 2} if "revealed" in (link.attr("hx-trigger") or "") else {}
-    around = " ".join(_names(each) for each in (link, *above[:4]) if each.tag not in ("body", "html"))
-    if re.search(r"(?<![\w:-])disabled", names) or link.attr("aria-disabled") == "true":
+    if is_disabled(link):
         return {}
-    is_in_pager = words.PAGER.search(around) or any(len(_numbers_in(each)) > 2 for each in above[:2])
+    around = names_around(link)
+    numbers = max(([own for own, _ in numbers_in(each)] for each in above[:2]), key=len, default=[])
+    if "words" in signs and len(numbers) > 2 and all(a > b for a, b in pairwise(numbers)):
+        signs["descending"] = 3  # the newest page has the highest number
+    beside = text_of(above[0]) if above and len(above[0].text) < 200 else ""
+    shows_position = "arrow" in signs and _POSITION.search(beside) and not words.OTHER_THING.search(beside)
+    is_in_pager = words.PAGER.search(around) or len(numbers) > 2 or shows_position
     signs["place"] = -4 if words.WIDGET.search(around) else 2 if is_in_pager else 0
     if "number" in signs and not words.PAGER.search(around):
         signs["place"] = min(signs["place"], 0.5)
     return signs
 
 
-def _numbers_in(holder: Element) -> list[tuple[int, Element]]:
+def numbers_in(holder: Element) -> list[tuple[int, Element]]:
     """The numbers that a short element shows, each with the element around it."""
     if len(holder.text) > 20_000 or len("".join(holder.text.split())) > 600:
         return []
@@ -78,14 +99,16 @@ def _numbers_in(holder: Element) -> list[tuple[int, Element]]:
         (int(number), node.parent)
         for node in holder.descendants
         if isinstance(node, Text) and isinstance(node.parent, Element)
-        for number in re.findall(rf"^\W*{_NUMBER}\W*$", node.data)
+        for number in re.findall(
+            rf"^\W*(?:(?i:pages|seiten?|p[aá]ginas?|страницы)\W+)?{_NUMBER}\W*$", node.data
+        )
     ]
 
 
-def _follows_current(link: Element, number: int, above: list[Element], page: Page) -> bool:
-    """Whether the pager around the link shows the number before it as the current page."""
+def _number_weight(link: Element, number: int, above: list[Element], page: Page) -> float:
+    """Above 0 if the pager around the link shows the number before it as the current page."""
     for holder in above[:3]:
-        if len(numbers := _numbers_in(holder)) < 2:
+        if len(numbers := numbers_in(holder)) < 2:
             continue
         marked, unlinked = [], []
         for own, element in numbers:
@@ -101,8 +124,10 @@ def _follows_current(link: Element, number: int, above: list[Element], page: Pag
             elif anchor is None or other_page(page, anchor.attr("href") or "") is None:
                 unlinked.append(own)
         if current := marked or unlinked:
-            return number - 1 in current[:2]
+            is_plain_pager = len(current) == 1 and numbers[0][0] == 1  # unlike sizes, or a month's days
+            return (3 + 0.6 * is_plain_pager) * (number - 1 in current[:2])
         break
     # With no current page shown, it may be the pager of one thread in a list of threads.
     url = other_page(page, link.attr("href") or "")
-    return number - 1 == (page_number(page.url) or 1) and url is not None and only_adds_to(page.url, url)
+    is_following = number - 1 == (page_number(page.url) or 1)
+    return 3 * (is_following and url is not None and only_adds_to(page.url, url))

@@ -38,7 +38,11 @@ PREVIOUS = re.compile(
     r"|конец)\b|[上前]一?[页頁]|前へ|最後|[尾末首][页頁]|이전|마지막"
 )
 # Blogs go back in time.
-EARLIER_POSTS = re.compile(r"(?i)(?:previous|earlier) (?:entries|posts|articles)|предыдущие (?:записи|\d+)")
+EARLIER_POSTS = re.compile(
+    r"(?i)(?:previous|earlier) (?:entries|posts|articles)|предыдущие (?:записи|\d+)|(?:articles|billets) précédents"
+    r"|(?:entradas|posts|artigos) anteriores|(?:articoli|post) precedenti|frühere (?:beiträge|einträge)"
+    r"|過去の(?:投稿|記事)"
+)
 MORE = re.compile(
     r"(?i)(?:(?:load|show|view|see) )?(?:\d+ )?more(?: (?:results|posts|items|products|stories|articles|topics))?"
     r"|(?:load|show) (?:\d+ )?more \w+|(?:mehr|weitere)(?: \w+)? (?:laden|anzeigen)"
@@ -57,6 +61,7 @@ PREVIOUS_CLASS = re.compile(r"(?i)prev|newer")
 RIGHT_ICON = re.compile(
     r"(?i)(?:chevron|angle|arrow|arr|caret|triangle)[-_]?(?:double[-_]|circle[-_])?(?:right|forward|r\b)"
     r"|right[-_]?(?:arrow|open|chevron)|(?:icon|page|pager)[-_]right|right\.(?:gif|png|svg)|next|forward"
+    r"|(?:pfeil|fleche|flecha|freccia)[-_]?(?:re|dr|de|dx)|weiter|suivant|siguiente"
 )
 PAGER = re.compile(
     r"(?i)pag(?:er|ina|ing|enav|elink|e[-_]?(?:num|nav|link|list|bar|item|control|select))|(?<![a-z])pages\b"

@@ -12,7 +12,7 @@ from webjig.page.urls import fetchable
 def next_link_source(link: Element, trial: TrialPage) -> Spec:
     """next_page() if it finds that link, since it also knows where a list ends. Else a selector."""
     found, href = find_next_page(trial.page), link.attr("href")
-    if found and found.url == fetchable(trial.page.resolve(href or "")):
+    if found and (found.link is link or found.url == fetchable(trial.page.resolve(href or ""))):
         return {"url": NEXT_PAGE}
     queries = [query for query in queries_for(link, None) if query[0] < 5]
     queries = [(cost - 2 * ("next" in str(query).lower()), query) for cost, query in queries]
