@@ -134,3 +134,18 @@ def test_lastmod_hides_neither_a_second_change_in_a_day_nor_the_end_of_maintenan
     shop.site.log.clear()
     jig.crawl()
     assert (news(), paths(shop.site)) == ([("changed", "s2")], ["/sitemap.xml", "/item/s2"])
+
+
+def test_a_first_pass_of_mostly_dead_links_is_not_healthy_until_it_is_accepted(jig, shop):
+    shop.faults = {f"/item/s{number}": Reply("", 404) for number in range(9)}
+    jig.templates.add(shop.template())
+    for _ in range(2):
+        assert [(alarm.kind, alarm.message) for alarm in jig.crawl().alarms] == [
+            ("dead-links", "9 of 12 linked pages were not found")
+        ]
+        assert jig.health.list()[0].state == "broken"
+    jig.health.accept()
+    jig.crawl()
+    (report,) = jig.health.list()
+    assert report.state == "healthy"
+    assert report.warnings[0].startswith("9 of 12 linked pages were not found, such as http")

@@ -13,6 +13,7 @@ from webjig.crawl.run.due_and_retry_times import note_pass
 from webjig.crawl.run.prepare import PreparedCrawl, series_info
 from webjig.crawl.run.seeds import keys_of_removed_seeds
 from webjig.frontier.contract import CUT
+from webjig.monitor.health.dead_links import dead_link_alarms
 from webjig.monitor.health.judge import Judge, Judgement
 from webjig.monitor.health.observation import observe
 from webjig.monitor.health.outages import Unread
@@ -108,7 +109,10 @@ def _judge_and_apply(
         if run.counts["pages_of"][name] or (run.plan.site is None and not run.plan.not_due):
             observed.setdefault(name, {})
     not_due = prepared.seeds.not_due_by_site(run.plan)
-    judge = Judge(connection, run, context.origin, prepared.seeds.own_sites, not_due, context.edits.fields)
+    dead_links = dead_link_alarms(connection, run, context.scope)
+    judge = Judge(
+        connection, run, context.origin, prepared.seeds.own_sites, not_due, context.edits.fields, dead_links
+    )
     judgement = judge.judge(context.scope.by_name, observed)
     release_held(connection, context.origin, judgement.released)
     moved = [row for row in missing if row.record in elsewhere and row.is_confirmed]

@@ -11,6 +11,8 @@ _OF_KIND = {
     "login": "The login failed, so the records are unchanged. Check the template's login and its secrets.",
     "robots": "robots.txt forbids pages that gave records. Those records are unchanged.",
     "not-found": "Check the template's seeds.",
+    "dead-links": "Check how the template builds its links. If those pages are really missing, run"
+    " `webjig health --accept NAME`.",
     "blank": "The records of blank pages are unchanged. If the pages are right, run `webjig health --accept NAME`.",
     "setup": "The other templates go on without it.",
 }

@@ -12,6 +12,7 @@ from webjig.language.records.values import RESERVED_FIELDS, is_empty, json_text
 from webjig.language.template.compiled import Template
 from webjig.monitor.health import outages
 from webjig.monitor.health.alarms import Alarm, field_alarms
+from webjig.monitor.health.dead_links import DEAD_LINKS
 from webjig.monitor.health.mass_disappearance import mass_disappearance_alarm
 from webjig.monitor.health.observation import Observation, with_small_sites_pooled
 from webjig.monitor.health.profile import MOST_SAMPLED, Examples, Profile, ProfileBuilder
@@ -62,6 +63,7 @@ class Judge:
     own_sites: Collection[str]  # that the seeds of the crawl's templates name
     not_due: Mapping[str, list[str]]  # seeds, by site
     edited_fields: Mapping[str, set[str]]  # by template, since the series' last pass
+    dead_links: dict[str, Alarm]  # by template; each goes to its largest site
     result: Judgement = field(default_factory=Judgement)
     _before: dict[str, TemplateVerdict] = field(default_factory=dict)
     _after: list[TemplateVerdict] = field(default_factory=list)
@@ -157,6 +159,13 @@ class Judge:
         self._decide(seen, alarms, holds_missing=mass is not None)
         if outage:
             self.result.failed_sites |= seen.sites
+        warnings = []
+        if (dead := self.dead_links.pop(template.name, None)) and not (mass or outage):
+            # After a healthy or accepted pass, pages that vanish are judged by their records.
+            if previous is None or any(old.kind == DEAD_LINKS for old in previous.alarms):
+                alarms.append(dead)
+            else:
+                warnings.append(f"{dead.message}, such as {dead.urls[0]}")
         self.result.alarms += alarms
         if previous and previous.alarms and not set(not_due) <= set(previous.not_due):
             raised = {(alarm.kind, alarm.field) for alarm in alarms}
@@ -181,7 +190,7 @@ class Judge:
             baseline=profile if is_baseline else previous.baseline if previous else None,
             baseline_cursor=previous.baseline_cursor if previous else run.plan.cursor,
             alarms=alarms,
-            warnings=self._warnings(template, seen, sampled, alarms),
+            warnings=self._warnings(template, seen, sampled, alarms) + warnings,
             not_due=not_due,
         )
 

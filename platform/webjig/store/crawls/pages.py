@@ -1,6 +1,6 @@
 """Reading what became of a run's pages, for reports. The SQL frontier writes them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -44,6 +44,14 @@ def in_state(
     query = query if reason is None else query.where(pages.c.reason == reason)
     rows = connection.execute(query.order_by(pages.c.id).limit(limit).offset(offset))
     return [(row.url, PageRow(*row[:-1])) for row in rows]
+
+
+def failed_links(connection: Connection, run: int, reasons: Collection[str]) -> Iterator[str]:
+    """The URLs, other than seeds, that failed for one of those reasons."""
+    query = select(pages.c.url).where(
+        pages.c.run == run, pages.c.reason.in_(reasons), pages.c.found_on.is_not(None)
+    )
+    yield from connection.scalars(query.execution_options(yield_per=10_000))
 
 
 def outcomes(connection: Connection, run: int) -> Iterator[tuple[str, str, int | None]]:
