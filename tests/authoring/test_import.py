@@ -174,3 +174,37 @@ def test_a_web_scraper_table_has_its_own_header_and_data_rows(jig, serve):
         sitemap = {"selectors": [selector("sizes", "Table", "table", "_root", multiple=multiple, **keys)]}
         records, _ = tried(jig, serve, sitemap, table.format("S") + table.format("L"))
         assert records == [{"S": size, "I": "1", "M": None} for size in sizes]
+
+
+def test_crawl4ai_fields_that_would_give_a_wrong_value_are_left_out_and_named(jig, serve):
+    def regex(name, group):
+        return {"name": name, "selector": "div", "type": "regex", "pattern": "(?i)(O)(n)", "group": group}
+
+    fields = [
+        {"name": "text", "selector": "div", "type": "Text ", "transform": None},
+        *(regex("whole", 0), regex("first", None), regex("second", 2)),
+        {"name": None, "selector": "h2", "type": "text"},
+        {"name": "link", "selector": "a", "type": "attribute", "attribute": None},
+        {"name": "beside", "selector": "a", "type": "text", "source": "+ div"},
+    ]
+    schema = {"name": "cafe\u0301", "baseSelector": "div.item", "fields": fields}
+    assert tried(jig, serve, schema, ROWS)[0][0] == {"text": "one", "whole": "on", "first": "o"}
+    learned = jig.import_template(schema)
+    assert learned.template["name"] == "café"
+    assert [note.partition(" is left out")[0] for note in learned.notes[:-1]] == [
+        *("second", "a field with no name", "link", "beside")
+    ]
+
+
+def test_a_sitemap_selector_with_no_id_or_parent_is_named(jig, serve):
+    selectors = [
+        selector("sizes", "Table", "table", "_root", columns=[{"header": "Size", "name": None}]),
+        selector(None, "Text", "h1", "_root"),
+        selector("price", "Text", "i", "renamed", "price"),
+    ]
+    page = "<h1>Tea</h1><table><tr><th>Size<tr><td>S</table>"
+    assert tried(jig, serve, {"selectors": selectors}, page)[0] == [{"Size": "S"}]
+    assert jig.import_template({"selectors": selectors}).notes[:2] == [
+        "a selector with no id is left out: 'h1'",
+        "price and what is under it are left out: it has no parent among the selectors",
+    ]

@@ -37,6 +37,11 @@ def test_a_running_worker_and_a_sink_use_the_latest_secret(jig, serve, monkeypat
     monkeypatch.setenv("WEBJIG_SECRET_KEY", "overruled")
     assert (sink.password(), jig.secrets.list()[-1].source) == ("overruled", "environment")
     monkeypatch.delenv("WEBJIG_SECRET_KEY")
+    (jig.secrets.folder / "key").write_bytes("\ufeffpäss \r\n\r\n".encode())  # as an editor saves it
+    assert sink.password() == "päss "
+    (jig.secrets.folder / "key").write_text("\n")
+    with pytest.raises(WebjigError, match="the file is empty"):
+        sink.password()
     jig.secrets.remove("key")
     with pytest.raises(WebjigError, match="webjig secret set key"):
         sink.password()

@@ -1,6 +1,7 @@
 """Templates from other scrapers' descriptions of a site."""
 
 import re
+import unicodedata
 from typing import Any
 
 from webjig.authoring.importers.crawl4ai import from_crawl4ai
@@ -34,7 +35,8 @@ def import_template(data: dict[str, Any], url: str | None) -> Learned:
             else "a part of it has the wrong type"
         )
         raise UsageError(f"it can't be imported: {cause}") from None
-    template["name"] = re.sub(r"[^\w.-]+", "-", str(template["name"])).strip("-")[:200] or "imported"
+    name = unicodedata.normalize("NFC", str(template["name"]))
+    template["name"] = re.sub(r"[^\w.-]+", "-", name).strip("-")[:200] or "imported"
     template["seeds"] = [url] if url else template["seeds"]
     if not template["seeds"]:
         notes.append(

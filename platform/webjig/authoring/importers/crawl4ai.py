@@ -35,12 +35,17 @@ def from_crawl4ai(schema: dict[str, Any], notes: list[str]) -> dict[str, Any]:
 def _fields(fields: list[dict[str, Any]], language: str, notes: list[str]) -> dict[str, Any]:
     converted = {}
     for field in fields:
-        name = field["name"]
-        notes += [f"{name}: {key} has no equivalent" for key in field.keys() - _KEYS]
+        if not (name := field.get("name")) or not isinstance(name, str):
+            notes.append(f"a field with no name is left out; its selector is {field.get('selector')!r}")
+            continue
         try:
             converted[name] = _field(field, language, notes)
+        except KeyError as error:
+            notes.append(f"{name} is left out: it lacks {error}")
         except ValueError as error:
             notes.append(f"{name} is left out: {error}")
+        else:
+            notes += [f"{name}: {key} has no equivalent" for key in sorted(field.keys() - _KEYS)]
     return converted
 
 
@@ -52,8 +57,11 @@ def _inside_item(css: str) -> str:
 
 
 def _field(field: dict[str, Any], language: str, notes: list[str]) -> dict[str, Any]:
-    kinds = field.get("type", "text")
-    kinds, query = [kinds] if isinstance(kinds, str) else kinds, field.get("selector")
+    field = {key: value for key, value in field.items() if value is not None}
+    kinds, query = field.get("type", "text"), field.get("selector")
+    kinds = [kind.strip().lower() for kind in ([kinds] if isinstance(kinds, str) else kinds)]
+    if "source" in field:  # without it, the selector would find something else
+        raise ValueError("source has no equivalent; an XPath with following-sibling:: may do it")
     if unknown := set(kinds) - {"text", "attribute", "html", "regex", "nested", "list", "nested_list"}:
         raise ValueError(f"the type {unknown.pop()} has no equivalent; a field's expr or then may do it")
     if not query:
@@ -78,11 +86,17 @@ def _field(field: dict[str, Any], language: str, notes: list[str]) -> dict[str, 
     if "html" in kinds:
         spec["format"] = "html"
     if "regex" in kinds:
-        spec["regex"] = field["pattern"]
-        if field.get("group", 1) != 1:
-            notes.append(f"{field['name']}: group has no equivalent, so the first group is taken")
+        spec["regex"] = _regex(field["pattern"], field.get("group", 1))
     if (transform := field.get("transform")) in _TRANSFORMS:
         spec["then"] = _TRANSFORMS[transform]
     elif transform:
         notes.append(f"{field['name']}: the transform {transform} has no equivalent")
-    return spec | ({"default": field["default"]} if field.get("default") is not None else {})
+    return spec | ({"default": field["default"]} if "default" in field else {})
+
+
+def _regex(pattern: str, group: Any) -> str:
+    """A field's regex gives its first group."""
+    if group not in (0, 1):
+        raise ValueError(f"the regex group {group!r} has no equivalent; only the first group can be taken")
+    flags, rest = re.findall(r"(?s)(\(\?[a-zA-Z]+\))?(.*)", pattern)[0]
+    return f"{flags}({rest})" if group == 0 else pattern

@@ -97,8 +97,17 @@ class _Conversion:
         self._notes, self.needs_browser = notes, False
         self._all = [own for own in selectors if self._is_usable(own)]
         self._stages: list[str] = [ROOT]
+        known = {ROOT, *(own["id"] for own in selectors)}
+        notes += [
+            f"{own['id']} and what is under it are left out: it has no parent among the selectors"
+            for own in self._all
+            if not known.intersection(own["parentSelectors"]) - {own["id"]}
+        ]
 
     def _is_usable(self, own: Selector) -> bool:
+        if not own["id"]:
+            self._notes.append(f"a selector with no id is left out: {own.get('selector')!r}")
+            return False
         if _kind(own) not in (*_VALUES, *_ELEMENTS, *_LINKS, "Table", "Pagination"):
             hint = "; a sitemap.xml can be a seed" * ("Sitemap" in _kind(own))
             self._notes.append(
@@ -211,7 +220,9 @@ class _Conversion:
     def _table(self, own: Selector) -> list[Step]:
         """The steps for one table. Web Scraper pairs a row's cells with the header's by position."""
         columns = {
-            column["name"]: {"expr": f"row.get({' '.join(column['header'].split())!r})"}
+            column.get("name") or column["header"]: {
+                "expr": f"row.get({' '.join(column['header'].split())!r})"
+            }
             for column in own["columns"]
             if column.get("extract", True)
         }

@@ -39,8 +39,10 @@ def set_secret(
     if value is None and sys.stdin.isatty():
         value = typer.prompt(f"The value of {name}", hide_input=True, err=True)
     elif value is None:
+        from webjig.language.runtime.secrets import decode_secret
+
         try:
-            value = sys.stdin.buffer.read(1_000_000).decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
+            value = decode_secret(sys.stdin.buffer.read(1_000_000))
         except UnicodeDecodeError:
             raise UsageError("a secret must be UTF-8 text") from None
     with open_manager(db, connect=False) as manager:

@@ -24,6 +24,11 @@ def use_folder(folder: Path) -> None:
     os.environ[_FOLDER_VARIABLE] = str(folder)
 
 
+def decode_secret(content: bytes) -> str:
+    """Without the line breaks at its end, which editors and `echo` add. Spaces may be part of a password."""
+    return content.decode("utf-8-sig").rstrip("\r\n")
+
+
 def value_of(name: str) -> str:
     """From the environment, else from its file, which is read each time so that it can be changed."""
     value = os.environ.get(PREFIX + name, os.environ.get(PREFIX + name.upper()))
@@ -32,12 +37,15 @@ def value_of(name: str) -> str:
     folder = os.environ.get(_FOLDER_VARIABLE)
     for file in (Path(folder, name), Path(folder, name.upper())) if folder and NAME.fullmatch(name) else ():
         try:
-            return file.read_bytes().decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
+            value = decode_secret(file.read_bytes())
         except (FileNotFoundError, NotADirectoryError):
             continue
         except (OSError, UnicodeDecodeError) as error:
             cause = getattr(error, "strerror", "it is not UTF-8")
             raise StepError(f"the secret {name!r} can't be read from {file}: {cause}") from None
+        if not value:
+            raise StepError(f"the secret {name!r} can't be read from {file}: the file is empty")
+        return value
     raise StepError(
         f"the secret {name!r} is not set: run `webjig secret set {name}`, or set the variable {PREFIX}{name}"
     )
