@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
+from support.crawling import webjig
 from webjig.errors import TemplateError, UsageError
 from webjig.store.database import Database
 
@@ -110,3 +111,15 @@ def test_rejects_lists_url_field_and_reason(webjig, manager, database_url, shop)
     listed = webjig("rejects", "--db", database_url).stdout
     assert all(words in listed for words in (page, "price", '"Copper kettle" is not a number'))
     assert list(manager.records.iterate()) == []
+
+
+def test_add_and_export_say_that_they_leave_comments_out(jig):
+    plain = '{"name": "a", "url_pattern": "https://a.example/#x", "script": [{"do": "emit"}]}'
+    Path("a.json").write_text(plain)
+    assert "comments" not in webjig("template", "add", "a.json").stderr
+    Path("a.json").write_text(f"// why\n{plain}")
+    assert "comments are not stored, so keep a.json" in webjig("template", "add", ".").stderr
+    jig.templates.save(f"// why\n{plain}", over={"a": 1})
+    done = webjig("template", "export")
+    assert json.loads(done.stdout) == json.loads(plain)
+    assert "the comments of a are left out" in done.stderr

@@ -13,16 +13,19 @@ from webjig.cli.common import (
     AllowAddresses,
     AsJson,
     Db,
+    Delay,
     Names,
     Params,
     Plugins,
+    Timeout,
+    UserAgent,
     open_manager,
     print_json,
     printable,
     read_params,
     say,
 )
-from webjig.cli.templates import Accept, Name, store_asking
+from webjig.cli.templates import Accept, Name, store_confirming
 from webjig.errors import UsageError
 
 if TYPE_CHECKING:
@@ -30,9 +33,6 @@ if TYPE_CHECKING:
     from webjig.authoring.learn.from_pages import Learned
 
 commands = typer.Typer()
-Timeout = Annotated[float | None, Option(metavar="SECONDS", help="Time limit for one request.")]
-UserAgent = Annotated[str | None, Option(metavar="TEXT")]
-Delay = Annotated[float | None, Option(metavar="SECONDS", help="Time between requests to one host.")]
 Headers = Annotated[
     list[str] | None,
     Option(
@@ -228,7 +228,7 @@ def repair(
         if proposal := found.template:
             _print_template(proposal)
         if proposal and apply:
-            store_asking(lambda accepted: manager.templates.add(proposal, accept=accepted), accept)
+            store_confirming(lambda accepted: manager.templates.add(proposal, accept=accepted), accept)
         elif proposal:
             say("nothing is stored; --apply stores this, and so does `template add`")
         elif not found.evidence:

@@ -17,6 +17,11 @@ from webjig.errors import UsageError
 if TYPE_CHECKING:
     from webjig.manager.core import ScraperManager
 
+
+def option(metavar: str, description: str) -> Any:
+    return typer.Option(metavar=metavar, help=description, show_default=False)
+
+
 Db = Annotated[
     str | None,
     typer.Option(
@@ -44,6 +49,16 @@ AllowAddresses = Annotated[
 Names = Annotated[
     list[str] | None,
     typer.Argument(metavar="NAME", help="Sets or templates. By default, all.", show_default=False),
+]
+Delay = Annotated[float | None, option("SECONDS", "Time between requests to one host (default 0.5).")]
+PerHost = Annotated[int | None, option("N", "Maximum concurrent requests to one host (default 2).")]
+Concurrency = Annotated[int | None, option("N", "Maximum concurrent requests in total (default 64).")]
+Timeout = Annotated[float | None, option("SECONDS", "Time limit for one request (default 60).")]
+Retries = Annotated[int | None, option("N", "Retries after a temporary failure (default 3).")]
+UserAgent = Annotated[str | None, option("TEXT", "The User-Agent header (default webjig/VERSION).")]
+MaxTime = Annotated[str | None, option("TIME", "Stop after this time, such as 90 (seconds) or 15m.")]
+Proxies = Annotated[
+    list[str] | None, option("URL", "An HTTP or SOCKS proxy (repeatable), or env to use http_proxy.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON lines.")]
 

@@ -10,11 +10,20 @@ from typer import Option
 
 from webjig.cli.common import (
     AllowAddresses,
+    Concurrency,
     Db,
+    Delay,
+    MaxTime,
     Names,
     Params,
+    PerHost,
     Plugins,
+    Proxies,
+    Retries,
+    Timeout,
+    UserAgent,
     open_manager,
+    option,
     print_json,
     read_params,
     say,
@@ -26,10 +35,6 @@ if TYPE_CHECKING:
     from webjig.manager.core import ScraperManager
 
 commands = typer.Typer()
-
-
-def _option(metavar: str, description: str) -> Any:
-    return Option(metavar=metavar, help=description, show_default=False)
 
 
 @commands.command("worker", help="Join a running crawl through a shared database.")
@@ -44,60 +49,48 @@ def crawl(
         bool, Option("--watch", help="Keep running, and crawl each seed again when it is due.")
     ] = False,
     seeds: Annotated[
-        Path | None, _option("FILE", "More start URLs: one per line, or a CSV with a url column.")
+        Path | None, option("FILE", "More start URLs: one per line, or a CSV with a url column.")
     ] = None,
     param: Params = None,
-    delay: Annotated[
-        float | None, _option("SECONDS", "Time between requests to one host (default 0.5).")
-    ] = None,
-    per_host: Annotated[
-        int | None, _option("N", "Maximum concurrent requests to one host (default 2).")
-    ] = None,
-    concurrency: Annotated[
-        int | None, _option("N", "Maximum concurrent requests in total (default 64).")
-    ] = None,
-    workers: Annotated[int | None, _option("N", "Worker processes (default: one per core).")] = None,
+    delay: Delay = None,
+    per_host: PerHost = None,
+    concurrency: Concurrency = None,
+    workers: Annotated[int | None, option("N", "Worker processes (default: one per core).")] = None,
     max_pages: Annotated[
-        int | None, _option("N", "Stop after this many pages. The run can be resumed.")
+        int | None, option("N", "Stop after this many pages. The run can be resumed.")
     ] = None,
-    max_time: Annotated[
-        str | None, _option("TIME", "Stop after this time, such as 90 (seconds) or 15m.")
-    ] = None,
-    timeout: Annotated[float | None, _option("SECONDS", "Time limit for one request (default 60).")] = None,
-    retries: Annotated[int | None, _option("N", "Retries after a temporary failure (default 3).")] = None,
-    user_agent: Annotated[
-        str | None, _option("TEXT", "The User-Agent header (default webjig/VERSION).")
-    ] = None,
-    proxy: Annotated[
-        list[str] | None, _option("URL", "An HTTP or SOCKS proxy (repeatable), or env to use http_proxy.")
-    ] = None,
+    max_time: MaxTime = None,
+    timeout: Timeout = None,
+    retries: Retries = None,
+    user_agent: UserAgent = None,
+    proxy: Proxies = None,
     allow_address: AllowAddresses = None,
     public_only: Annotated[
         bool, Option("--public-only", help="Refuse non-public addresses even in seeds.")
     ] = False,
     frontier: Annotated[
-        str | None, _option("KIND", "Where URLs are queued: sql, memory, redis://... or stomp://...")
+        str | None, option("KIND", "Where URLs are queued: sql, memory, redis://... or stomp://...")
     ] = None,
-    node: Annotated[str | None, _option("N/COUNT", "This node's number, with a stomp:// frontier.")] = None,
+    node: Annotated[str | None, option("N/COUNT", "This node's number, with a stomp:// frontier.")] = None,
     queue: Annotated[
-        str | None, _option("POLICY", "Group URLs by host, ip, bucket, surt, domain or url-hash.")
+        str | None, option("POLICY", "Group URLs by host, ip, bucket, surt, domain or url-hash.")
     ] = None,
     dedupe: Annotated[
-        str | None, _option("FILTER", "Duplicate filter: database, set, hash, bloom or bloom-lossy.")
+        str | None, option("FILTER", "Duplicate filter: database, set, hash, bloom or bloom-lossy.")
     ] = None,
     archive: Annotated[bool, Option("--archive", help="Keep the pages as WARC files, for `replay`.")] = False,
     archive_folder: Annotated[
-        Path | None, _option("FOLDER", "Where to keep WARC files (default: archive, beside the database).")
+        Path | None, option("FOLDER", "Where to keep WARC files (default: archive, beside the database).")
     ] = None,
-    webhook: Annotated[str | None, _option("URL", "POST any health alarms to this URL, as JSON.")] = None,
+    webhook: Annotated[str | None, option("URL", "POST any health alarms to this URL, as JSON.")] = None,
     solr: Annotated[
-        list[str] | None, _option("URL", "Send the records to this Solr core or collection.")
+        list[str] | None, option("URL", "Send the records to this Solr core or collection.")
     ] = None,
     activemq: Annotated[
-        list[str] | None, _option("URL", "Send the records to stomp://HOST:PORT/queue/NAME.")
+        list[str] | None, option("URL", "Send the records to stomp://HOST:PORT/queue/NAME.")
     ] = None,
-    log: Annotated[Path | None, _option("FILE", "Write a JSON line for each page to this file.")] = None,
-    metrics_port: Annotated[int | None, _option("N", "Serve Prometheus metrics on loopback.")] = None,
+    log: Annotated[Path | None, option("FILE", "Write a JSON line for each page to this file.")] = None,
+    metrics_port: Annotated[int | None, option("N", "Serve Prometheus metrics on loopback.")] = None,
     as_json: Annotated[bool, Option("--json", help="Also print the summary as JSON.")] = False,
     plugin: Plugins = None,
     db: Db = None,

@@ -6,8 +6,21 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from webjig.cli.authoring import Base, Delay, Headers, Timeout, UserAgent, read_headers, say_findings
-from webjig.cli.common import AllowAddresses, Db, open_manager, say
+from webjig.cli.authoring import Base, Headers, read_headers, say_findings
+from webjig.cli.common import (
+    AllowAddresses,
+    Concurrency,
+    Db,
+    Delay,
+    MaxTime,
+    PerHost,
+    Proxies,
+    Retries,
+    Timeout,
+    UserAgent,
+    open_manager,
+    say,
+)
 from webjig.cli.crawl import run_crawl
 
 commands = typer.Typer()
@@ -22,20 +35,14 @@ def scrape(
     header: Headers = None,
     base: Base = None,
     delay: Delay = None,
-    per_host: Annotated[
-        int | None, Option(metavar="N", help="Maximum concurrent requests to one host (default 2).")
-    ] = None,
-    concurrency: Annotated[
-        int | None, Option(metavar="N", help="Maximum concurrent requests in total.")
-    ] = None,
+    per_host: PerHost = None,
+    concurrency: Concurrency = None,
     max_pages: Annotated[int | None, Option(metavar="N", help="Stop after this many pages.")] = None,
-    max_time: Annotated[str | None, Option(metavar="TIME", help="Stop after this time, such as 15m.")] = None,
+    max_time: MaxTime = None,
     timeout: Timeout = None,
-    retries: Annotated[
-        int | None, Option(metavar="N", help="Retries after a temporary failure (default 3).")
-    ] = None,
+    retries: Retries = None,
     user_agent: UserAgent = None,
-    proxy: Annotated[str | None, Option(metavar="URL", help="An HTTP proxy.")] = None,
+    proxy: Proxies = None,
     allow_address: AllowAddresses = None,
     db: Db = None,
 ) -> None:
@@ -52,7 +59,7 @@ def scrape(
         "timeout": timeout,
         "retries": retries,
         "user_agent": user_agent,
-        "proxy": proxy,
+        "proxy": proxy or None,
         "allow_addresses": allow_address or None,
     }
     with (

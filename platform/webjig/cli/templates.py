@@ -4,6 +4,7 @@ import re
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -37,7 +38,7 @@ Accept = Annotated[
 ]
 
 
-def store_asking(store: Callable[[bool], list["Added"]], accept: bool) -> list["Added"]:
+def store_confirming(store: Callable[[bool], list["Added"]], accept: bool) -> list["Added"]:
     """On a terminal, asks whether a change of the samples is meant."""
     try:
         added = store(accept)
@@ -69,10 +70,24 @@ def add(
 ) -> None:
     """Check and store templates. A changed one becomes a new revision."""
     with open_manager(db, plugin) as manager:
-        for added in store_asking(lambda accepted: manager.templates.add(*files, accept=accepted), accept):
+        for added in store_confirming(
+            lambda accepted: manager.templates.add(*files, accept=accepted), accept
+        ):
             question = f"Carry the records over to {added.name} now?"
             if added.carry_from and (carry or (sys.stdin.isatty() and typer.confirm(question, err=True))):
                 say(str(manager.templates.carry_over(added.name, added.carry_from)))
+    _note_dropped_comments(files)
+
+
+def _note_dropped_comments(paths: list[Path]) -> None:
+    from webjig.language.parsing.files import read_text
+    from webjig.language.parsing.json_comments import comments_in
+    from webjig.manager.sources import files_in
+
+    # A pipe can't be read again.
+    files = (file for path in paths for file in files_in(path) if file.is_file())
+    if commented := [str(file) for file in files if comments_in(read_text(file))]:
+        say(f"note: comments are not stored, so keep {', '.join(commented)}")
 
 
 @group.command("carry-over")
@@ -159,7 +174,9 @@ def rollback(
 ) -> None:
     """Store an earlier revision again, as the newest."""
     with open_manager(db, plugin) as manager:
-        store_asking(lambda accepted: [manager.templates.rollback(name, revision, accept=accepted)], accept)
+        store_confirming(
+            lambda accepted: [manager.templates.rollback(name, revision, accept=accepted)], accept
+        )
 
 
 @group.command()
@@ -182,8 +199,16 @@ def export(
     """Print templates in a form that `template add` takes."""
     import json
 
+    from webjig.language.parsing.json_comments import comments_in
+
     with open_manager(db) as manager:
         exported = manager.templates.export(*names or ())
+        for name in (str(each.get("name")) for each in exported if isinstance(each, dict)):
+            with suppress(UsageError):  # one stored by SQL may have another name in its text
+                if comments_in(manager.templates.get(name).body):
+                    say(
+                        f"note: the comments of {name} are left out; `webjig template show {name}` prints them"
+                    )
     if folder is None:
         print_json(exported[0] if len(exported) == 1 else exported, indent=2)
         return

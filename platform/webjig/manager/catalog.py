@@ -86,6 +86,11 @@ class Models:
                 raise UsageError(f"there is no model {name!r} in the database")
 
 
+def check_lookup(name: str, pairs: Mapping[str, str]) -> None:
+    if not pairs or any("\0" in text for pair in pairs.items() for text in pair):
+        raise UsageError(f"the lookup table {name} must have rows, and no NUL character")
+
+
 class Lookups:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -95,8 +100,7 @@ class Lookups:
         pairs = (
             {str(k): str(v) for k, v in values.items()} if isinstance(values, Mapping) else read_pairs(values)
         )
-        if not pairs or any("\0" in text for pair in pairs.items() for text in pair):
-            raise UsageError(f"the lookup table {name} must have rows, and no NUL character")
+        check_lookup(name, pairs)
         with self._database.write() as connection:
             save_lookup(connection, name, pairs)
         return len(pairs)

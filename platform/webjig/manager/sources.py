@@ -34,16 +34,18 @@ def objects_in(source: Source) -> Iterator[tuple[str, Any]]:
     """Each object, with the name of its place for errors."""
     if is_json(source):
         yield from read_objects(source, "")
-    elif Path(str(source)).is_dir():
-        files = sorted(
-            file for file in Path(str(source)).glob("*.json") if not file.name.endswith("schema.json")
-        )
-        if not files:
-            raise UsageError(f"the folder {source} has no .json file")
-        for file in files:
-            yield from objects_in(file)
     else:
-        yield from read_objects(read_text(str(source)), str(source))
+        for file in files_in(Path(str(source))):
+            yield from read_objects(read_text(file), str(file))
+
+
+def files_in(path: Path) -> list[Path]:
+    """The file itself, or a folder's JSON files."""
+    if not path.is_dir():
+        return [path]
+    if not (files := sorted(file for file in path.glob("*.json") if not file.name.endswith("schema.json"))):
+        raise UsageError(f"the folder {path} has no .json file")
+    return [file for each in files for file in files_in(each)]
 
 
 def compile_all(

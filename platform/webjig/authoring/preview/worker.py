@@ -125,10 +125,10 @@ def preview(
         output = asyncio.run(run_offline(template, recording, params, request, on_step=note))
     except NotRecorded as error:
         output, needs_run = Output(), str(error)
-    onward = [
+    carried_on = [
         Carried(link.request.url, link.request.carried) for link in output.links if link.request.carried
     ]
-    count = len(output.records) + len(onward)
+    count = len(output.records) + len(carried_on)
     del output.records[MOST_RECORDS:], output.problems[MOST_RECORDS:]
     output.links = [link for link in output.links if not link.request.carried][:MOST_RECORDS]
     if shown is None:
@@ -141,7 +141,7 @@ def preview(
     trial, unreached = trial_of(template, output), why_unreached(template, asked, recording.pages[0])
     fine = tuple(f"$.key: no step sets {name!r}" for name in carried or ())
     trial.notes[:] = [note for note in trial.notes if not note.startswith(fine)]
-    return Preview(trial, count, onward[:MOST_RECORDS], numbered, steps, needs_run, shown, unreached)
+    return Preview(trial, count, carried_on[:MOST_RECORDS], numbered, steps, needs_run, shown, unreached)
 
 
 def _brief(value: Any) -> str:

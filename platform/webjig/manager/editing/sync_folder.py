@@ -9,6 +9,7 @@ from typing import Any
 from webjig.errors import TemplateError, UsageError
 from webjig.language.parsing.lookup_files import read_pairs
 from webjig.language.records.models import ModelType
+from webjig.manager.catalog import check_lookup
 from webjig.manager.sources import objects_in
 
 _TEMPLATE_KEYS = {"name", "script", "url_pattern", "seeds"}
@@ -50,8 +51,7 @@ class FolderContents:
 
     def _add_lookup(self, file: Path) -> None:
         pairs = read_pairs(file)
-        if not pairs or any("\0" in text for pair in pairs.items() for text in pair):
-            raise UsageError(f"{file}: a lookup table must have rows, and no NUL character")
+        check_lookup(str(file), pairs)
         if self.lookups.setdefault(file.stem, pairs) != pairs:
             raise UsageError(f"{file}: another lookup table in the folder is called {file.stem!r} too")
 

@@ -121,7 +121,7 @@ class ScheduledCrawl:
             raise
 
 
-class Scheduler:
+class ScheduleRunner:
     def __init__(self, database: Database, settings: Mapping[str, Any]) -> None:
         self._database, self._settings = database, settings
         self._running: dict[int, ScheduledCrawl] = {}

@@ -15,7 +15,7 @@ from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, suggestion, without_passwords
 from webjig.language.plugins.registry import load_plugins
 from webjig.language.template.seeds import read_duration
-from webjig.manager.service.scheduler import Scheduler, TemplateIndex, settings_of
+from webjig.manager.service.scheduler import ScheduleRunner, TemplateIndex, settings_of
 from webjig.monitor.cron_and_intervals import next_due
 from webjig.monitor.health.verdict import TemplateVerdict, read_verdicts
 from webjig.store.database import Database
@@ -114,7 +114,7 @@ class Schedules:
 
         With `once` it runs those that are due and returns. Gives whether no pass has failed.
         """
-        return Scheduler(self._database, self._settings).run(stop or threading.Event(), once)
+        return ScheduleRunner(self._database, self._settings).run(stop or threading.Event(), once)
 
     def _stored_settings(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         """With absolute paths, since the service may run in another folder."""

@@ -91,12 +91,12 @@ def _bundle(studio: Studio, template: Body, is_brief: bool) -> TemplateBundle:
     return studio.bundle(shortened(checked_body(studio, template)) if is_brief else template)
 
 
-def _first_address(opening: ViewRequest, bundle: TemplateBundle) -> str:
-    seeds = [seed for seed in bundle.compile()[0].seeds if seed.url == opening.url]
+def _first_address(request: ViewRequest, bundle: TemplateBundle) -> str:
+    seeds = [seed for seed in bundle.compile()[0].seeds if seed.url == request.url]
     try:
-        return next(seeds[0].urls(opening.params)) if seeds else web_address(opening.url)
+        return next(seeds[0].urls(request.params)) if seeds else web_address(request.url)
     except ValueError as error:
-        raise UsageError(f"{opening.url}: {error}") from None
+        raise UsageError(f"{request.url}: {error}") from None
 
 
 def new_template(studio: Studio, written: str, in_browser: bool) -> dict[str, Any]:
@@ -112,24 +112,24 @@ def new_template(studio: Studio, written: str, in_browser: bool) -> dict[str, An
 
 
 @router.post("/views")
-def open_view(studio: Here, opening: ViewRequest) -> OpenedView:
+def open_view(studio: Here, request: ViewRequest) -> OpenedView:
     """Fetches a page, and keeps it for a while."""
-    template = opening.template or new_template(studio, web_address(opening.url), opening.in_browser)
-    bundle = _bundle(studio, template, opening.is_brief)
-    written = _first_address(opening, bundle)
+    template = request.template or new_template(studio, web_address(request.url), request.in_browser)
+    bundle = _bundle(studio, template, request.is_brief)
+    written = _first_address(request, bundle)
     warcs = studio.process_pool.call(
         limits.PAGE_SECONDS + studio.settings.timeout,
         worker.fetch_view,
         bundle,
         studio.settings,
-        opening.params,
-        [written, *map(web_address, opening.like)],
-        opening.runs_script,
-        ticket=opening.ticket,
+        request.params,
+        [written, *map(web_address, request.like)],
+        request.runs_script,
+        ticket=request.ticket,
     )
     asked = crawlable(written, in_browser=True) or written
-    view = studio.views.add(View(from_warc(warcs[0]).pages[0].url, warcs, opening.params, asked))
-    body = object_of(template) | ({} if opening.template else {"url_pattern": url_pattern([view.url])})
+    view = studio.views.add(View(from_warc(warcs[0]).pages[0].url, warcs, request.params, asked))
+    body = object_of(template) | ({} if request.template else {"url_pattern": url_pattern([view.url])})
     return OpenedView(view.id, view.url, body, asked)
 
 

@@ -2,8 +2,6 @@
 
 import html
 import re
-import shutil
-import tempfile
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,7 +9,6 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
-from starlette.background import BackgroundTask
 
 from webjig.errors import UsageError
 from webjig.manager.editing.carry_over import CarriedOver
@@ -20,6 +17,7 @@ from webjig.manager.studio_backend.changes import ChangePage
 from webjig.store.results.changes import Change
 from webjig.store.warc import from_warc
 from webjig.studio.context import INTERNAL, Here, Name, Number, Studio, Text
+from webjig.studio.downloads import DOWNLOAD_ROUTE, download
 from webjig.studio.views import View
 
 router = APIRouter(tags=["records"])
@@ -185,9 +183,7 @@ def open_archived_page(studio: Here, record: Name) -> ArchivedView:
     return ArchivedView(studio.views.add(View(url, [warc])).id, url, fetched_at, gave_values)
 
 
-@router.get(
-    "/export", response_class=FileResponse, responses={200: {"content": {"application/octet-stream": {}}}}
-)
+@router.get("/export", **DOWNLOAD_ROUTE)
 def export(
     studio: Here,
     filter: Texts,
@@ -203,10 +199,9 @@ def export(
     run: RunNumber = None,
     site: Text | None = None,
 ) -> FileResponse:
-    file = Path(tempfile.mkdtemp(prefix="webjig-export-"), f"records.{format}")
-    try:
+    def write(folder: Path) -> Path:
         studio.manager.records.export(
-            file,
+            file := folder / f"records.{format}",
             template=template,
             model=model,
             current=current,
@@ -219,11 +214,9 @@ def export(
             run=run,
             site=site,
         )
-    except BaseException:
-        shutil.rmtree(file.parent)
-        raise
-    removal = BackgroundTask(shutil.rmtree, file.parent)
-    return FileResponse(file, media_type="application/octet-stream", filename=file.name, background=removal)
+        return file
+
+    return download(write)
 
 
 def _solr_url(studio: Studio, sink: int | None) -> str | None:

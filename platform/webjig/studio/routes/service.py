@@ -1,6 +1,5 @@
 """Schedules, notifications, secrets, syncing, backups and monitoring."""
 
-import shutil
 import tempfile
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,7 +7,6 @@ from typing import Annotated, Literal
 from fastapi import APIRouter
 from fastapi.responses import FileResponse, PlainTextResponse
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.background import BackgroundTask
 
 from webjig.errors import UsageError, WebjigError
 from webjig.manager.editing.sync import SyncReport
@@ -17,6 +15,7 @@ from webjig.manager.service.schedules import ScheduleStatus
 from webjig.manager.service.secrets import SecretStatus
 from webjig.sinks.delivery import SinkReport
 from webjig.studio.context import Done, Here, Name, Number, Text
+from webjig.studio.downloads import DOWNLOAD_ROUTE, download
 from webjig.studio.guard import LIVENESS_PATH
 
 router = APIRouter(tags=["service"])
@@ -162,16 +161,7 @@ def sync_templates(studio: Here, sync: SyncRequest) -> SyncReport:
             raise type(error)(str(error).replace(f"{folder}/", "")) from None
 
 
-@router.get(
-    "/backup", response_class=FileResponse, responses={200: {"content": {"application/octet-stream": {}}}}
-)
+@router.get("/backup", **DOWNLOAD_ROUTE)
 def backup(studio: Here) -> FileResponse:
     """A copy of a SQLite database."""
-    folder = tempfile.mkdtemp(prefix="webjig-backup-")
-    try:
-        file = studio.manager.backup(folder)
-    except BaseException:
-        shutil.rmtree(folder)
-        raise
-    removal = BackgroundTask(shutil.rmtree, folder)
-    return FileResponse(file, media_type="application/octet-stream", filename=file.name, background=removal)
+    return download(studio.manager.backup)
