@@ -19,7 +19,14 @@ from webjig.manager.sources import Source
 from webjig.sinks.files.formats import FILE_FORMATS, write_records
 
 # The user's settings apply, except those that would send or keep anything.
-_ISOLATED: dict[str, Any] = {"frontier": "sql", "archive": False, "solr": [], "activemq": [], "workers": 1}
+_ISOLATED: dict[str, Any] = {
+    "frontier": "sql",
+    "archive": False,
+    "solr": [],
+    "activemq": [],
+    "webhook": "",
+    "workers": 1,
+}
 
 
 @dataclass(frozen=True)

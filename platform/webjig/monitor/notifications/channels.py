@@ -27,14 +27,14 @@ class MessageTooLarge(NotificationError):
     """The receiver may take a smaller one."""
 
 
-class Channel(Protocol):
+class NotificationChannel(Protocol):
     takes_json: bool
     name: str  # the URL with its passwords and tokens hidden
 
     def send(self, digest: Digest) -> None: ...
 
 
-def open_channel(url: str) -> Channel:
+def open_channel(url: str) -> NotificationChannel:
     """Raises UsageError for a wrong URL. `secret(NAME)` stands for the whole URL, or for any part of it."""
     if " " in url or not url.isprintable():
         raise UsageError("a notification's URL can't hold spaces or control characters: write a space as %20")
@@ -43,7 +43,7 @@ def open_channel(url: str) -> Channel:
     else:
         revealed = _SECRET.sub(lambda secret: quote(value_of(secret[1]), safe=_kept_in(secret)), url)
     kind = Webhook if revealed.lower().startswith(("http://", "https://")) else AppriseChannel
-    channel: Channel = kind(revealed)
+    channel: NotificationChannel = kind(revealed)
     if revealed != url:
         channel.name = _masked(url)
     return channel
