@@ -51,7 +51,7 @@ def changes(
                 rows = [[change.at] * is_log + row for change in page for row in _change_rows(change, field)]
                 print_table(["at"] * is_log + ["change", "record", "field", "old", "new", "page"], rows)
     kinds = ["new", "changed", "gone", *["back"] * bool(counts["back"])]
-    edits = f"; {by_edits:,} of them come from editing a template" * bool(by_edits)
+    edits = f"; {by_edits:,} of them come from editing a template or from purge" * bool(by_edits)
     say(
         ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds)
         + edits
