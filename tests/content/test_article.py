@@ -34,6 +34,7 @@ LAYOUTS = {
     + "".join(
         f'<div class="part"><p>{text}</p></div><div class="ad">Advert</div>' for text in (ONE, TWO, THREE)
     ),
+    "a link to share it": f'<div>{H1}{BODY}<a class="btn share-twitter" href="/s">Share on Twitter</a></div>',
     "lines in a table": f"<table><tr><td><a href=/>Home</a><td>{H1}{ONE}<br><br>{TWO}<br><br>{THREE}</table>",
     "clutter inside": f"""<article>{H1}<p class="byline">By Ann Lee</p><p>{ONE}</p><p hidden>{FILLER}</p>
         <figure><img src="/wall.jpg"><figcaption>The wall, before the storm came.</figcaption></figure><p>{TWO}</p>

@@ -115,6 +115,74 @@ CASES = {
         {"title": "Oak stool", "priority": "urgent", "status": "deferred"},
         {"title": ["Oak stool"], "status": ["deferred"]},
     ),
+    "a legend over the table": (
+        "<table class=report><tr><td>Key:<td>Active<td>Review<td>Fixed<td>Closed</table>"
+        "<table class=report><thead><tr><th>#<th>Kind<th>State<th>Title<tbody>"
+        + "".join(
+            f"<tr><td><a href=/t/{n}>5d60{n}a0d</a><td>bug<td>s{n}<td>{name}" for n, name in enumerate(NAMES)
+        )
+        + "</table>",
+        None,
+        {"title": NAMES, "state": [f"s{n}" for n in range(6)]},
+    ),
+    "a row with the date above each item": (
+        "<table>"
+        + rows(
+            lambda n, link: (
+                f"<tr class=day><td>2025-04-1{n}<td><td><tr><td class=at>9:0{n}<td><td class=what>{link}"
+            )
+        )
+        + "</table>",
+        None,
+        {"title": NAMES, "date": [f"2025-04-1{n}T00:00:00Z" for n in range(6)]},
+    ),
+    "a hash is no title, and links may have bare labels": (
+        "".join(
+            f"<div class=change><span class=note>{name}</span> <span class=more>id: <a href=/c/{n}>afab4bd{n}</a>"
+            f" user: <a href=/log?u={n}>u{n}</a></span></div>"
+            for n, name in enumerate(NAMES)
+        ),
+        None,
+        {"title": NAMES, "user": [f"u{n}" for n in range(6)]},
+    ),
+    "a byline in a small heading": (
+        rows(
+            lambda n, link: (
+                f"<h2>{link}</h2><h6 class=post-meta>Posted by: <a href=/u/{n}>u{n}</a>"
+                f"{f' in <a href=/category/{n}>c{n}</a>' * (n != 2)} {n + 2} years ago</h6>"
+                f"<ul class=tags><li><a href=/t/a>a</a>, <li><a href=/t/{n}>t{n}</a></ul>"
+            )
+        ),
+        None,
+        {
+            "title": NAMES,
+            "author": [f"u{n}" for n in range(6)],
+            "category": ["c0", "c1", None, "c3", "c4", "c5"],
+            "tags": [["a", f"t{n}"] for n in range(6)],
+        },
+    ),
+    "one thing's properties, in a page's like sections": (
+        "<div><div><p><a href=/>Home</a></div><div><p><a href=/in>Sign in</a></div><div id=main><p>"
+        + "".join(
+            f"<div class=attribute><div class=label>{label}:</div><div class=value>{value}</div></div>"
+            for label, value in (
+                ("Status", "New"),
+                ("Priority", "Urgent"),
+                ("Assignee", "Ann"),
+                ("Part", "Lid"),
+            )
+        )
+        + "</div></div>",
+        None,
+        {"status": ["New"], "priority": ["Urgent"]},
+    ),
+    "a form's help texts, and a list in a narrow column": (
+        "<div class=row><div class=col-md-9><dl><dt>Colour<dd>red</dl>"
+        "<form><div><label>Email:</label><input name=e><span class=help>required</span></div></form></div>"
+        f"<div class=col-md-3><ul>{rows(lambda n, link: f'<li>{link}')}</ul></div></div>",
+        None,
+        {"colour": ["red"], "email": [None]},
+    ),
     "two dates": (
         rows(
             lambda n, link: (
@@ -149,6 +217,27 @@ def test_a_position_among_optional_parts_is_a_warning(author):
         "title": "high",
         "town": "low",
     }
+
+
+def test_a_body_is_not_taken_from_the_pages_summary(author):
+    page = (
+        '<meta name=description content="{0}"><h1>Lamp</h1><div><div><p>{1}</p></div><p>Sold here</p></div>'
+    )
+    learned, _ = learnt(
+        author, page.format("A lamp of brass.", "A lamp of brass."), {"body": "A lamp of brass."}
+    )
+    Path("q.html").write_text(page.format("A rug of...", "A rug of wool."))
+    assert author.try_template(learned.template, "q.html").records[0]["body"] == "A rug of wool."
+
+
+def test_a_pages_own_heading_and_all_its_tags(author):
+    page = (
+        "<title>Bug 7: Oak stool - Things</title><div id=header><h1>Things</h1></div><h2>Bug 7</h2>"
+        "<div class=subject><h3>Oak stool</h3></div><ul class=tags><li>Tags:<li><a href=/t/a>old</a>, "
+        "<li><a href=/t/b>red</a></ul>"
+    )
+    _, (record,) = learnt(author, page, file="q.html")
+    assert (record["title"], record["tags"]) == ("Oak stool", ["old", "red"])
 
 
 def test_json_rows_take_the_names_of_their_columns(author):

@@ -209,6 +209,8 @@ MARKUP = {
     ),
     "an address in a script link": ("/l", """<a href="javascript:go('/l?page=2')">Next</a>""", "/l?page=2"),
     "more, of some thing": ("/", '<a href="/page/2/">More recipes</a>', "/page/2/"),
+    "more, from a time": ("/log?y=ci", '<a href="?y=ci&b=2023-03-27">More ↓</a>', "/log?y=ci&b=2023-03-27"),
+    "more of a filter's values": ("/l", '<a href="?expand=brand">More</a>', None),
     "more, in a phrase": ("/l", '<a href="?page=2">Load more news stories</a>', "/l?page=2"),
     "a tracking parameter": ("/l?page=2&sid=a", '<a href="?page=3&sid=b">Next</a>', "/l?page=3&sid=b"),
     "from a session's address to a clean one": (

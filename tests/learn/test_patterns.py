@@ -74,3 +74,22 @@ def test_the_pattern_and_the_fields_are_checked_on_more_of_the_site(author, serv
     assert not [path for path in paths(site) if "private" in path or "edit" in path]
     assert re.search(learned.template["deny"][0], "/cakes/apple-pie?action=edit")
     assert not author.try_template(learned.template, f"{site.origin}/help/our-team").records
+
+
+def test_a_second_address_of_the_same_page_is_left_out(author, serve):
+    def ticket(request):
+        code = request.path.rpartition("/")[2]
+        return f"<h1>Ticket {code}</h1>{links(f'/info/{code}')}"
+
+    site = serve({"/tkt/a1b2": ticket, "/info/a1b2": ticket})
+    learned = author.learn_template(f"{site.origin}/tkt/a1b2", examples={"title": "Ticket a1b2"})
+    pattern = re.compile(learned.template["url_pattern"])
+    assert [bool(pattern.search(f"{site.origin}/{kind}/c3d4")) for kind in ("tkt", "info")] == [True, False]
+
+
+def test_a_page_that_a_crawl_may_not_fetch_is_noted(author, serve):
+    site = serve(
+        {"/a": "<h1>Kettle</h1>", "/robots.txt": Reply("User-agent: *\nDisallow: /", type="text/plain")}
+    )
+    notes = author.learn_template(f"{site.origin}/a", examples={"title": "Kettle"}).notes
+    assert "robots.txt forbids this page, so a crawl will skip it" in notes

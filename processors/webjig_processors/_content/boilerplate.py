@@ -27,7 +27,7 @@ _PAGE_PARTS = ClassWords(
     "read-?more read-also see-also teasers? rating"
 )
 _MEDIA_PARTS = ClassWords("captions? credits? gallery slideshow carousel slider player cutline")
-_EMBEDS = re.compile("twitter|tweet|instagram|embed")
+_EMBEDS = re.compile("^(?!.*share).*(?:twitter|tweet|instagram|embed)", re.S)
 _ROLES = frozenset({"navigation", "banner", "complementary", "contentinfo", "dialog", "search", "menu"})
 
 

@@ -190,6 +190,9 @@ class Learner:
             return SiteSample(links=links_on(self.pages))
         sample = await sample_site(self._fetcher, self.draft, self.pages)
         self._redraft(sample.like, rows=False)
+        robots = await self._fetcher.robots(url := self.pages[0].page.url)
+        if robots and not robots.allows(url):
+            self._notes.append("robots.txt forbids this page, so a crawl will skip it")
         return sample
 
     def _redraft(self, more: list[TrialPage], rows: bool) -> None:

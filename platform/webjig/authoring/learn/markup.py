@@ -11,6 +11,7 @@ from webjig.page.prices import SCREEN_READER_CLASS
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _FORMATTING_TAGS = ("font", "center", "b", "strong", "i", "em", "u")
 ANY_HEADING = ", ".join(HEADINGS)
+BANNER = "header, #header, [role=banner]"
 CSS_NAME = re.compile(r"-?[^\W\d][\w-]*")
 _NUMBERED = re.compile(r"\d{3}|(?<!col)(?<!column)[-_]\d+(?:$|[-_])|^[a-z]{1,2}\d+$|^id\d|[0-9a-f]{8}-")
 _HASHED = re.compile(
@@ -21,7 +22,7 @@ _PRESENTATIONAL = re.compile(
     r"(?:col|[mp][trblxyse]?|text|bg|font|d|[wh]|gap|flex|grid|items|justify|align|border|rounded|pull|float|fw|fs"
     r"|leading|tracking|space|shadow|max|min|line|order|overflow|g[xy]?|btn|tw|uk|fa[srb]?)-.*"
     r"|row|col|flex|grid|container|wrapper|inner|clearfix|left|right|center|bold|small|large|hidden|block|h\d|btn"
-    r"|relative|absolute|truncate|uppercase|rounded|border|shadow|group|nowrap|ui|italic|underline|inline"
+    r"|relative|absolute|truncate|uppercase|rounded|border|shadow|group|nowrap|ui|italic|underline|inline(?:-flex|-block)?"
 )
 # These differ between the items of one list, or between the pages of one kind.
 _STATE = re.compile(

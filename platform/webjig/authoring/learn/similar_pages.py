@@ -58,7 +58,8 @@ async def sample_site(fetcher: PageFetcher, draft: Draft, given: Sequence[TrialP
             trial.page.url == url or trial.page.url not in seen
         ):
             seen |= {url, trial.page.url}
-            (sample.like if _is_same_kind(draft, given[0], trial) else sample.unlike).append(trial)
+            is_like = _is_same_kind(draft, given[0], trial) and not _is_alias(draft, given[0], trial)
+            (sample.like if is_like else sample.unlike).append(trial)
     sample.links = list(dict.fromkeys([*sample.links, *links_on(sample.like)]))
     return sample
 
@@ -113,6 +114,13 @@ def _layout(element: Element) -> set[str]:
     """The names of what surrounds a value."""
     lineage = [each for each in (element, *elements_above(element)) if not is_boilerplate(each)]
     return {f"{each.tag}.{name}" for each in lineage for name in meaningful_classes(each)[:2]}
+
+
+def _is_alias(draft: Draft, model: TrialPage, trial: TrialPage) -> bool:
+    """Such as /print/7 for /ticket/7, which would give each record twice."""
+    own, theirs = (list(filter(None, split_url(each.page.url)[0])) for each in (model, trial))
+    is_same_name = own != theirs and own[-1:] == theirs[-1:]
+    return is_same_name and draft.records_on(trial) == draft.records_on(model)
 
 
 def _is_same_kind(draft: Draft, model: TrialPage, trial: TrialPage) -> bool:

@@ -20,10 +20,11 @@ from webjig.authoring.learn.fields.trial_page import Spec, TrialPage
 from webjig.authoring.learn.lists.detection import DetectedList, main_list
 from webjig.authoring.learn.lists.items import Items, loop_over, spread
 from webjig.authoring.learn.lists.json_lists import json_fields, json_lists
-from webjig.authoring.learn.markup import elements_above, meaningful_classes, names_of
+from webjig.authoring.learn.markup import BANNER, elements_above, meaningful_classes, names_of
 from webjig.language.records.values import is_empty
 from webjig.page.pagination import find_next_page
 from webjig.page.prices import MONEY
+from webjig.page.text import text_of
 
 _CONTENT_FIELDS = {
     "product": {
@@ -47,7 +48,8 @@ def draft_unaided(trials: Sequence[TrialPage], rows: bool | None, keeps_declared
             return Draft(loop={"jmespath": lists[0].path}, item_fields=fields, score=lists[0].score)
     elif rows is not False:
         found = main_list(trial.page)
-        if found and (rows or _is_main_content(trial, found)) and (draft := _list_draft(trials, found)):
+        draft = _list_draft(trials, found) if found and (rows or _is_main_content(trial, found)) else None
+        if draft and (rows or _has_like_records(draft, trial)):
             return draft
     if rows:
         raise NotFound(
@@ -79,6 +81,15 @@ def _is_main_content(trial: TrialPage, found: DetectedList) -> bool:
     if page_type == "article":
         return _outweighs_article(trial, found)
     return not _is_facts(trial, items)
+
+
+def _has_like_records(draft: Draft, trial: TrialPage) -> bool:
+    """One thing's properties share no field, and a page's few subheadings have nothing but a title."""
+    records = draft.records_on(trial)
+    shared = [
+        name for name in draft.fields if 2 * sum(not is_empty(own[name]) for own in records) >= len(records)
+    ]
+    return len(shared) > (len(records) < 4)
 
 
 def _is_prose(items: list[Element]) -> bool:
@@ -185,7 +196,7 @@ def item_page_draft(
         sample = RecordSample(trials, [[body] for body in bodies])
         facts = page_fields(sample)
         if is_item or facts:
-            extra = [("title", {"css": "h1"}), *extra] if not draft.page_type else extra
+            extra = [("title", _own_heading(trials)), *extra] if not draft.page_type else extra
         extra += facts.items()
         if is_item and draft.page_type != "product":
             extra += _item_text(trials, draft)
@@ -203,6 +214,18 @@ def item_page_draft(
             "the page has no list, article, product or structured data; give its values with --example FIELD=VALUE"
         )
     return draft
+
+
+def _own_heading(trials: Sequence[TrialPage]) -> Spec:
+    """The <h1>, unless that is the site's name and the page's <title> repeats a lower heading."""
+    tree = trials[0].page.tree
+    top, title = tree.select_one("h1"), tree.select_one("title")
+    if title and (top is None or (top.closest(BANNER) and not top.closest("main, article"))):
+        texts = (text_of(each) for each in tree.select("h1, h2, h3") if not each.closest(BANNER))
+        longest = max((text for text in texts if text in text_of(title)), key=len, default="")
+        if longest and (choice := choose_field("title", [(trials[0], longest)], trials[1:])):
+            return choice.spec
+    return {"css": "h1"}
 
 
 def _item_text(trials: Sequence[TrialPage], draft: Draft) -> list[tuple[str, Spec]]:

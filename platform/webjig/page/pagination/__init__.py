@@ -14,6 +14,7 @@ from webjig.page.pagination.numbers import (
     counts_on,
     has_cursor,
     is_same_list,
+    moves_within_list,
     page_number,
     page_offset,
     page_step,
@@ -75,6 +76,8 @@ def _candidates(page: Page) -> Iterator[tuple[Element, str, dict[str, float]]]:
             yield link, url, signs | {"address": 3}
         elif (step or 0) >= 0 and not (step is None and _leads_elsewhere(page.url, url, link, signs)):
             signs.pop("descending", None)
+            if "more" in signs and (has_cursor(url) or moves_within_list(page.url, url)):
+                signs["more"] = 4
             signs["site"] = -3 * (site_of(url) != site_of(page.url) and step is None)
             yield link, url, signs | {"address": _address_weight(page.url, url, step)}
 

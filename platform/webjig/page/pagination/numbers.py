@@ -47,6 +47,15 @@ def is_position(parameter: str) -> bool:
     return bool(is_named) and not PAGE_SIZE_PARAMETER.fullmatch(parameter)
 
 
+def moves_within_list(url: str, other: str) -> bool:
+    """Whether `other` only sets one parameter of `url` to a value that may be a position, such as a time."""
+    (path, _, query), (other_path, _, other_query) = url.partition("?"), other.partition("?")
+    own, theirs = dict(parse_qsl(query)), dict(parse_qsl(other_query))
+    changed = [name for name in own | theirs if own.get(name) != theirs.get(name)]
+    is_one_value = len(changed) == 1 and not PAGE_SIZE_PARAMETER.fullmatch(changed[0])
+    return path == other_path and is_one_value and len(re.findall(r"\d", theirs.get(changed[0], ""))) > 3
+
+
 def has_cursor(url: str) -> bool:
     return bool(_CURSOR.search(url))
 

@@ -21,7 +21,7 @@ from webjig.authoring.learn.columns.cell_contents import (
     own_text,
 )
 from webjig.authoring.learn.columns.headers import header_of
-from webjig.authoring.learn.fields.labels import is_label, label_key
+from webjig.authoring.learn.fields.labels import is_label, label_key, label_text_before
 from webjig.authoring.learn.fields.locations import TEXT_AFTER, text_at
 from webjig.authoring.learn.fields.text_index import UNSEEN_TAGS
 from webjig.authoring.learn.lists.items import has_like_classes
@@ -89,10 +89,16 @@ class ColumnFinder:
                 yield text, is_marked and not re.search(r"\d", text)
             elif prefix := _prefix_of(element):
                 yield f"{prefix}:", False
+            if before := label_text_before(element):
+                yield f"{before}:", False
 
     def _as_label(self, element: Element | None) -> str | None:
         is_known = element and len(element.text) < 400 and text_of(element) in self._labels
         return text_of(element).rstrip(":： ") if element and is_known and is_label(element) else None
+
+    def _text_label(self, element: Element) -> str | None:
+        label = label_text_before(element)
+        return label if f"{label}:" in self._labels and element.tag == "a" else None
 
     def _known_prefix(self, element: Element) -> str | None:
         prefix = _prefix_of(element)
@@ -177,11 +183,12 @@ class ColumnFinder:
                 if found := self._as_label(element):
                     current = found
                     continue
+                current = self._text_label(element) or (None if _follows_words(element) else current)
                 key = self._key(element, current, models)
                 groups[key][number].append(element)
                 if current:
                     labels[key] = current
-                    current = current if element.tag in ("a", "dd") else None
+                    current = current if element.tag in ("a", "dd", "li") else None
         _merge_rare_labels(groups)
         for key, members in groups.items():
             if key[0] == "icon":
@@ -263,6 +270,12 @@ def _merge_rare_labels(groups: dict[Any, dict[int, list[Element]]]) -> None:
             if is_usual and has_like_classes(model, next(iter(members.values()))[0]):
                 members.update(groups.pop(key))
                 break
+
+
+def _follows_words(element: Element) -> bool:
+    """In "By: Ann in Kitchen", the label is not the second link's too."""
+    before = element.previous_sibling
+    return isinstance(before, Text) and bool(re.fullmatch(r"\s*(?:in|on|at|under|for)\s*", before.data))
 
 
 def _has_content(element: Element) -> bool:

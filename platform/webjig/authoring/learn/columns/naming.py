@@ -12,7 +12,13 @@ from webjig.authoring.learn.markup import ANY_HEADING, HEADINGS, elements_above,
 _TITLE_LABEL = re.compile(
     r"(?i)(?:\w+ )?(?:title|name)|subject|topics?|summary|product|item|headline|thread|article"
 )
-_OTHER_NAME = re.compile(r"(?i)author|user|brand|vendor|categor|compan|seller|last-?post|poster")
+_OTHER_NAME = re.compile(
+    r"(?i)author|user|brand|vendor|categor|compan|seller|last-?post|poster|meta\b|byline"
+)
+_HASH = re.compile(r"(?=.*\d)[0-9a-f-]{7,64}")
+_PERSON = re.compile(r"(?i)user|(?:\w+ )?by|from|owner")
+_BYLINE = re.compile(r"(?i)(?:(?:posted|written|published|submitted) )?by")
+_CATEGORY = "a[href*='/category/'], a[href*='/categories/'], a[rel~=category]"
 _AUTHOR = (
     "a[href*='/author'], a[href*='/member'], a[href*='/user/'], a[rel~=author], "
     ".author, .username, .vcard, [itemprop=author]"
@@ -48,8 +54,10 @@ def unused_name(name: str, taken: Collection[str]) -> str:
 
 def column_name(column: Column) -> str:
     if column.label and (name := field_name(column.label)):
-        return name
+        return "author" if _BYLINE.fullmatch(column.label) else name
     model = column.model
+    if model.matches(_CATEGORY):
+        return "categories" if column.lists else "category"
     length = mean(map(len, column.texts or [""]))
     if (
         length < 40
@@ -104,7 +112,7 @@ def title_score(column: Column, rows: int) -> float:
         column.lists
         or (column.prefix and not _TITLE_LABEL.fullmatch(column.prefix))
         or len(texts) < 0.6 * rows
-        or mean(value_kind(text) in ("date", "url") for text in texts) > 0.5
+        or mean(value_kind(text) in ("date", "url") or bool(_HASH.fullmatch(text)) for text in texts) > 0.5
     ):
         return 0
     if mean(bool(re.search(r"[^\W\d]", text)) for text in texts) < 0.6 or max(map(len, texts)) < 2:
@@ -113,15 +121,16 @@ def title_score(column: Column, rows: int) -> float:
         return 0
     nearby = [model, *elements_above(model)[:2]]
     names = " ".join(map(names_of, nearby[:2]))
-    score = 3.0 * any(each.tag in HEADINGS for each in nearby) + 1.5 * bool(
-        model.closest("a") or model.select_one("a")
-    )
+    score = max(3.2 - 0.1 * int(each.tag[1]) if each.tag in HEADINGS else 0 for each in nearby)
+    score += 1.5 * bool(model.closest("a") or model.select_one("a"))
     score += 2.5 * bool(re.search("title|name|subject|headline|caption", names)) - 2 * bool(
         _OTHER_NAME.search(names_of(model))
     )
     if column.label and _TITLE_LABEL.fullmatch(column.label) and not _OTHER_NAME.search(column.label):
         score += 4
-    elif column.label and score < 1.5:  # a table's own header says more than "title" would
+    elif column.label and (
+        score < 1.5 or _PERSON.fullmatch(column.label)
+    ):  # a table's own header says more than "title" would
         return 0
     length = mean(map(len, texts))
     score += 0.5 + min(length, 40) / 40 - 2 * (length > 130) - 1.0 * (value_kind(texts[0]) == "code")

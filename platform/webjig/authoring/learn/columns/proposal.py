@@ -18,8 +18,16 @@ from webjig.authoring.learn.columns.value_types import date_conversion
 from webjig.authoring.learn.fields.conflicts import is_price
 from webjig.authoring.learn.fields.trial_page import Spec
 from webjig.authoring.learn.lists.items import Items
-from webjig.authoring.learn.markup import elements_above, is_boilerplate, meaningful_classes, names_of
+from webjig.authoring.learn.markup import (
+    BANNER,
+    elements_above,
+    icon_of,
+    is_boilerplate,
+    meaningful_classes,
+    names_of,
+)
 from webjig.language.records.values import is_empty
+from webjig.page.text import text_of
 
 _MOST_FIELDS = 40
 _PUBLISHED = re.compile(r"publish|posted|created|added")
@@ -60,11 +68,21 @@ def _is_about_the_page(sample: RecordSample, column: Column) -> bool:
     model = column.model
     lineage = [model, *elements_above(model, sample.extents[0][0])]
     if any(map(is_boilerplate, lineage[:7])) or (
-        model.closest("header") and not model.closest("main, article")
+        model.closest(BANNER) and not model.closest("main, article")
     ):
         return False
+    if any(
+        each.select_one("input, textarea")
+        for each in lineage[:2]
+        if each.closest("form") and each.tag != "form"
+    ):
+        return False  # the help text of a form's field
     if column.label:
         is_in_a_list = model.closest("table:has(thead, th + th)") is not None
+        if model.matches("a[href]") and icon_of(model):
+            return False  # the cart, or the wish list
+        if model.matches("a[rel~=nofollow]") and text_of(model).lower() in ("atom", "rss", "pdf", "csv"):
+            return False
         is_fixed = len(column.texts) > 2 and len(set(column.texts)) == 1
         if is_fixed and not model.closest("td, dd") and (model.closest("a") or model.select_one("a")):
             return False  # "Download as: CSV"

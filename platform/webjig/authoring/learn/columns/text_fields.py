@@ -61,7 +61,8 @@ def typed_field(sample: RecordSample, column: Column) -> tuple[str, Spec] | None
         return None
     name = column_name(column)
     if column.lists:
-        return name, spec
+        has_commas = "regex" not in spec and any(text.endswith((",", ";")) for text in column.texts)
+        return name, spec | ({"regex": r"^(.*?)[\s,;]*$"} if has_commas else {})
     if exact := _date_from_attribute(sample, column):
         return name, exact
     texts = [text for text in sample.read(spec) if isinstance(text, str) and re.search(r"\w", text)]

@@ -117,7 +117,8 @@ def group_heading(sample: RecordSample, items: Items) -> FieldChoice | None:
     choice = choose_field(
         "group", [(trial, text_of(heading))], others, [ValueLocation(heading, None, [(0, {})])]
     )
-    is_grouping = choice and choice.filled == len(others) and 1 < len(set(choice.values)) < len(sample)
+    most = len(sample) - (heading.tag != "tr")  # in a table, even each row may have a heading of its own
+    is_grouping = choice and choice.filled == len(others) and 1 < len(set(choice.values)) <= most
     on_page = {
         value
         for own, value in zip([trial, *others], choice.values if choice else (), strict=False)
@@ -131,7 +132,7 @@ def _as_heading(element: Element) -> Element | None:
     if not 0 < len(text_of(element)) < 120:
         return None
     if element.tag == "tr":
-        return element if len(children_of(element)) == 1 else None
+        return element if sum(bool(cell.text.strip()) for cell in children_of(element)) == 1 else None
     if element.tag in (*HEADINGS, "caption", "dt", "summary", "header", "strong", "b"):
         return element
     is_named = re.search("head|title|group|date", element.attr("class") or "")

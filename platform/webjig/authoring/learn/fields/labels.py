@@ -57,6 +57,12 @@ def label_of(element: Element, item: Element | None = None) -> str | None:
     return None
 
 
+def label_text_before(element: Element) -> str | None:
+    """A label that has no element of its own, as in `user: <a>ann</a>`."""
+    text = " ".join(before.data.split()) if isinstance(before := element.previous_sibling, Text) else ""
+    return text[:-1].strip() if re.fullmatch(r"[^\W\d][\w -]{1,25}[:：]", text) else None
+
+
 def _cells_beside(cell: Element) -> list[Element]:
     return children_of(cell.parent) if isinstance(cell.parent, Element) else []
 
@@ -107,6 +113,8 @@ def label_queries(element: Element, item: Element | None, is_checked: bool) -> I
                     ):  # other pages may have several lists there
                         section = f"{path.rpartition('[')[0]}[preceding-sibling::{label.tag}[1][{test}]]"
                         yield extra - 0.05, {"xpath": f"{section}//li"}
+                elif label.tag == holder.tag == "li":  # the rest of a list that starts with its label
+                    yield extra + 0.2, {"xpath": path.removesuffix("[1]")}
                 elif position == 1:  # all the values of this label, for a list
                     yield (
                         extra + 0.2,
@@ -123,6 +131,10 @@ def label_queries(element: Element, item: Element | None, is_checked: bool) -> I
                     "xpath": f"{holder_path}/text()[normalize-space()={literal}]/following-sibling::{element.tag}"
                 },
             )
+        if isinstance(before := element.previous_sibling, Text) and label_text_before(element):
+            label_path = f"{'.' if parent is item else f'{start}//{parent.tag}'}/text()"
+            test = f"normalize-space()={xpath_literal(_spaced(before.data))}"
+            yield 1.9, {"xpath": f"{label_path}[{test}]/following-sibling::{element.tag}[1]"}
 
 
 def _label_cost(label: Element, holder: Element, distance: int, is_checked: bool) -> float:

@@ -64,6 +64,8 @@ def location_cost(name: str, location: ValueLocation, trial: TrialPage) -> float
         cost += 2.5 * bool(scope and _SIDE_TYPE.search(scope.attr("itemtype") or ""))
         is_site_name = element.tag == "meta" and re.search("site_name|application-name", names_of(element))
         cost += 3.0 * bool(is_site_name and not re.search("site|publisher|source", name))
+        is_summary = element.tag == "meta" and "description" in names_of(element)  # cut short on long pages
+        cost += 4.0 * bool(is_summary and re.search("body|text|content", name))
         cost += 1.0 * (element.tag == "option") + 1.0 * (element.tag in ("meta", "title"))
     return cost
 

@@ -23,6 +23,7 @@ from webjig.authoring.learn.markup import (
     ANY_HEADING,
     HEADINGS,
     children_of,
+    contains,
     elements_above,
     is_boilerplate,
     is_unseen,
@@ -34,6 +35,7 @@ from webjig.page.page import Page
 from webjig.page.prices import MONEY
 
 _MAIN = "main, [role=main], #content, #main, #main-content"
+_GRID_WIDTH = re.compile(r"\bcol-(?:(?:sm|md|lg|xl)-)?(\d+)\b")
 _SAMPLE, _MOST_CLUSTERS = 12, 60
 
 
@@ -158,6 +160,8 @@ def _mass(items: Items, index: TextIndex) -> float:
 def _score(items: Items, index: TextIndex) -> float:
     sample = [items.record_extent(item) for item in spread(items.elements, _SAMPLE)]
     model = sample[len(sample) // 2][0]
+    if len(items.elements) < 8 and any(_is_page_section(each) for each in items.elements):
+        return 0
 
     def share(css: str) -> float:
         return mean(
@@ -196,6 +200,15 @@ def _score(items: Items, index: TextIndex) -> float:
     return score * _place_factor(model, index)
 
 
+def _is_page_section(element: Element) -> bool:
+    """A page's header, body and footer can be like elements too."""
+    main = element if element.matches(_MAIN) else element.select_one(_MAIN)
+    beside = element.parent.select(_MAIN) if main and isinstance(element.parent, Element) else []
+    return main is not None and all(
+        contains(element, each) for each in beside
+    )  # some cards each have a <main>
+
+
 def _place_factor(item: Element, index: TextIndex) -> float:
     lineage = [item, *elements_above(item)]
     factor = 1.3 if item.closest(_MAIN) else 1.0
@@ -203,6 +216,7 @@ def _place_factor(item: Element, index: TextIndex) -> float:
         is_aside = (
             is_boilerplate(each) or each.tag == "header" or re.search(r"\bheader\b", each.attr("id") or "")
         )
+        is_aside = is_aside or (each is not item and _is_side_column(each))
         if is_aside and (each.tag in ("nav", "footer") or not each.select_one(f"h1, {_MAIN}")):
             factor *= 0.05 if 3 * index.length(each) < 2 * len(index.text) or each.tag == "nav" else 0.4
             break
@@ -210,6 +224,17 @@ def _place_factor(item: Element, index: TextIndex) -> float:
     return factor * (
         0.6 if any(re.search("slide|carousel|widget", names_of(each)) for each in lineage[:4]) else 1
     )
+
+
+def _is_side_column(element: Element) -> bool:
+    """In a Bootstrap grid, a narrow column beside one that is twice as wide."""
+
+    def width(column: Element) -> int:
+        return min(map(int, _GRID_WIDTH.findall(column.attr("class") or "")), default=0)
+
+    own = width(element)
+    beside = children_of(element.parent) if 0 < own < 5 and isinstance(element.parent, Element) else []
+    return any(width(each) >= max(6, 2 * own) for each in beside)
 
 
 def _is_part_of_records(inner: Items, outer: Items, index: TextIndex) -> bool:

@@ -60,12 +60,30 @@ def is_like(one: Element, other: Element) -> bool:
             min(len(own), len(theirs)) > 3
         ):
             return False
+        if stable_classes(one) != stable_classes(other) and _is_caption_row(one) != _is_caption_row(other):
+            return False
+        if len(own) != len(theirs) and _has_header(one) != _has_header(other):  # a legend over the table
+            return False
         return len(own) > 1 or has_like_classes(one, other)
     if not has_like_classes(one, other):
         return False
     if not own or not theirs:
         return own == theirs or (one.tag in ("li", "td", "dt") and len(own + theirs) < 2)
     return 2 * len(set(own) & set(theirs)) >= min(len(set(own)), len(set(theirs)))
+
+
+def _is_caption_row(row: Element) -> bool:
+    """Whether it has plain words in its first cell, and its other cells are empty."""
+    cells = children_of(row)
+    return (
+        len(cells) > 2 and not any(cell.text.strip() for cell in cells[1:]) and not row.select_one("a[href]")
+    )
+
+
+def _has_header(row: Element) -> bool:
+    table = row.closest("table")
+    first = table.select_one("tr") if table else None
+    return first is not None and is_header_row(first)
 
 
 def items_like(item: Element) -> list[Element]:
@@ -83,12 +101,26 @@ def items_like(item: Element) -> list[Element]:
     return level if item in level else [item]
 
 
+def _is_same_row(one: Element, other: Element) -> bool:
+    return one.tag == other.tag and stable_classes(one) == stable_classes(other) and is_like(one, other)
+
+
+def _divider_of(items: Sequence[Element]) -> Element | None:
+    """A kind of row that comes before the first item and not after the last, so it heads the items after it."""
+    if not items or items[0].tag != "tr":
+        return None
+    before = next((node for node in items[0].previous_siblings if isinstance(node, Element)), None)
+    after = islice((node for node in items[-1].next_siblings if isinstance(node, Element)), _LONGEST_EXTENT)
+    return before if before and not any(_is_same_row(before, row) for row in after) else None
+
+
 class Items:
     """Like elements. An item may go on in the siblings after it: a <dt>'s <dd>, a heading's text, a second row."""
 
     def __init__(self, elements: Sequence[Element]) -> None:
         self.elements = list(elements)
         self._members = set(elements)
+        self._divider = _divider_of(self.elements)
         sample = self.elements[:: ceil(len(self.elements) / 40) or 1]
         counts = sorted(len(self._followers(each, _LONGEST_EXTENT)) for each in sample[:-1] or sample)
         self._reach = counts[-1] if counts and counts[len(counts) // 3] else 0
@@ -97,6 +129,8 @@ class Items:
         found = []
         for node in islice((node for node in item.next_siblings if isinstance(node, Element)), most):
             if node in self._members or (node.tag in HEADINGS and item.tag not in HEADINGS):
+                break
+            if self._divider and _is_same_row(self._divider, node):
                 break
             found.append(node)
         return found
