@@ -240,6 +240,14 @@ def test_a_pages_own_heading_and_all_its_tags(author):
     assert (record["title"], record["tags"]) == ("Oak stool", ["old", "red"])
 
 
+def test_a_label_with_an_empty_value_is_not_the_next_values_label(author):
+    pair = "<div class=attribute><div class=label>{}:</div><div class=value>{}</div></div>".format
+    page = f"<h1>Bug</h1>{pair('Due', '{}')}{pair('Share done', '<b></b><p>{}</p>')}{pair('Part', 'Lid')}"
+    learned, _ = learnt(author, page.format("", 30), file="p.htm")
+    Path("q.html").write_text(page.format("soon", 70))
+    assert author.try_template(learned.template, "q.html").records[0]["share_done"] == 70
+
+
 def test_json_rows_take_the_names_of_their_columns(author):
     table = {
         "columns": ["id", "name"],

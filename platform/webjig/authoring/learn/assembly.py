@@ -6,7 +6,7 @@ from typing import Any
 
 from turbohtml import Element
 
-from webjig.authoring.learn.columns.sample import RecordSample
+from webjig.authoring.learn.columns.sample import ItemSample
 from webjig.authoring.learn.columns.usual_fields import link_field
 from webjig.authoring.learn.columns.value_types import RELATIVE_DATE
 from webjig.authoring.learn.draft import Draft, Record
@@ -76,7 +76,7 @@ def _identifiers(draft: Draft, trial: TrialPage) -> dict[str, Spec]:
         fields = json_fields(trial, [row for row in rows if isinstance(row, dict)]) if rows else {}
         return {name: spec for name, spec in fields.items() if KEY_NAME.fullmatch(name)}
     items, sample = Items(rows), spread(rows, 30)
-    link = link_field(RecordSample(list(map(trial.at, sample)), list(map(items.record_extent, sample))))
+    link = link_field(ItemSample(list(map(trial.at, sample)), list(map(items.record_extent, sample))))
     return {"url": link} if link else {}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from turbohtml import Element
 
 from webjig.authoring.learn.columns.proposal import list_fields, page_fields
-from webjig.authoring.learn.columns.sample import RecordSample
+from webjig.authoring.learn.columns.sample import ItemSample
 from webjig.authoring.learn.draft import Draft, NotFound
 from webjig.authoring.learn.fields.choice import choose_field
 from webjig.authoring.learn.fields.conflicts import is_price
@@ -67,7 +67,7 @@ def _is_one_object(data: object, path: str) -> bool:
 def _is_main_content(trial: TrialPage, found: DetectedList) -> bool:
     """Whether the page is there for the list, which may instead be an article's comments or related products."""
     items = found.items.elements
-    if found.score < _WEAKEST_LIST or _is_prose(items):
+    if found.score < _WEAKEST_LIST or _are_paragraphs(items):
         return False
     page_type = trial.read({"expr": "page_type()"})
     if page_type == "product":  # unless the "product" is just the list's first
@@ -92,7 +92,7 @@ def _has_like_records(draft: Draft, trial: TrialPage) -> bool:
     return len(shared) > (len(records) < 4)
 
 
-def _is_prose(items: list[Element]) -> bool:
+def _are_paragraphs(items: list[Element]) -> bool:
     """Paragraphs are items only if each starts with a link or a bold name."""
     if items[0].tag != "p" or (items[0].attr("class") and len(items[0].select("[class]")) > 1):
         return False
@@ -161,7 +161,7 @@ def _list_draft(trials: Sequence[TrialPage], found: DetectedList) -> Draft | Non
         for item in spread(items.elements, _ROWS_COMPARED if is_first else _ROWS_COMPARED // 2):
             rows.pop(item.html, None)
             rows[item.html] = trial.at(item), items.record_extent(item)
-    sample = RecordSample([row for row, _ in rows.values()], [extent for _, extent in rows.values()])
+    sample = ItemSample([row for row, _ in rows.values()], [extent for _, extent in rows.values()])
     fields = list_fields(sample, found.items)
     return Draft(loop=loop, item_fields=fields, score=found.score, notes=sample.notes) if fields else None
 
@@ -193,7 +193,7 @@ def item_page_draft(
         if (body := each.page.tree.select_one("main") or each.page.tree.select_one("body"))
     ]
     if trial.page.kind == "html" and len(bodies) == len(trials):
-        sample = RecordSample(trials, [[body] for body in bodies])
+        sample = ItemSample(trials, [[body] for body in bodies])
         facts = page_fields(sample)
         if is_item or facts:
             extra = [("title", _own_heading(trials)), *extra] if not draft.page_type else extra

@@ -7,7 +7,7 @@ from typing import Any
 from turbohtml import Element
 
 from webjig.authoring.learn.columns.proposal import list_fields
-from webjig.authoring.learn.columns.sample import RecordSample
+from webjig.authoring.learn.columns.sample import ItemSample
 from webjig.authoring.learn.draft import Draft
 from webjig.authoring.learn.fields.choice import choose_field
 from webjig.authoring.learn.fields.conflicts import is_former_price, is_price
@@ -123,7 +123,7 @@ class FieldPicker:
             raise UsageError("nothing around that is repeated, so it is in no list")
         items = Items(items_like(item))
         rows = spread(items.elements, 30)
-        sample = RecordSample([self._page.at(row) for row in rows], list(map(items.record_extent, rows)))
+        sample = ItemSample([self._page.at(row) for row in rows], list(map(items.record_extent, rows)))
         fields = list_fields(sample, items) or {"text": {"xpath": "."}}
         self._script[:] = [
             *leading_actions(self._script),

@@ -23,11 +23,11 @@ _RANGE = re.compile(r"\d+ \d+")  # "21-30", as label_of gives it
 
 
 def next_by_address(page: Page) -> tuple[Element, str] | None:
-    found = [*_links(page), *(pair for pair in following_options(page) if _counts_on(page.url, pair[1]))]
+    found = [*_links(page), *(pair for pair in following_options(page) if _is_next_option(page.url, pair[1]))]
     return min(found, key=lambda pair: page_offset(pair[1]) or 0, default=None)
 
 
-def _counts_on(url: str, other: str) -> bool:
+def _is_next_option(url: str, other: str) -> bool:
     step = page_step(url, other)
     return site_of(url) == site_of(other) and (counts_on(url, other) if step is None else step == 1)
 

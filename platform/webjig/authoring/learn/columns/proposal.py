@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from webjig.authoring.learn.columns.alignment import Column, ColumnFinder
 from webjig.authoring.learn.columns.naming import title_score, unused_name
-from webjig.authoring.learn.columns.sample import RecordSample
+from webjig.authoring.learn.columns.sample import ItemSample
 from webjig.authoring.learn.columns.text_fields import dates_within, is_content, title_field, typed_field
 from webjig.authoring.learn.columns.usual_fields import (
     group_heading,
@@ -34,7 +34,7 @@ _PUBLISHED = re.compile(r"publish|posted|created|added")
 _USUAL_FIELDS = ("title", "url", "price", "old_price", "image", "date")
 
 
-def list_fields(sample: RecordSample, items: Items) -> dict[str, Spec]:
+def list_fields(sample: ItemSample, items: Items) -> dict[str, Spec]:
     columns = list(filter(is_content, ColumnFinder(sample.extents).columns()))
     fields = dict(price_fields(sample, list(filter(is_price_column, columns))))
     columns = [column for column in columns if not (fields and is_price_column(column))]
@@ -56,7 +56,7 @@ def list_fields(sample: RecordSample, items: Items) -> dict[str, Spec]:
     return {name: fields[name] for name in _USUAL_FIELDS if name in fields} | fields
 
 
-def page_fields(sample: RecordSample) -> dict[str, Spec]:
+def page_fields(sample: ItemSample) -> dict[str, Spec]:
     """The values that have a label, and those that a class names and that differ between the pages."""
     fields: dict[str, Spec] = {}
     columns = filter(is_content, ColumnFinder(sample.extents).columns())
@@ -64,7 +64,7 @@ def page_fields(sample: RecordSample) -> dict[str, Spec]:
     return fields
 
 
-def _is_about_the_page(sample: RecordSample, column: Column) -> bool:
+def _is_about_the_page(sample: ItemSample, column: Column) -> bool:
     model = column.model
     lineage = [model, *elements_above(model, sample.extents[0][0])]
     if any(map(is_boilerplate, lineage[:7])) or (
@@ -95,7 +95,7 @@ def _is_about_the_page(sample: RecordSample, column: Column) -> bool:
     return len(set(column.texts)) > 1 and all(len(own) == 1 for own in sample.select(f".{name}"))
 
 
-def _add_columns(sample: RecordSample, fields: dict[str, Spec], columns: Iterable[Column]) -> None:
+def _add_columns(sample: ItemSample, fields: dict[str, Spec], columns: Iterable[Column]) -> None:
     """Those that are not empty, and no repeat of another."""
     seen = list(map(sample.read, fields.values()))
     typed = list(filter(None, (typed_field(sample, each) for each in list(columns)[:_MOST_FIELDS])))

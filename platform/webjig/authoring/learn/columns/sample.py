@@ -18,7 +18,7 @@ _MISS_COST = 5
 
 
 @dataclass
-class RecordSample:
+class ItemSample:
     """Each of `trials` is one record, as an item or a whole page, and has its elements in `extents`."""
 
     trials: Sequence[TrialPage]

@@ -7,7 +7,7 @@ from turbohtml import Element
 
 from webjig.authoring.learn.columns.alignment import Column
 from webjig.authoring.learn.columns.naming import column_name, field_name
-from webjig.authoring.learn.columns.sample import RecordSample
+from webjig.authoring.learn.columns.sample import ItemSample
 from webjig.authoring.learn.columns.value_types import date_conversion, number_conversion
 from webjig.authoring.learn.fields.candidates import with_attribute
 from webjig.authoring.learn.fields.conflicts import is_price
@@ -48,7 +48,7 @@ def is_content(column: Column) -> bool:
     return bool(_MAY_BE_CONSTANT.search(names)) and not is_fixed
 
 
-def text_field(sample: RecordSample, column: Column) -> Spec | None:
+def text_field(sample: ItemSample, column: Column) -> Spec | None:
     if (query := sample.query_for(column)) is None:
         return None
     spec = with_attribute(query, column.attribute) | _exclusions(column)
@@ -56,7 +56,7 @@ def text_field(sample: RecordSample, column: Column) -> Spec | None:
     return spec | ({"regex": rf"^{escaped(column.prefix)}\s?[:：]\s*(.+)"} if column.prefix else {})
 
 
-def typed_field(sample: RecordSample, column: Column) -> tuple[str, Spec] | None:
+def typed_field(sample: ItemSample, column: Column) -> tuple[str, Spec] | None:
     if (spec := text_field(sample, column)) is None:
         return None
     name = column_name(column)
@@ -82,7 +82,7 @@ def typed_field(sample: RecordSample, column: Column) -> tuple[str, Spec] | None
     return name, spec
 
 
-def title_field(sample: RecordSample, column: Column) -> Spec | None:
+def title_field(sample: ItemSample, column: Column) -> Spec | None:
     """From the title attribute, where long titles are cut short with dots."""
     cells = {}
     for at, cell in column.cells.items():
@@ -107,7 +107,7 @@ def _exclusions(column: Column) -> Spec:
     return {"exclude": ", ".join(kept[:6])} if kept and column.attribute is None else {}
 
 
-def _date_from_attribute(sample: RecordSample, column: Column) -> Spec | None:
+def _date_from_attribute(sample: ItemSample, column: Column) -> Spec | None:
     """It is exact, where the text may be relative or have no year."""
 
     def holder(cell: Element, attribute: str) -> Element | None:
@@ -126,7 +126,7 @@ def _date_from_attribute(sample: RecordSample, column: Column) -> Spec | None:
     return None
 
 
-def dates_within(sample: RecordSample, spec: Spec) -> Iterator[Spec]:
+def dates_within(sample: ItemSample, spec: Spec) -> Iterator[Spec]:
     """The date in a field such as "By Ann on 5 March 2024"."""
     texts = [] if {"then", "all"} & spec.keys() else sample.read(spec)
     if not texts or not all(isinstance(text, str) and len(text) < 120 for text in texts):

@@ -10,7 +10,7 @@ from turbohtml import Element
 
 from webjig.authoring.learn.columns.alignment import Column
 from webjig.authoring.learn.columns.cell_contents import Cells
-from webjig.authoring.learn.columns.sample import RecordSample
+from webjig.authoring.learn.columns.sample import ItemSample
 from webjig.authoring.learn.fields.choice import FieldChoice, choose_field
 from webjig.authoring.learn.fields.images import image_field, image_source
 from webjig.authoring.learn.fields.locations import ValueLocation
@@ -28,6 +28,7 @@ _SHARED_LINK = re.compile(
     r"^\s*(?:javascript:|mailto:|#?$)|\b(?:author|user|member|profile|tag|categor(?:y|ie))s?[/?.]"
     r"|/(?:share\w*|intent|submit|login|send)\b.*\?.*=(?:https?|/|%2F)|/sharer\b"  # to share it, or to log in first
 )
+_PAGE_HEADING = re.compile(r"\d+\D{1,5}\d+\D{1,9}\d|(?i:page) \d|^\d{1,3} [a-z]")  # "1-20 of 53", "50 latest"
 _NO_LINK = re.compile(r"\s*(?:javascript:|mailto:|#?$)")
 
 
@@ -39,7 +40,7 @@ def is_price_column(column: Column) -> bool:
     return mean(amounts) >= 0.5 and not is_link_text
 
 
-def price_fields(sample: RecordSample, columns: Sequence[Column]) -> Iterator[tuple[str, Spec]]:
+def price_fields(sample: ItemSample, columns: Sequence[Column]) -> Iterator[tuple[str, Spec]]:
     """What one pays now, from whichever of the columns shows it, and any former price."""
     current: dict[int, tuple[Element, Any]] = {}
     former: Cells = {}
@@ -64,7 +65,7 @@ def price_fields(sample: RecordSample, columns: Sequence[Column]) -> Iterator[tu
             yield "old_price", query | NUMBER
 
 
-def link_field(sample: RecordSample, title: Column | None = None) -> Spec | None:
+def link_field(sample: ItemSample, title: Column | None = None) -> Spec | None:
     """The title's link, else the likeliest one that leads somewhere else from each record."""
     links = [
         [each for each in own if not _SHARED_LINK.search(each.attr("href") or "")]
@@ -91,7 +92,7 @@ def link_field(sample: RecordSample, title: Column | None = None) -> Spec | None
     return None
 
 
-def picture_field(sample: RecordSample) -> Spec | None:
+def picture_field(sample: ItemSample) -> Spec | None:
     pictures = [list(filter(image_source, own)) for own in sample.select("img")]
     uses = Counter(image_source(each) for own in pictures for each in own)
     most_uses = max(2, len(sample) / 3)  # a picture that many records share is an icon
@@ -104,7 +105,7 @@ def picture_field(sample: RecordSample) -> Spec | None:
     return query and image_field(query, list(cells.values()))
 
 
-def group_heading(sample: RecordSample, items: Items) -> FieldChoice | None:
+def group_heading(sample: ItemSample, items: Items) -> FieldChoice | None:
     """The heading over each group of items, if there are several groups. The sample must end with `items`."""
     trial, others = sample.trials[-1], sample.trials[:-1]
     in_items = {each for item in items.elements for each in items.record_extent(item)}
@@ -124,7 +125,7 @@ def group_heading(sample: RecordSample, items: Items) -> FieldChoice | None:
         for own, value in zip([trial, *others], choice.values if choice else (), strict=False)
         if own.page is trial.page
     }
-    is_page_range = len(on_page) == 1 and re.search(r"\d+\D{1,5}\d+\D{1,9}\d|(?i:page) \d", text_of(heading))
+    is_page_range = len(on_page) == 1 and _PAGE_HEADING.search(text_of(heading))
     return choice if is_grouping and not (is_page_range and not WRITTEN_DATE.search(heading.text)) else None
 
 

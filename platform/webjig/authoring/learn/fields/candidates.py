@@ -36,7 +36,7 @@ _QUERIES_A_LOCATION, _MOST_QUERIES_RUN = 5, 70
 
 
 @dataclass
-class Candidate:
+class FieldCandidate:
     spec: Spec
     cost: float
     source: object
@@ -46,7 +46,7 @@ class Candidate:
 
 
 @dataclass
-class Selection:
+class QueryMatches:
     cost: float
     query: Spec
     matches: list[list[Any]]  # on each page
@@ -77,12 +77,12 @@ def selections_of(
     trial: TrialPage,
     example: Any,
     trials: Sequence[TrialPage],
-) -> list[Selection]:
+) -> list[QueryMatches]:
     """The queries that find the element: the cheapest for each thing that they find on the other pages."""
     is_list, words = isinstance(example, list), page_words(trial) if trial.item is None else frozenset[str]()
     first = example[0] if is_list else example
     priced = [(cost + query_cost(name, query, first, words), query) for cost, query in queries]
-    by_matches: dict[tuple[Any, ...], Selection] = {}
+    by_matches: dict[tuple[Any, ...], QueryMatches] = {}
     runs = 0
     for cost, query in sorted(priced, key=lambda pair: pair[0]):
         if by_matches and (
@@ -96,14 +96,14 @@ def selections_of(
         runs += 1 + len(trials) // 8
         matches = [own if each is trial else each.select(query) for each in trials]
         several = sum(map(_ambiguity, matches)) / len(trials)
-        selection = Selection(
+        selection = QueryMatches(
             cost + 1.5 * several * (not is_list), query, matches, cost < 4.8 and len(own) == 1
         )
         key = tuple(tuple(each if is_list else each[:1]) for each in matches)
         if key not in by_matches or selection.cost < by_matches[key].cost:
             by_matches[key] = selection
 
-    def promise(selection: Selection) -> float:
+    def promise(selection: QueryMatches) -> float:
         miscount = abs(log2(len(selection.matches[0]) / len(example))) if is_list else 0
         return selection.cost + 5 * selection.matches.count([]) / len(trials) + 5 * miscount
 
@@ -130,7 +130,7 @@ def with_attribute(query: Spec, attribute: str | None) -> Spec:
 
 def candidates_at(
     name: str, location: ValueLocation, trial: TrialPage, example: Any, trials: Sequence[TrialPage]
-) -> Iterator[Candidate]:
+) -> Iterator[FieldCandidate]:
     element, single = location.element, example[0] if isinstance(example, list) else example
     prices = list(_price_candidates(name, location, trial, example, trials))
     yield from prices
@@ -153,7 +153,7 @@ def candidates_at(
             if element.tag == "img" and conversion == URL and location.attribute in IMAGE_ATTRIBUTES:
                 lazy = image_field(selection.query, [own[0] for own in selection.matches if own])
                 spec = lazy if trial.read(lazy) == example else spec
-            yield Candidate(spec, cost, element, read(spec, trials), selection.is_singular, found)
+            yield FieldCandidate(spec, cost, element, read(spec, trials), selection.is_singular, found)
 
 
 def conversions_of(
@@ -180,7 +180,7 @@ def _lossy_numbers(source: Spec, trials: Sequence[TrialPage]) -> dict[int, float
 
 def _price_candidates(
     name: str, location: ValueLocation, trial: TrialPage, example: Any, trials: Sequence[TrialPage]
-) -> Iterator[Candidate]:
+) -> Iterator[FieldCandidate]:
     if (element := price_element(name, location, example)) is None:
         return
     for extra, box in price_boxes(element, trial.item):
@@ -194,4 +194,6 @@ def _price_candidates(
                 )
                 conflicts = {at: check(own, trials[at]) for at, own in others if not is_price(own)}
                 cost = selection.cost + extra + 0.2
-                yield Candidate(spec, cost, element, read(spec, trials), selection.is_singular, conflicts)
+                yield FieldCandidate(
+                    spec, cost, element, read(spec, trials), selection.is_singular, conflicts
+                )

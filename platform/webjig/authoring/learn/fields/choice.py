@@ -12,7 +12,7 @@ from typing import Any
 
 from turbohtml import Element
 
-from webjig.authoring.learn.fields.candidates import Candidate, candidates_at
+from webjig.authoring.learn.fields.candidates import FieldCandidate, candidates_at
 from webjig.authoring.learn.fields.locations import ValueLocation, locate
 from webjig.authoring.learn.fields.matching import agrees, dissimilarity, is_exact
 from webjig.authoring.learn.fields.multi_valued import list_candidates
@@ -80,12 +80,12 @@ def _candidates(
     locations: list[ValueLocation] | None,
     as_found: bool,
     so_far: list[FieldChoice],
-) -> Iterator[Candidate]:
+) -> Iterator[FieldCandidate]:
     is_list = isinstance(example, list) and not as_found
     if locations is None:
         for cost, spec in structured_queries(trial, example):
             cost += conversion_cost(name, spec, example) - mentions(str(spec), name)
-            yield Candidate(spec, cost, trial.page, read(spec, trials))
+            yield FieldCandidate(spec, cost, trial.page, read(spec, trials))
         locations = [] if trial.page.kind == "json" else locate(trial, example[0] if is_list else example)
     ranked = sorted(
         ((location_cost(name, each, trial), each) for each in locations[:60]),
@@ -101,7 +101,7 @@ def _candidates(
             yield candidate
 
 
-def _judged(candidate: Candidate, known: Known) -> FieldChoice | None:
+def _judged(candidate: FieldCandidate, known: Known) -> FieldChoice | None:
     values, example = candidate.values, known[0][1]
     agreed = sum(agrees(value, own) for value, (_, own) in zip(values, known, strict=False))
     if 2 * agreed <= len(known):

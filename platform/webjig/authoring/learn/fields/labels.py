@@ -29,10 +29,15 @@ def is_label(element: Element) -> bool:
     if not _may_be_label(text):
         return False
     if text.rstrip().endswith(_COLONS):  # a row whose last value is missing ends so too
-        is_row = element.tag == "tr" and len(children_of(element)) > 1
+        parts = children_of(element)
+        is_row = len(parts) > 1 and (element.tag == "tr" or _is_empty_value(parts[-1]))
         return not is_row and sum(map(text.count, _COLONS)) == 1
     is_marked = element.tag in _LABEL_TAGS or re.search(r"(?<![a-z])(?:label|key|term)\b", names_of(element))
     return bool(is_marked) and not re.search(r"\d", text)
+
+
+def _is_empty_value(element: Element) -> bool:
+    return not element.text.strip() and (element.tag in ("div", "dd") or "value" in names_of(element))
 
 
 def has_several_labels(row: Element) -> bool:

@@ -214,12 +214,12 @@ def _conversions(
             min(1.5, 0.1 * max(0, len(text) - len(str(example)))) + 3 * (len(AMOUNT.findall(text)) > 1),
             NUMBER,
         )
-    if is_date(example) and (conversion := _date_conversion(trial, text, example)):
+    if is_date(example) and (conversion := _conversion_to_date(trial, text, example)):
         rest = WRITTEN_DATE.sub("", re.sub(r"\d\d?:\d\d\S*", "", text), count=1)
         yield 4.0 * bool(WRITTEN_DATE.search(text) and (re.search(r"\d", rest) or len(rest) > 30)), conversion
 
 
-def _date_conversion(trial: TrialPage, text: str, date: str) -> Spec | None:
+def _conversion_to_date(trial: TrialPage, text: str, date: str) -> Spec | None:
     """With a locale, if the example shows another order of day and month than the page's language has."""
     written, locales = _DAY_AND_MONTH.search(text), [""]
     if written and date[5:7] != date[8:10]:
@@ -243,7 +243,7 @@ def _matches(trial: TrialPage, text: str, example: Any) -> Iterator[tuple[re.Mat
     if is_date(example):
         for shape in DATE_SHAPES:
             for match in islice(re.finditer(rf"(?<!\d){shape}(?!\d)", text), 10):
-                if conversion := _date_conversion(trial, match[0], example):
+                if conversion := _conversion_to_date(trial, match[0], example):
                     yield match, conversion
     elif (number := as_number(example)) is not None:
         locale = trial.locale or trial.page.language

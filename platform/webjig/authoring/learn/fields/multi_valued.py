@@ -7,7 +7,7 @@ from typing import Any
 from turbohtml import Element
 
 from webjig.authoring.learn.fields.candidates import (
-    Candidate,
+    FieldCandidate,
     all_queries,
     conversions_of,
     selections_of,
@@ -26,11 +26,11 @@ _ONE_GROUP = re.compile(r"(?<!dd)(?<!td)\[1\]|:nth")  # other pages may have sev
 
 def list_candidates(
     name: str, location: ValueLocation, trial: TrialPage, example: list[Any], trials: Sequence[TrialPage]
-) -> Iterator[Candidate]:
+) -> Iterator[FieldCandidate]:
     """`location` is that of the first value."""
     element, queries = location.element, all_queries(location, trial, len(trials) > 1)
 
-    def every_match(own: list[Query], extra: Spec) -> Iterator[Candidate]:
+    def every_match(own: list[Query], extra: Spec) -> Iterator[FieldCandidate]:
         for selection in selections_of(name, own, element, trial, example, trials):
             source = with_attribute(selection.query, location.attribute)
             is_plausible = len(selection.matches[0]) <= 20 * len(example) + 50
@@ -38,7 +38,7 @@ def list_candidates(
                 spec = source | {"all": True} | conversion | extra
                 cost += selection.cost + conversion_cost(name, conversion, example[0])
                 cost += bool(_ONE_GROUP.search(str(selection.query)))
-                yield Candidate(spec, cost, element, read(spec, trials), selection.is_singular)
+                yield FieldCandidate(spec, cost, element, read(spec, trials), selection.is_singular)
 
     found = list(every_match(queries, {}))
     yield from found
@@ -52,7 +52,9 @@ def list_candidates(
     for cost, conversion in _splits(location):
         for selection in selections_of(name, queries, element, trial, example[0], trials):
             spec = with_attribute(selection.query, location.attribute) | conversion
-            yield Candidate(spec, selection.cost + cost, element, read(spec, trials), selection.is_singular)
+            yield FieldCandidate(
+                spec, selection.cost + cost, element, read(spec, trials), selection.is_singular
+            )
 
 
 def _splits(location: ValueLocation) -> Iterator[tuple[float, Spec]]:

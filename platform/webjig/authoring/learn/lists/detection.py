@@ -213,10 +213,8 @@ def _place_factor(item: Element, index: TextIndex) -> float:
     lineage = [item, *elements_above(item)]
     factor = 1.3 if item.closest(_MAIN) else 1.0
     for each in lineage:
-        is_aside = (
-            is_boilerplate(each) or each.tag == "header" or re.search(r"\bheader\b", each.attr("id") or "")
-        )
-        is_aside = is_aside or (each is not item and _is_side_column(each))
+        is_header = each.tag == "header" or re.search(r"\bheader\b", each.attr("id") or "")
+        is_aside = is_header or is_boilerplate(each) or (each is not item and _is_side_column(each))
         if is_aside and (each.tag in ("nav", "footer") or not each.select_one(f"h1, {_MAIN}")):
             factor *= 0.05 if 3 * index.length(each) < 2 * len(index.text) or each.tag == "nav" else 0.4
             break
