@@ -183,6 +183,13 @@ CASES = {
         None,
         {"colour": ["red"], "email": [None]},
     ),
+    "an arrow beside the title": (
+        "<table><tr><th>Title<th>Slug"
+        + rows(lambda n, link: f"<tr><td>{link} <a class=children href=/p/{n}/dir>›</a><td>s{n}")
+        + "</table>",
+        None,
+        {"title": NAMES},
+    ),
     "two dates": (
         rows(
             lambda n, link: (

@@ -23,6 +23,7 @@ SITE = "https://www.a.example"
         (["/product/catch-22"], [], "/product/dune", "/product/dune/reviews"),
         (["/cakes/apple-pie/"], ["/soups/pea-soup/", "/tag/quick-meals/"], "/salads/greek/", "/tag/easy/"),
         (["/hello.html"], ["/index2.html", "/archives.html"], "/other.html", "/archives.html"),
+        (["/oak-stool/"], ["/_dir/", "/_history/"], "/tea/", "/_dir/"),
         (["/wiki/Tea"], ["/wiki/Special:Search"], "/wiki/Dune:_Part_Two", "/wiki/Talk:Tea"),
         (["/doku.php?id=tea"], [], "/doku.php?id=drinks:milk", "/doku.php?id=tea&do=revisions"),
         (["/index.php?route=product/product&product_id=4"], [], "/index.php?route=product/product&product_id=9",
@@ -85,6 +86,15 @@ def test_a_second_address_of_the_same_page_is_left_out(author, serve):
     learned = author.learn_template(f"{site.origin}/tkt/a1b2", examples={"title": "Ticket a1b2"})
     pattern = re.compile(learned.template["url_pattern"])
     assert [bool(pattern.search(f"{site.origin}/{kind}/c3d4")) for kind in ("tkt", "info")] == [True, False]
+
+
+def test_links_to_sign_in_and_come_back_are_denied(author, serve):
+    site = serve({"/a": f"<h1>Kettle</h1>{links('/accounts/login/?next=/a')}"})
+    (denied,) = author.learn_template(f"{site.origin}/a", examples={"title": "Kettle"}).template["deny"]
+    assert [bool(re.search(denied, path)) for path in ("/accounts/login/?next=/b", "/logins-explained")] == [
+        True,
+        False,
+    ]
 
 
 def test_a_page_that_a_crawl_may_not_fetch_is_noted(author, serve):

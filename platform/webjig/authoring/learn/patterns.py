@@ -16,7 +16,8 @@ _KIND = re.compile(
 )
 _INDEX = re.compile(
     r"(?i)(?:index\d*|tags?|categor(?:y|ies)|authors?|archives?|page\d*|search|feeds?|rss|atom|login|logout|register"
-    r"|sign-?(?:in|up)|account|cart|basket|checkout|contact|about|privacy|terms|sitemap|new|edit|users?|admin|genindex)"
+    r"|sign-?(?:in|up)|account|cart|basket|checkout|contact|about|privacy|terms|sitemap|new|edit|users?|admin|genindex"
+    r"|_[a-z]+)"
     r"(?:\.\w+)?"
 )
 _NAMESPACE = r"[A-Z]\w*(?::|%3A)[^_]"  # a wiki's Special:RecentChanges, and not its Star_Wars:_A_New_Hope
@@ -30,7 +31,8 @@ ACTION_LINKS = (
     r"[?&](?:action|do)=(?:edit|history|diff|revisions|info|raw|delete|watch|backlink|media|export\w*|log(?:in|out))\b",
     r"[?&](?:oldid|diff|rev|replytocom|add-to-cart|printable|returnto)=",
     r"Special(?::|%3A)(?!AllPages|SpecialPages|Categories)",
-    r"/(?:edit|delete|log_?out|sign_?out|reply|vote)/?(?:\?|$)",
+    r"/(?:edit|delete|log_?out|sign_?out|reply|vote|_(?:edit|create|history|source))/?(?:\?|$)",
+    r"(?i:(?:log|sign)[-_]?(?:in|up)|register)[^?]*\?.*=(?:/|%2F|http)",  # each page has its own, to come back to
 )
 
 

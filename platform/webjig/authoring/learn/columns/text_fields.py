@@ -16,6 +16,7 @@ from webjig.authoring.learn.fields.selectors import kind_selector
 from webjig.authoring.learn.fields.substrings import escaped
 from webjig.authoring.learn.fields.trial_page import Spec
 from webjig.authoring.learn.markup import elements_above, is_unseen, meaningful_classes, names_of
+from webjig.page.pagination.words import ARROW
 from webjig.page.text import text_of
 
 _MAY_BE_CONSTANT = re.compile(
@@ -96,7 +97,8 @@ def title_field(sample: ItemSample, column: Column) -> Spec | None:
 
 def _is_note_mark(element: Element) -> bool:
     text = element.text.strip()
-    return text == "¶" or (element.tag == "sup" and bool(re.fullmatch(r"\[[^]]{1,20}\]", text)))
+    is_arrow = bool(ARROW.fullmatch(text) and element.tag == "a" and meaningful_classes(element))
+    return text == "¶" or is_arrow or (element.tag == "sup" and bool(re.fullmatch(r"\[[^]]{1,20}\]", text)))
 
 
 def _exclusions(column: Column) -> Spec:
