@@ -190,6 +190,28 @@ CASES = {
         None,
         {"title": NAMES},
     ),
+    "a grid whose first row names its columns": (
+        "<div><div class='row meta'><div>Topic</div><div>Posts</div><div>Views</div></div>"
+        + rows(
+            lambda n, link: (
+                f"<div class='row topic'><div class=info>{link}</div>"
+                f"<div class=stats>{n}</div><div class=stats>9{n}</div></div>"
+            )
+        )
+        + "</div>",
+        None,
+        {"title": NAMES, "posts": list(range(6)), "views": list(range(90, 96))},
+    ),
+    "a poster's name, rank and joining date": (
+        "".join(
+            f"<div class=post><div class=author><div class=name><h4><a href=/user/{n}>u{n}</a></h4></div>"
+            f"<div class=rank><h5>Rank {n % 2}</h5></div><div class=since>Joined: <time>2020-01-1{n}</time></div></div>"
+            f"<div class=box><a href=/post/{n}><time>2025-04-1{n}</time></a><p class=body>{name}</div></div>"
+            for n, name in enumerate(NAMES)
+        ),
+        None,
+        {"author": [f"u{n}" for n in range(6)], "date": [f"2025-04-1{n}T00:00:00Z" for n in range(6)]},
+    ),
     "two dates": (
         rows(
             lambda n, link: (

@@ -24,6 +24,7 @@ SITE = "https://www.a.example"
         (["/cakes/apple-pie/"], ["/soups/pea-soup/", "/tag/quick-meals/"], "/salads/greek/", "/tag/easy/"),
         (["/hello.html"], ["/index2.html", "/archives.html"], "/other.html", "/archives.html"),
         (["/oak-stool/"], ["/_dir/", "/_history/"], "/tea/", "/_dir/"),
+        (["/topic/3"], ["/topic/4-oak-stool"], "/topic/9-tea", "/topic/new"),
         (["/wiki/Tea"], ["/wiki/Special:Search"], "/wiki/Dune:_Part_Two", "/wiki/Talk:Tea"),
         (["/doku.php?id=tea"], [], "/doku.php?id=drinks:milk", "/doku.php?id=tea&do=revisions"),
         (["/index.php?route=product/product&product_id=4"], [], "/index.php?route=product/product&product_id=9",
@@ -95,6 +96,26 @@ def test_links_to_sign_in_and_come_back_are_denied(author, serve):
         True,
         False,
     ]
+
+
+def test_a_threads_later_pages_are_not_more_threads(author, serve):
+    site = serve({"/topic/3": f"<h1>Kettle</h1>{links('/topic/3?page=2')}"})
+    learned = author.learn_template(f"{site.origin}/topic/3", examples={"title": "Kettle"})
+    pattern = re.compile(learned.template["url_pattern"])
+    assert [bool(pattern.search(f"{site.origin}/topic/4{query}")) for query in ("", "?page=2")] == [
+        True,
+        False,
+    ]
+
+
+def test_like_pages_are_found_through_the_breadcrumb(author, serve):
+    def topic(request):
+        return f"<ol class=breadcrumb>{links('/', '/forum/1')}</ol><h1>Topic {request.path[-1]}</h1>"
+
+    topics = [f"/topic/{n}" for n in range(3)]
+    site = serve({"/forum/1": links(*topics), **dict.fromkeys(topics, topic)})
+    learned = author.learn_template(f"{site.origin}/topic/0", examples={"title": "Topic 0"})
+    assert learned.confidence["title"].reason == "3 of 3 pages have it"
 
 
 def test_a_page_that_a_crawl_may_not_fetch_is_noted(author, serve):

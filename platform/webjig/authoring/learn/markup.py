@@ -13,7 +13,7 @@ _FORMATTING_TAGS = ("font", "center", "b", "strong", "i", "em", "u")
 ANY_HEADING = ", ".join(HEADINGS)
 BANNER = "header, #header, [role=banner]"
 CSS_NAME = re.compile(r"-?[^\W\d][\w-]*")
-_NUMBERED = re.compile(r"\d{3}|(?<!col)(?<!column)[-_]\d+(?:$|[-_])|^[a-z]{1,2}\d+$|^id\d|[0-9a-f]{8}-")
+_NUMBERED = re.compile(r"\d{3}|(?<!col)(?<!column)[-_]\d+(?:$|[-_])|^[a-z]{1,2}\d+$|^[a-z]?id\d|[0-9a-f]{8}-")
 _HASHED = re.compile(
     r"^(?:css|sc|jsx|svelte|emotion|ember|ng|jss|astro)-|^_|\d[A-Za-z]+\d|[a-z][A-Z]{2}[a-z]|[a-z][A-Z][a-z]?[A-Z]"
     r"|(?:^|[-_])(?!wprm)[b-df-hj-np-tv-xz]{5}|[A-Za-z]\d+[A-Za-z]"

@@ -167,6 +167,10 @@ def _shape(texts: list[str], linked: list[str]) -> str:
     extension = extensions.pop() if len(extensions) == 1 else ""
     stems, ending = [text.removesuffix(extension) for text in texts], escaped(extension)
     shapes = set(map(any_digits, stems))
+    if any(stem.isdecimal() for stem in stems) and any(
+        re.fullmatch(r"\d+-\D.*", text) for text in (*stems, *linked)
+    ):  # /topic/3 is short for /topic/3-its-title
+        return r"\d+(?:-[^/?]+)?" + ending
     if len(shapes) == 1 and re.fullmatch(r"[A-Za-z]{0,8}[-_]?\d+", stems[0]):
         fitting = [bool(re.fullmatch(any_digits(texts[0]), text)) for text in linked]
         is_code = len(texts) > 1 or re.fullmatch(r"[A-Za-z]?\d+", stems[0])

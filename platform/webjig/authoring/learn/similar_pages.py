@@ -15,9 +15,11 @@ from webjig.authoring.learn.markup import elements_above, is_boilerplate, meanin
 from webjig.authoring.learn.patterns import ACTION_LINKS, split_url, url_pattern
 from webjig.language.records.values import is_empty
 from webjig.page.pagination import find_next_page
+from webjig.page.pagination.numbers import is_position
 from webjig.page.urls import crawlable, origin_of, site_of
 
 _MOST_PROBES, _MOST_INDEXES = 7, 2
+_BREADCRUMB_LINKS = ":is([class*=breadcrumb i], [aria-label*=breadcrumb i]) a[href]"
 _NO_PAGE = re.compile(
     "|".join([*ACTION_LINKS, r"(?i:\.(?:jpe?g|png|gif|svg|pdf|zip|gz|xml|css|js|mp[34]|txt)$|log.?out)"])
 )
@@ -46,7 +48,8 @@ def links_on(trials: Sequence[TrialPage]) -> list[str]:
 async def sample_site(fetcher: PageFetcher, draft: Draft, given: Sequence[TrialPage]) -> SiteSample:
     urls, in_browser = [trial.page.url for trial in given], given[0].page.snapshot is not None
     sample, seen = SiteSample(links=links_on(given)), set(urls)
-    for url in _index_urls(urls[0], sample.links)[:_MOST_INDEXES]:
+    indexes = [*_parent_in_breadcrumb(given[0]), *_index_urls(urls[0], sample.links)]
+    for url in list(dict.fromkeys(indexes))[:_MOST_INDEXES]:
         seen.add(url)
         if index := await fetcher.probe(url, in_browser):
             sample.links = list(dict.fromkeys([*links_on([index]), *sample.links]))
@@ -58,10 +61,21 @@ async def sample_site(fetcher: PageFetcher, draft: Draft, given: Sequence[TrialP
             trial.page.url == url or trial.page.url not in seen
         ):
             seen |= {url, trial.page.url}
+            if _is_paged(trial.page.url) and not any(map(_is_paged, urls)):
+                continue  # a thread's second page is no second thread
             is_like = _is_same_kind(draft, given[0], trial) and not _is_alias(draft, given[0], trial)
             (sample.like if is_like else sample.unlike).append(trial)
     sample.links = list(dict.fromkeys([*sample.links, *links_on(sample.like)]))
     return sample
+
+
+def _parent_in_breadcrumb(trial: TrialPage) -> list[str]:
+    """It lists like pages even where the addresses do not nest, as a forum's and its threads' do not."""
+    page = trial.page
+    trail = page.tree.select(_BREADCRUMB_LINKS) if page.kind == "html" else []
+    urls = (crawlable(page.resolve(link.attr("href") or ""), page.snapshot is not None) for link in trail)
+    own = page.url.rstrip("/")
+    return [url for url in urls if url and site_of(url) == site_of(own) and not url.startswith(own)][-1:]
 
 
 def _index_urls(url: str, links: Sequence[str]) -> list[str]:
@@ -114,6 +128,10 @@ def _layout(element: Element) -> set[str]:
     """The names of what surrounds a value."""
     lineage = [each for each in (element, *elements_above(element)) if not is_boilerplate(each)]
     return {f"{each.tag}.{name}" for each in lineage for name in meaningful_classes(each)[:2]}
+
+
+def _is_paged(url: str) -> bool:
+    return any(map(is_position, dict(split_url(url)[1])))
 
 
 def _is_alias(draft: Draft, model: TrialPage, trial: TrialPage) -> bool:

@@ -42,6 +42,10 @@ def _grid_header_of(cell: Element, row: Element) -> str | None:
         headers = children_of(candidate)
         is_plain = not re.search(r"\d", candidate.text) and all(len(text_of(each)) < 30 for each in headers)
         is_marked = any("head" in names_of(each) for each in [candidate, *elements_above(candidate)[:1]])
-        if len(headers) == len(cells) > 2 and is_plain and is_marked:
+        is_first_row = candidate.parent is row.parent and all(map(text_of, headers))
+        is_unlike_rows = (
+            not candidate.select_one("a[href]") and row.select_one("a[href]") and re.search(r"\d", row.text)
+        )
+        if len(headers) == len(cells) > 2 and is_plain and (is_marked or (is_first_row and is_unlike_rows)):
             return text_of(headers[cells.index(cell)]) or None
     return None

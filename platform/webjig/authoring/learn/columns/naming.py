@@ -18,6 +18,7 @@ _OTHER_NAME = re.compile(
 _HASH = re.compile(r"(?=.*\d)[0-9a-f-]{7,64}")
 _PERSON = re.compile(r"(?i)user|(?:\w+ )?by|from|owner")
 _BYLINE = re.compile(r"(?i)(?:(?:posted|written|published|submitted) )?by")
+_POSTER = ":is(.author, .poster, .postprofile) :is(h2, h3, h4, h5, h6)"  # the panel beside a forum's post
 _CATEGORY = "a[href*='/category/'], a[href*='/categories/'], a[rel~=category]"
 _AUTHOR = (
     "a[href*='/author'], a[href*='/member'], a[href*='/user/'], a[rel~=author], "
@@ -118,6 +119,8 @@ def title_score(column: Column, rows: int) -> float:
     if mean(bool(re.search(r"[^\W\d]", text)) for text in texts) < 0.6 or max(map(len, texts)) < 2:
         return 0
     if model.closest(_AUTHOR) and not model.closest(ANY_HEADING) and not column.label:
+        return 0
+    if model.closest(_POSTER) or model.select_one(_POSTER):
         return 0
     nearby = [model, *elements_above(model)[:2]]
     names = " ".join(map(names_of, nearby[:2]))

@@ -31,6 +31,7 @@ from webjig.page.text import text_of
 
 _MOST_FIELDS = 40
 _PUBLISHED = re.compile(r"publish|posted|created|added")
+_OF_A_PERSON = re.compile(r"joined|regist|member_since|born|birth")
 _USUAL_FIELDS = ("title", "url", "price", "old_price", "image", "date")
 
 
@@ -50,7 +51,8 @@ def list_fields(sample: ItemSample, items: Items) -> dict[str, Spec]:
     if heading := group_heading(sample, items):
         date = date_conversion(heading.values, sample.trials[0], sample.notes)
         fields[unused_name("date" if date else "group", fields)] = heading.spec | (date or {})
-    dates = (own for name, spec in fields.items() if name != "title" for own in dates_within(sample, spec))
+    texts = (spec for name, spec in fields.items() if name != "title" and not _OF_A_PERSON.search(name))
+    dates = (own for spec in texts for own in dates_within(sample, spec))
     if "date" not in fields and (date := next(dates, None)):
         fields["date"] = date
     return {name: fields[name] for name in _USUAL_FIELDS if name in fields} | fields
@@ -99,7 +101,9 @@ def _add_columns(sample: ItemSample, fields: dict[str, Spec], columns: Iterable[
     """Those that are not empty, and no repeat of another."""
     seen = list(map(sample.read, fields.values()))
     typed = list(filter(None, (typed_field(sample, each) for each in list(columns)[:_MOST_FIELDS])))
-    dates = [pair for pair in typed if "pubDate" in pair[1].get("then", "")]
+    dates = [
+        pair for pair in typed if "pubDate" in pair[1].get("then", "") and not _OF_A_PERSON.search(pair[0])
+    ]
     main_date = min(dates, key=lambda pair: (pair[0] != "date", not _PUBLISHED.search(pair[0])), default=None)
     for name, spec in typed:
         if (values := sample.read(spec)) not in seen and not all(map(is_empty, values)):
