@@ -10,28 +10,26 @@ import ssl
 import aiohttp
 import stomp
 from aiohttp.client_proto import ResponseHandler
-from aiohttp.http_writer import StreamWriter
 
 
 def parameters(function):
     return list(inspect.signature(function).parameters)[1:]
 
 
-def test_aiohttp_for_fetch_http_connections_and_lenient_parser():
+def test_aiohttp_for_fetch_http():
     async def check():
         async with aiohttp.ClientSession() as client:
             assert isinstance(client.connector._factory(), ResponseHandler)
             assert client.connector._loop is asyncio.get_running_loop()
-            assert client._retry_connection is True
         handler = ResponseHandler(asyncio.get_running_loop())
         assert (handler._payload, handler.transport) == (None, None)
 
     asyncio.run(check())
     assert parameters(aiohttp.TCPConnector._create_connection) == ["req", "traces", "timeout"]
-    assert parameters(aiohttp.ClientRequest.send) == ["conn"]
-    assert parameters(aiohttp.ClientResponse.start) == ["connection"]
-    assert {"set_response_params", "data_received", "force_close", "abort"} <= set(dir(ResponseHandler))
-    assert "self._protocol.transport" in inspect.getsource(StreamWriter._write)
+    assert parameters(aiohttp.TCPConnector.connect) == ["req", "traces", "timeout"]
+    assert {"set_response_params", "data_received", "read", "force_close", "abort"} <= set(
+        dir(ResponseHandler)
+    )
 
 
 def test_ssl_for_fetch_tls():

@@ -13,12 +13,12 @@ from webjig.fetch.contract import FetchError, Session, Throttle
 from webjig.fetch.cookies import as_shown, parse_cookie
 from webjig.fetch.credentials import is_downgrade
 from webjig.fetch.http.authentication import Authenticator
-from webjig.fetch.http.connections import Connections, fetch_error, on_sent
+from webjig.fetch.http.connections import REQUEST_ERRORS, Connections, fetch_error
 from webjig.fetch.http.decompression import GZIP_START, decompress, gunzip, too_large
 from webjig.fetch.http.descriptors import connection_budget
 from webjig.fetch.http.downloads import Download
+from webjig.fetch.http.exchange import HttpRequest, HttpResponse
 from webjig.fetch.outgoing import account_for, outgoing
-from webjig.fetch.proxies import SocksError
 from webjig.fetch.response_headers import combined
 from webjig.fetch.retries import error_for_status, with_retries
 from webjig.language.runtime.request import Request
@@ -29,7 +29,7 @@ from webjig.page.links import refresh_of
 from webjig.page.page import Page
 from webjig.page.urls import absolute, fetchable, origin_of, site_of, userinfo_of, without_userinfo
 
-Read = Callable[[aiohttp.ClientResponse, dict[str, str]], Awaitable[bytes]]
+Read = Callable[[HttpResponse, dict[str, str]], Awaitable[bytes]]
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
 # A reader has time to read a page that stays longer, so that one is scraped and its target is a link.
@@ -168,28 +168,28 @@ class HttpClient:
                 authorization := self._authenticator.authorization(account, request.method, target, body)
             ):
                 sent.setdefault("authorization", authorization)
-            on_sent.set(permit.sent)
             try:
-                async with (
-                    connection_budget().active,
-                    asyncio.timeout(session.timeout),
-                    await self._connections.request(
-                        request.method, target, headers=sent, data=body
-                    ) as response,
-                ):
-                    status, headers = response.status, combined(response.headers.items())
-                    if "set-cookie" in headers:
-                        for line in response.headers.getall("set-cookie"):
-                            if cookie := parse_cookie(line, url, request.session):
-                                session.cookies.set(cookie)
-                        cookies = session.cookies.header(url, request.session)
-                    permit.answered(status, headers)
-                    is_read = status < 300 or self._reads_error(url, status, opener)
-                    content = await (read if is_read else _read_error)(response, headers)
-            except (aiohttp.ClientError, OSError, ValueError, SocksError) as error:
+                async with connection_budget().active, asyncio.timeout(session.timeout):
+                    with await self._connections.send(
+                        HttpRequest(request.method, target, sent, body, permit.sent)
+                    ) as response:
+                        status, headers = response.status, combined(response.headers.items())
+                        if "set-cookie" in headers:
+                            cookies = self._keep_cookies(response, url, request.session)
+                        permit.answered(status, headers)
+                        is_read = status < 300 or self._reads_error(url, status, opener)
+                        content = await (read if is_read else _read_error)(response, headers)
+            except REQUEST_ERRORS as error:
                 raise fetch_error(error, url, session.timeout) from None
         page = Page(url, content, headers, status, session=request.session, cookies=as_shown(cookies))
         return page, sent.get("authorization")
+
+    def _keep_cookies(self, response: HttpResponse, url: str, cookie_session: str) -> str:
+        """Returns the Cookie header that the URL would now be sent."""
+        for line in response.headers.getall("set-cookie"):
+            if cookie := parse_cookie(line, url, cookie_session):
+                self.session.cookies.set(cookie)
+        return self.session.cookies.header(url, cookie_session)
 
     def _reads_error(self, url: str, status: int, opener: str | None) -> bool:
         return opener is not None and self.session.reads_status(url, status, opener)
@@ -204,7 +204,7 @@ def _location(page: Page) -> str | None:
 
 
 async def _read_page(
-    response: aiohttp.ClientResponse,
+    response: HttpResponse,
     headers: dict[str, str],
     limit: int,
     wants_document: Callable[[str], object],
@@ -216,7 +216,7 @@ async def _read_page(
     pieces = [await body.readany()]
     size = len(pieces[0])
     is_document = may_be_document(pieces[0], kind)
-    if is_document and not wants_document(str(response.url)):
+    if is_document and not wants_document(response.url):
         return b""
     while not body.at_eof() and size <= limit:
         may_be_compressed = coding or pieces[0].startswith(GZIP_START)
@@ -226,7 +226,7 @@ async def _read_page(
             and sniff_kind(pieces[0], kind) == "other"
         ):
             return pieces[0]
-        if len(pieces) == 1 and not may_be_compressed and (response.content_length or 0) > limit:
+        if len(pieces) == 1 and not may_be_compressed and response.content_length > limit:
             raise too_large(limit)
         pieces.append(await body.readany())
         size += len(pieces[-1])
@@ -239,14 +239,14 @@ async def _read_page(
     return gunzip(content, limit) if content.startswith(GZIP_START + b"\x08") else content
 
 
-async def _read_start(response: aiohttp.ClientResponse, headers: dict[str, str], size: int) -> bytes:
+async def _read_start(response: HttpResponse, headers: dict[str, str], size: int) -> bytes:
     content = b""
     while len(content) < size and not response.content.at_eof():
         content += await response.content.readany()
     return decompress(content, headers.get("content-encoding", ""), limits.BODY_BYTES)[:size]
 
 
-async def _read_error(response: aiohttp.ClientResponse, headers: dict[str, str]) -> bytes:
+async def _read_error(response: HttpResponse, headers: dict[str, str]) -> bytes:
     """The status is the news; the body only helps to know a block page."""
     try:
         async with asyncio.timeout(_ERROR_BODY_SECONDS):

@@ -1,83 +1,43 @@
-"""aiohttp's sessions, set up to leave redirects, cookies and decoding to webjig, and to obey the guard."""
+"""Connecting to a request's server: directly or through a proxy, and only where the address guard allows."""
 
 import asyncio
 import errno
+import re
 import socket
 import ssl
-import time
-from collections.abc import Callable, Iterable
 from contextlib import suppress
-from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
 import aiohttp
+from aiohttp.http import HttpProcessingError
 from yarl import URL
 
-from webjig import limits
 from webjig.fetch.contract import TOO_MANY_FILES, FetchError, Refused, Session
-from webjig.fetch.cookies import as_sent
 from webjig.fetch.http.descriptors import BudgetedConnector, is_out_of_descriptors
+from webjig.fetch.http.exchange import HttpRequest, HttpResponse, exchange
 from webjig.fetch.http.lenient_parser import LenientHandler
 from webjig.fetch.http.missing_certificates import Handshakes
 from webjig.fetch.proxies import SocksError, is_socks, socks_connection
 from webjig.page.urls import absolute, endpoint_of, fetchable
 
-on_sent: ContextVar[Callable[[], None]] = ContextVar("on_sent")
 _NOT_PUBLIC = "non-public address"
-_UNRELIABLE_SECONDS = 60
+_ORIGIN_AND_PATH = re.compile(r"(https?://[^/?]*)/?(.*)", re.DOTALL)
+_NO_TIMEOUT = aiohttp.ClientTimeout(total=None)
+_MOST_DESTINATIONS = 5000
 _CERTIFICATE_BYTES, _CERTIFICATE_REDIRECTS = 100_000, 3
 _PROXY_ERRORS = (
     SocksError,
     aiohttp.ClientProxyConnectionError,
     aiohttp.ClientHttpProxyError,
-    aiohttp.ConnectionTimeoutError,
+    TimeoutError,  # only connecting has a time limit of its own
 )
+REQUEST_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError, ValueError, SocksError)
 
 
 def _not_public(url: str) -> Refused:
     host, port = endpoint_of(url)
     return Refused(_NOT_PUBLIC, f"to fetch it, pass --allow-address {host}:{port}")
-
-
-class _Response(aiohttp.ClientResponse):
-    async def start(self, connection: Any) -> aiohttp.ClientResponse:
-        on_sent.get()()  # only now: connecting may have taken long
-        handler: LenientHandler = connection.protocol
-        if handler.unreliable and handler.unreliable.get(self.url.raw_authority, 0) > time.monotonic():
-            handler.force_close()
-        try:
-            return await super().start(connection)
-        except aiohttp.ClientConnectionError:
-            # Some servers hang up after each response without saying so. The retry must not meet that again.
-            if handler.requests > 1:
-                handler.unreliable[self.url.raw_authority] = time.monotonic() + _UNRELIABLE_SECONDS
-            raise
-
-
-class _Request(aiohttp.ClientRequest):
-    async def send(self, conn: Any) -> aiohttp.ClientResponse:
-        if not self.headers.get("cookie", "").isascii():
-            conn.protocol.transport = _RawCookieTransport(conn.protocol)
-        return await super().send(conn)
-
-
-class _RawCookieTransport:
-    """Stands in for a transport during one write, as aiohttp can write only UTF-8 in a header."""
-
-    def __init__(self, protocol: Any) -> None:
-        self._protocol, self._transport = protocol, protocol.transport
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
-
-    def write(self, data: bytes) -> None:
-        self._protocol.transport = self._transport
-        head, gap, body = bytes(data).partition(b"\r\n\r\n")
-        self._transport.write(as_sent(head.decode()) + gap + body)
-
-    def writelines(self, pieces: Iterable[bytes]) -> None:
-        self.write(b"".join(pieces))
 
 
 class _SocksConnector(BudgetedConnector):
@@ -101,69 +61,90 @@ class Connections:
     def __init__(self, session: Session) -> None:
         self._session = session
         # By route: a SOCKS proxy's URL, or whether the address guard is left out.
-        self._clients: dict[str | bool, aiohttp.ClientSession] = {}
+        self._connectors: dict[str | bool, aiohttp.TCPConnector] = {}
+        self._destinations: dict[tuple[object, ...], aiohttp.ClientRequest] = {}
         self._handshakes = Handshakes(session, lambda url: asyncio.create_task(self._certificate_at(url)))
 
     async def close(self) -> None:
-        for client in self._clients.values():
-            await client.close()
+        for connector in self._connectors.values():
+            await connector.close()
 
-    async def request(self, method: str, url: str, **options: Any) -> aiohttp.ClientResponse:
+    async def send(self, request: HttpRequest) -> HttpResponse:
         """Sends it once. Only a connection that failed before that is tried again, in another way."""
-        proxies = self._session.proxies_for(url)
+        proxies = self._session.proxies_for(request.url)
+        is_trusted = self._session.guard.trusts(*endpoint_of(request.url))
         if not proxies:
-            return await self._send(method, url, self._session.guard.trusts(*endpoint_of(url)), options)
-        if not self._session.guard.trusts(*endpoint_of(url)):
-            await self._check_before_proxy(url)
-        if len(proxies) > 1:
-            options["timeout"] = aiohttp.ClientTimeout(total=None, sock_connect=self._proxy_seconds)
+            return await self._send(request, is_trusted)
+        if not is_trusted:
+            await self._check_before_proxy(request.url)
+        timeout = aiohttp.ClientTimeout(total=None, sock_connect=self._proxy_seconds if proxies[1:] else None)
         for proxy in proxies[:-1]:
             try:
-                return await self._send_through(proxy, method, url, options)
+                return await self._send_through(proxy, request, timeout)
             except _PROXY_ERRORS as error:
                 if not isinstance(error, SocksError) or error.is_unreachable:
                     self._session.proxy_rotation.note_failure(proxy)
-        return await self._send_through(proxies[-1], method, url, options)
+        return await self._send_through(proxies[-1], request, timeout)
 
     @property
     def _proxy_seconds(self) -> float:
         return self._session.timeout / 3
 
     async def _send_through(
-        self, proxy: str, method: str, url: str, options: dict[str, Any]
-    ) -> aiohttp.ClientResponse:
-        if is_socks(proxy):
-            return await self._send(method, url, proxy, options)
-        return await self._send(method, url, True, options | {"proxy": proxy})
+        self, proxy: str, request: HttpRequest, timeout: aiohttp.ClientTimeout
+    ) -> HttpResponse:
+        return await (
+            self._send(request, proxy) if is_socks(proxy) else self._send(request, True, proxy, timeout)
+        )
 
     async def _send(
-        self, method: str, url: str, route: str | bool, options: dict[str, Any]
-    ) -> aiohttp.ClientResponse:
-        client = self._clients.get(route) or self._new_client(route)
-        send = partial(client.request, method, URL(url, encoded=True), allow_redirects=False, **options)
-        if url.startswith("http:") and not options.get("proxy", "").startswith("https:"):
-            return await send()
-        context = self._handshakes.context(url)
+        self,
+        request: HttpRequest,
+        route: str | bool,
+        proxy: str = "",
+        timeout: aiohttp.ClientTimeout = _NO_TIMEOUT,
+    ) -> HttpResponse:
+        url, connector = request.url, self._connectors.get(route) or self._new_connector(route)
+        if not (parts := _ORIGIN_AND_PATH.match(url)):
+            raise ValueError("the URL is not http or https")
+        destination = self._destination(parts[1], proxy)
         try:
-            return await send(ssl=context)
+            connection = await connector.connect(destination, [], timeout)
         except aiohttp.ClientSSLError as error:
             cause = getattr(error, "certificate_error", None) or error.os_error
             if url.startswith("https:") and isinstance(cause, ssl.SSLError):
                 await self._handshakes.adapt(url, cause)
-            if self._handshakes.context(url) is context:
+            refused, destination = destination, self._destination(parts[1], proxy)
+            if destination.ssl is refused.ssl:
                 raise
-        return await send(ssl=self._handshakes.context(url))
+            connection = await connector.connect(destination, [], timeout)
+        return await exchange(connection, destination, request, f"/{parts[2]}")
+
+    def _destination(self, origin: str, proxy: str) -> aiohttp.ClientRequest:
+        """aiohttp's connectors take a request to say where to connect. This one is never sent."""
+        uses_tls = origin.startswith("https:") or proxy.startswith("https:")
+        context = self._handshakes.context(f"{origin}/") if uses_tls else None
+        if (destination := self._destinations.get((origin, proxy, context))) is None:
+            if len(self._destinations) >= _MOST_DESTINATIONS:
+                self._destinations.clear()
+            destination = self._destinations[origin, proxy, context] = aiohttp.ClientRequest(
+                "GET",
+                URL(origin, encoded=True),
+                loop=asyncio.get_running_loop(),
+                proxy=URL(proxy) if proxy else None,
+                ssl=context or True,
+            )
+        return destination
 
     async def _certificate_at(self, url: str) -> bytes:
         """It passes the address guard, and carries nothing of the crawl's but its user agent."""
-        on_sent.set(lambda: None)
         address = fetchable(absolute(url))
-        with suppress(aiohttp.ClientError, OSError, ValueError, FetchError, SocksError):
+        with suppress(*REQUEST_ERRORS, FetchError):
             for _ in range(_CERTIFICATE_REDIRECTS):
                 if not (address and address.startswith("http:")):
                     break
-                headers = {"user-agent": self._session.user_agent, "accept-encoding": "identity"}
-                async with await self.request("GET", address, headers=headers) as response:
+                headers = {"user-agent": self._session.user_agent, "accept": "*/*"}
+                with await self.send(HttpRequest("GET", address, headers)) as response:
                     if "location" not in response.headers:
                         try:
                             return await response.content.readexactly(_CERTIFICATE_BYTES)
@@ -172,7 +153,7 @@ class Connections:
                     address = fetchable(absolute(response.headers["location"], address))
         return b""
 
-    def _new_client(self, route: str | bool) -> aiohttp.ClientSession:
+    def _new_connector(self, route: str | bool) -> aiohttp.TCPConnector:
         connector: aiohttp.TCPConnector
         if isinstance(route, str):
             connector = _SocksConnector(route, self._proxy_seconds)
@@ -180,19 +161,8 @@ class Connections:
             factory = None if route else self._guarded_socket
             connector = BudgetedConnector(limit=0, ttl_dns_cache=300, socket_factory=factory)
         connector._factory = partial(LenientHandler, asyncio.get_running_loop(), {})  # type: ignore[assignment]
-        self._clients[route] = client = aiohttp.ClientSession(
-            connector=connector,
-            cookie_jar=aiohttp.DummyCookieJar(),
-            request_class=_Request,
-            response_class=_Response,
-            timeout=aiohttp.ClientTimeout(total=None),
-            auto_decompress=False,
-            max_line_size=limits.HEADER_BYTES,
-            max_field_size=limits.HEADER_BYTES,
-            max_headers=limits.HEADER_LINES,
-        )
-        client._retry_connection = False  # it would send a dropped request again without a permit
-        return client
+        self._connectors[route] = connector
+        return connector
 
     def _guarded_socket(self, address_info: Any) -> socket.socket:
         family, kind, protocol, _, address = address_info
@@ -239,7 +209,7 @@ def fetch_error(error: Exception, url: str, timeout: float) -> FetchError:
         return FetchError("connection refused" if refused else "can't connect", retry=True)
     if isinstance(error, aiohttp.ClientPayloadError):
         return FetchError("body cut short", retry=True)
-    if isinstance(error, aiohttp.ClientResponseError):
+    if isinstance(error, aiohttp.ClientResponseError | HttpProcessingError):
         return FetchError("reply is not HTTP", "its headers are malformed or too large", retry=True)
     if isinstance(error, ValueError):
         return FetchError("request can't be sent", "its URL or a header is not valid")

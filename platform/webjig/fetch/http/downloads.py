@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote, unquote
 
-import aiohttp
-
 from webjig import limits
 from webjig.fetch.contract import FetchError
 from webjig.fetch.http.decompression import decompress, is_compression, too_large
+from webjig.fetch.http.exchange import HttpResponse
 from webjig.page.page import Page
 from webjig.page.urls import path_of
 
@@ -64,7 +63,7 @@ class Download:
         self._write(piece)
         self._digest.update(piece)
 
-    async def read(self, response: aiohttp.ClientResponse, headers: dict[str, str]) -> bytes:
+    async def read(self, response: HttpResponse, headers: dict[str, str]) -> bytes:
         self._write(b"", "wb")
         self._digest, self.size = sha256(), 0
         async for piece in response.content.iter_any():
