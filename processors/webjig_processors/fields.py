@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Awaitable, Callable
+from itertools import repeat
 from typing import Any, Literal
 
 from pydantic import Field
@@ -147,12 +148,19 @@ class _Reader:
             )
         self.transforms = _transforms(keys, compiler)
         self.then = None if keys.then is None else compiler.expression(keys.then, "then", takes_value=True)
+        self._is_plain_text = keys.model_fields_set <= {"xpath", "css", "all", "required", "default"}
 
     async def read(self, context: Context) -> Any:
         matches, is_list = self._matches(context)
         if not self.is_nested:
-            context.sources[self.name] = [(context.page, match) for match in matches if self.on_tree]
-        values = [await self._value(match, position, context) for position, match in enumerate(matches)]
+            context.sources[self.name] = list(zip(repeat(context.page), matches)) if self.on_tree else []
+        if self._is_plain_text:
+            values = [
+                text_of(match) if type(match) is Element else self._formatted(match, context)
+                for match in matches
+            ]
+        else:
+            values = [await self._value(match, position, context) for position, match in enumerate(matches)]
         value = values if is_list else values[0] if values else None
         if context.explain and not self.is_typed and values and values[0] == "":
             self._note_attribute(matches[0], context)

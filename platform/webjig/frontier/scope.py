@@ -102,7 +102,8 @@ class Scope:
 
     def links_from(self, url: str) -> str:
         """Which links are followed automatically from that page: "site", "matching" or "none"."""
-        return max((template.links for template in self._deciding(url)), key=WIDTHS.index, default="none")
+        rules = [template.links for template in self._deciding(url)]
+        return "site" if "site" in rules else "matching" if "matching" in rules else "none"
 
     def needs_browser(self, url: str) -> bool:
         """A page that no template matches may still have links that only a browser template's scripts make."""

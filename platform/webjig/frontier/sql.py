@@ -1,13 +1,13 @@
 """The frontier in the database, where it commits together with the records."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from sqlalchemy import Connection, bindparam, func, select, text, update
+from sqlalchemy import Connection, bindparam, select, text, update
 
 from webjig.frontier.contract import FAILED, QUEUED, WAITING, Entry, Frontier, Known, Outcome
 from webjig.frontier.key_value import StoredEntry
-from webjig.store.bulk import chunks, execute_many, rows_among
+from webjig.store.bulk import chunks, execute, execute_among, execute_many, insert_many, rows_among
 from webjig.store.schema.tables import pages
 
 _FEW = 32
@@ -25,13 +25,16 @@ _COLUMNS = (
 )
 _ENTRIES = select(*(pages.c[name] for name in _COLUMNS), pages.c.attempts, pages.c.id)
 _WRITTEN = (*_COLUMNS, "state", "reason")
-_INSERT = f"INSERT INTO pages ({', '.join(_WRITTEN)}, run) VALUES ({'?, ' * len(_WRITTEN)}?)"
+_INSERT = f"INSERT INTO pages ({', '.join(_WRITTEN)}, run) VALUES {{}}"
 _ONE = " WHERE run = ? AND key = ?"
 _REOPEN = "UPDATE pages SET " + ", ".join(f"{name} = ?" for name in _WRITTEN) + _ONE
-_FINISH = "UPDATE pages SET state = ?, status = ?, reason = ?, detail = ?, due_at = ?, attempts = ?" + _ONE
+_FINISH = (
+    "UPDATE pages SET state = ?, status = ?, reason = ?, detail = ?, due_at = ?, attempts = ?"
+    " WHERE run = ? AND key IN {}"
+)
 _KNOWN = f"SELECT key, {', '.join(Known._fields)} FROM pages WHERE run = ? AND key IN {{}}"
 # Written out, since a partial index is used only for a literal.
-_IS_QUEUED, _IS_WAITING = text(f"state = '{QUEUED}'"), text(f"state = '{WAITING}'")
+_IS_QUEUED = text(f"state = '{QUEUED}'")
 _FIRST = (
     _ENTRIES.where(pages.c.run == bindparam("run"), pages.c.queue == bindparam("queue"), _IS_QUEUED)
     .order_by(pages.c.priority.desc(), pages.c.id)
@@ -103,7 +106,7 @@ class SqlFrontier(Frontier):
             execute_many(self._connection(), f"{statement} ON CONFLICT DO NOTHING", rows)
 
     def _add(self, entries: list[Entry]) -> None:
-        execute_many(self._connection(), _INSERT, [(*_row(entry), self._run) for entry in entries])
+        insert_many(self._connection(), _INSERT, [(*_row(entry), self._run) for entry in entries])
 
     def _reopen(self, entries: list[Entry]) -> None:
         execute_many(self._connection(), _REOPEN, [(*_row(entry), self._run, entry.key) for entry in entries])
@@ -137,14 +140,18 @@ class SqlFrontier(Frontier):
         )
 
     def _finish(self, outcomes: Sequence[Outcome]) -> None:
-        rows = [(*outcome[1:], outcome.entry.attempts, self._run, outcome.entry.key) for outcome in outcomes]
-        execute_many(self._connection(), _FINISH, rows)
+        alike = defaultdict[tuple[object, ...], list[bytes]](list)
+        for outcome in outcomes:
+            alike[*outcome[1:], outcome.entry.attempts].append(outcome.entry.key)
+        for values, keys in alike.items():
+            execute_among(self._connection(), _FINISH, keys, *values, self._run)
 
     def _wake(self, now: float) -> tuple[list[tuple[str, int]], float | None]:
-        waiting = (pages.c.run == self._run, _IS_WAITING)
-        due = update(pages).where(*waiting, pages.c.due_at <= now).values(state=QUEUED)
-        woken = [
-            (row[0], row[1])
-            for row in self._connection().execute(due.returning(pages.c.queue, pages.c.priority))
-        ]
-        return woken, self._connection().scalar(select(func.min(pages.c.due_at)).where(*waiting))
+        connection, waiting = self._connection(), f"WHERE run = ? AND state = '{WAITING}'"
+        earliest = f"SELECT min(due_at) FROM pages {waiting}"
+        due_at = execute(connection, earliest, self._run).scalar()
+        if due_at is None or due_at > now:
+            return [], due_at
+        wake = f"UPDATE pages SET state = '{QUEUED}' {waiting} AND due_at <= ? RETURNING queue, priority"
+        woken = [(row[0], row[1]) for row in execute(connection, wake, self._run, now)]
+        return woken, execute(connection, earliest, self._run).scalar()

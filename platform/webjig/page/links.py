@@ -36,8 +36,8 @@ def refresh_of(page: Page) -> tuple[float, str] | None:
         return None
     value = page.headers.get("refresh")
     if value is None:
-        meta = page.tree.select_one('meta[http-equiv="refresh" i][content]')
-        value = meta.attr("content") if meta else None
+        meta = page.tree.select('meta[http-equiv="refresh" i][content]')
+        value = meta[0].attr("content") if meta else None
     match = _REFRESH.match(value) if value else None
     url = fetchable(page.resolve(match[2] or match[3] or match[4] or "")) if match else None
     return (float(match[1] or 0), url) if match and url and url != page.url else None

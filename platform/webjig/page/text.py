@@ -16,6 +16,7 @@ _BLOCKS = _PARAGRAPHS | frozenset(
     "section summary table tbody tfoot thead title tr ul xmp".split()
 )
 _PARTING = _BLOCKS | _CELLS | {"br"}
+_NOT_INLINE_TEXT = _PARTING | _MAYBE_UNSEEN
 _PREFORMATTED = frozenset({"pre", "textarea", "listing", "xmp", "plaintext"})
 _URL_ATTRIBUTES = ("href", "src", "action", "poster", "cite", "data-src")
 _SPACES = re.compile(r"\s+")
@@ -49,9 +50,12 @@ def text_of(node: Node) -> str:
     """One line: scripts left out, blocks separated by a space, white space collapsed."""
     if _is_source(node):
         return node.text.strip()
-    if len(node) == 1 and type(node[0]) is Text:
-        return " ".join(node.text.split())
-    return " ".join("".join(" " if tag in _PARTING else text for text, tag, _ in _walk(node)).split())
+    for inner in node.iter_elements():
+        if inner.tag in _NOT_INLINE_TEXT:
+            return " ".join(
+                "".join([" " if tag in _PARTING else text for text, tag, _ in _walk(node)]).split()
+            )
+    return " ".join(node.text.split()) if len(node) else ""
 
 
 def lines_of(node: Node, keep_breaks: bool = False) -> str:

@@ -13,6 +13,9 @@ from webjig.frontier.contract import pack_request
 from webjig.language.runtime.output import Link
 from webjig.language.runtime.request import url_key
 from webjig.page.sitemaps import Listed
+from webjig.zstandard import ZSTD_START, zstd
+
+_compressor = zstd.ZstdCompressor(1)  # making one costs more than using it; it has its own lock
 
 
 class FollowedLink(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -53,10 +56,13 @@ class Links(msgspec.Struct, array_like=True):
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Links":
-        return msgspec.msgpack.decode(zlib.decompress(packed), type=cls) if packed else cls()
+        if not packed:
+            return cls()
+        codec = zstd if packed.startswith(ZSTD_START) else zlib  # 0.1.0 used zlib
+        return msgspec.msgpack.decode(codec.decompress(packed), type=cls)
 
     def pack(self) -> bytes:
-        return zlib.compress(msgspec.msgpack.encode(self), 1) if self else b""
+        return _compressor.compress(msgspec.msgpack.encode(self), _compressor.FLUSH_FRAME) if self else b""
 
 
 class LastGood(msgspec.Struct, array_like=True, gc=False):

@@ -27,7 +27,7 @@ from webjig.store.database import DatabaseError
 
 log = logging.getLogger("webjig")
 TICK_SECONDS = 0.1
-COMMIT_SECONDS = 0.06  # between commits, while the workers have enough to do
+COMMIT_SECONDS, COMMIT_PAGES = 0.2, 200  # between commits, while the workers have enough to do
 GRACE_SECONDS = 30  # for the pages in flight, once the run is told to stop
 
 
@@ -125,9 +125,11 @@ class Coordinator:
                 dispatcher.batch.permit_messages
                 or dispatcher.host_locks.has_news
                 or dispatcher.scheduler.buffered <= low
+                or dispatcher.is_behind
+                or len(dispatcher.batch.finished) >= COMMIT_PAGES
             ):
                 break
-            await asyncio.sleep(interval / 8)
+            await asyncio.sleep(interval / 25)
 
     def _obey(self, command: str | None) -> None:
         if command != self._command and "pause" in (command, self._command) and command != "stop":

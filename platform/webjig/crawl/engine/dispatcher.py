@@ -157,7 +157,7 @@ class Dispatcher:
                 origin = self._robots.wanted.pop(0)
                 task = self._new_task(origin)
                 task.worker.send(RobotsTask(task.number, f"{origin}/robots.txt"))
-            elif self.is_paused or self.is_at_page_limit or self._is_behind():
+            elif self.is_paused or self.is_at_page_limit or self.is_behind:
                 break
             elif login := self._logins.to_start():
                 task = self._new_task(login)
@@ -188,7 +188,8 @@ class Dispatcher:
             and (count < 8 * most or bool(self._robots.wanted))
         )
 
-    def _is_behind(self) -> bool:
+    @property
+    def is_behind(self) -> bool:
         return (
             len(self.batch.finished) >= _MOST_UNCOMMITTED_PAGES
             or self.batch.records >= _MOST_UNCOMMITTED_RECORDS

@@ -1,6 +1,7 @@
 """The links of a page that are followed automatically. Most were on earlier pages too, so answers are kept."""
 
 import re
+from typing import Any
 
 from webjig import limits
 from webjig.errors import LimitError
@@ -14,8 +15,14 @@ from webjig.page.urls import crawlable, origin_of, userinfo_of
 _MOST_KEPT = 50_000
 # Any other href may depend on the page's own file name or query.
 _REUSABLE = re.compile(r"(?P<rooted>/|https?://)|(?!https?:)[\w.]", re.IGNORECASE)
-# A path that resolving would leave as it is: it has no dot segment, and nothing to escape.
-_PLAIN_PATH = re.compile(r"(?:/[\w~-][\w.~-]*)+/?", re.ASCII)
+# Resolving would leave this last segment as it is, so only its folder needs to be resolved.
+_PLAIN_FILE = re.compile(r"(/(?:[\w.~-]+/)*|(?:[\w.~-]+/)*)([\w~-][\w.~-]*/?)", re.ASCII)
+
+
+def _without_fragment(href: str) -> str:
+    """A space before the fragment is part of the URL, but would be trimmed at its end."""
+    start = href.partition("#")[0]
+    return start if start and start[-1] > " " else href
 
 
 class LinkFinder:
@@ -25,36 +32,44 @@ class LinkFinder:
         self._answers: dict[tuple[str, str, bool], dict[str, str]] = {}
         self._passed_over: dict[str, str] = {}  # of those URLs: the ones that a built-in rule keeps out
         self._userinfo: dict[str, str] = {}  # and the ones that were written with a user and password
+        self._folders: dict[tuple[str, str], str] = {}  # by the base's folder and the href's
         self._kept = 0
 
     def forget(self) -> None:
-        self._answers, self._passed_over, self._userinfo, self._kept = {}, {}, {}, 0
+        self._answers, self._passed_over, self._userinfo, self._folders, self._kept = {}, {}, {}, {}, 0
 
     def find(self, page: Page, output: Output) -> None:
         """Adds to the output's `found` and `passed_over`."""
         rule = self._scope.links_from(page.url)
         refresh = refresh_of(page)
-        hrefs = dict.fromkeys(hrefs_of(page, self._obey_nofollow) if rule != "none" else ())
+        hrefs = hrefs_of(page, self._obey_nofollow) if rule != "none" else []
         if refresh:
-            hrefs[refresh[1]] = None
-        if len(hrefs) > limits.LINKS_PER_PAGE:
+            hrefs.append(refresh[1])
+        if not hrefs:
+            return
+        if len(hrefs) > limits.LINKS_PER_PAGE and len(set(hrefs)) > limits.LINKS_PER_PAGE:
             raise LimitError(f"the page exceeds the limit of {limits.LINKS_PER_PAGE:,} links")
         if self._kept > _MOST_KEPT:
             self.forget()
         base, rendered = page.base_url, page.snapshot is not None
         path = base.partition("?")[0].partition("#")[0]
+        folder = path[: path.rfind("/") + 1]
         by_origin = self._answers.setdefault((origin_of(base), rule, rendered), {})
-        by_folder = self._answers.setdefault((path[: path.rfind("/") + 1], rule, rendered), {})
+        by_folder = self._answers.setdefault((folder, rule, rendered), {})
         self._kept += 1
-        urls: dict[str, None] = {}
-        for href in hrefs:
-            url = by_origin.get(href)
-            if url is None and (url := by_folder.get(href)) is None:
-                url = self._url_of(page, href, rule if rule != "none" else "site")
-                if kind := href.isascii() and _REUSABLE.match(href):
-                    (by_origin if kind["rooted"] else by_folder)[href] = url
-                    self._kept += 1
-            urls[url] = None
+        answers: list[Any] = list(map(by_origin.get, hrefs, map(by_folder.get, hrefs)))
+        for position in [at for at, url in enumerate(answers) if url is None] if None in answers else ():
+            # Without a browser, a fragment makes no difference.
+            href = hrefs[position] if rendered else _without_fragment(hrefs[position])
+            url = by_origin.get(href, by_folder.get(href))
+            if url is None:
+                url = self._url_of(page, folder, href, rule if rule != "none" else "site")
+            answers[position] = url
+            if kind := href.isascii() and _REUSABLE.match(href):
+                kept = by_origin if kind["rooted"] else by_folder
+                kept[href] = kept[hrefs[position]] = url
+                self._kept += 1
+        urls = dict.fromkeys(answers)
         urls.pop("", None)
         if self._passed_over:
             for url in urls.keys() & self._passed_over:
@@ -66,11 +81,19 @@ class LinkFinder:
                 del urls[url]
         output.found += urls
 
-    def _url_of(self, page: Page, href: str, rule: str) -> str:
-        is_plain = _PLAIN_PATH.fullmatch(href) and page.base_url.startswith(("http://", "https://"))
-        written = (
-            origin_of(page.base_url) + href if is_plain and "@" not in page.base_url else page.resolve(href)
-        )
+    def _resolved(self, page: Page, base_folder: str, href: str) -> str | None:
+        if not (plain := _PLAIN_FILE.fullmatch(href)):
+            return page.resolve(href)
+        if href[0] == "/" and "/." not in href and base_folder.startswith(("http://", "https://")):
+            return base_folder[: base_folder.index("/", 8)] + href
+        folder = self._folders.get((base_folder, plain[1]))
+        if folder is None:
+            folder = self._folders[base_folder, plain[1]] = page.resolve(plain[1] or "./") or ""
+            self._kept += 1
+        return folder + plain[2] if folder else None
+
+    def _url_of(self, page: Page, base_folder: str, href: str, rule: str) -> str:
+        written = self._resolved(page, base_folder, href)
         url = crawlable(written, page.snapshot is not None)
         if url is None:
             return ""

@@ -1,8 +1,6 @@
 """Running the chains on one page. A crawl, `template try`, samples, replay and the studio all come here."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,12 +17,13 @@ from webjig.page.page import Page
 async def fetch(context: PageContext, headers: dict[str, str] | None = None) -> Page:
     """Runs the pre-fetch and fetch chains. `headers` are added to the request that the first gives."""
     for _, processor in chains.pre_fetch.processors():
-        context.request = await _call(processor, context) or context.request
+        given = processor(context)
+        context.request = (await given if inspect.isawaitable(given) else given) or context.request
     if headers:
         context.request = replace(context.request, headers=(context.request.headers or {}) | headers)
     for _, fetcher in chains.fetch.processors():
-        page: Page | None = await _call(fetcher, context)
-        if page:
+        result = fetcher(context)
+        if page := (await result if inspect.isawaitable(result) else result):
             return page
     raise FetchError("not fetched", "no processor of the fetch chain gave a page")
 
@@ -39,14 +38,10 @@ async def process(context: PageContext, page: Page) -> Output:
     for chain in (chains.extract, chains.write, chains.post):
         for name, processor in chain.processors():
             try:
-                await _call(processor, context, page, output)
+                if (result := processor(context, page, output)) is not None and inspect.isawaitable(result):
+                    await result
             except (FetchError, InvalidResponse):
                 raise
             except Exception as error:
                 output.problems.append(Problem("error", page.url, "", located(error, name).in_full()))
     return output
-
-
-async def _call(processor: Callable[..., Any], *arguments: Any) -> Any:
-    result = processor(*arguments)
-    return await result if result is not None and inspect.isawaitable(result) else result

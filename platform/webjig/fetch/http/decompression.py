@@ -1,14 +1,13 @@
 """Content encodings, as servers really send them."""
 
 import re
-import sys
 import zlib
 from typing import Any
 
 from webjig.fetch.contract import FetchError
+from webjig.zstandard import ZSTD_START, zstd
 
 GZIP_START = b"\x1f\x8b"
-_ZSTD_START = b"\x28\xb5\x2f\xfd"
 _PLAIN_TEXT = re.compile(rb"(?:\xef\xbb\xbf)?\s*[<{\[\w#][^\x00-\x08\x0e-\x1a]*")
 _PIECE_BYTES = 16_384
 _MOST_MEMBERS = 100_000
@@ -57,7 +56,7 @@ def _decompress_once(content: bytes, coding: str, limit: int) -> bytes:
             return bytes(whole)
     if coding == "br":
         return _unbrotli(content, limit)
-    return _unzstd(content, limit) if coding == "zstd" and content.startswith(_ZSTD_START) else content
+    return _unzstd(content, limit) if coding == "zstd" and content.startswith(ZSTD_START) else content
 
 
 def gunzip(content: bytes, limit: int) -> bytes:
@@ -120,17 +119,12 @@ def _unbrotli(content: bytes, limit: int, bytewise_from: int | None = None) -> b
 
 
 def _unzstd(content: bytes, limit: int) -> bytes:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-
     whole, at = bytearray(), 0
     for _ in range(_MOST_MEMBERS):
         try:
             at = _drain(zstd.ZstdDecompressor(), content, at, whole, limit)
         except zstd.ZstdError:
             break
-        if not content.startswith(_ZSTD_START, at):
+        if not content.startswith(ZSTD_START, at):
             return bytes(whole)
     raise _damaged("zstd")

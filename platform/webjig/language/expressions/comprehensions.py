@@ -54,8 +54,10 @@ def compile_comprehension(
     def element() -> Evaluate:
         if not isinstance(node, ast.DictComp):
             return compiler.compile(node.elt)
+        if (value_node := node.value) is None:  # Python 3.15 can parse that
+            raise compiler.refusal(node, "a comprehension can't unpack with **")
         key = compiler.applied(node.key, as_key, compiler.compile(node.key))
-        value = compiler.compile(node.value)
+        value = compiler.compile(value_node)
         return lambda frame: (key(frame), value(frame))
 
     outer = compiler.slots

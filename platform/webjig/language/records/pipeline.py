@@ -1,9 +1,9 @@
 """From what a script emitted to records: processors, the model, and each record's identity."""
 
 import time
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -24,8 +24,13 @@ def _hash(value: Any) -> bytes:
     return blake2b(json_bytes(value, sort=True), digest_size=16).digest()
 
 
+@lru_cache(maxsize=1)
+def _time_text(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
 def _fullness(fields: dict[str, Any]) -> int:
-    return sum(not is_empty(value) for value in fields.values())
+    return len(fields) - sum(map(is_empty, fields.values()))
 
 
 def check_required(fields: dict[str, Any], missing: list[str]) -> None:
@@ -46,9 +51,9 @@ class RecordPipeline:
 
     async def finish(self, context: Context, url: str, fetched_at: float, page_key: bytes) -> None:
         """Moves each emitted record to the output's records, or to its problems."""
-        moment = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(fetched_at))
+        moment = _time_text(int(fetched_at))
         model = self.model.name if self.model else None
-        equals: Counter[bytes] = Counter()
+        equals: dict[bytes, int] = {}
         room = limits.RECORD_BYTES_PER_PAGE
         for number, emitted in enumerate(context.emitted, 1):
             await yield_periodically(number)
@@ -92,7 +97,7 @@ class RecordPipeline:
         return replace(record, fields=text, digest=self._digest(fields), fullness=_fullness(fields))
 
     def identity(
-        self, fields: dict[str, Any], page_key: bytes, row_digest: bytes, equals: Counter[bytes]
+        self, fields: dict[str, Any], page_key: bytes, row_digest: bytes, equals: dict[bytes, int]
     ) -> str:
         """A record's id. With no key, a row of a loop is known by its values, and any other record by its page.
 
@@ -100,13 +105,13 @@ class RecordPipeline:
         """
         if self.key:
             return self._keyed_identity(fields).hex()
-        equals[row_digest] += 1
+        equals[row_digest] = equals.get(row_digest, 0) + 1
         return _hash([self.template, page_key, row_digest, equals[row_digest] - 1]).hex()
 
     def _id_if_rejected(self, emitted: Emitted, page_key: bytes) -> str | None:
         with suppress(StepError):
             if self.key or not emitted.in_loop:
-                return self.identity(emitted.fields, page_key, b"", Counter())
+                return self.identity(emitted.fields, page_key, b"", {})
         return None
 
     def _digest(self, fields: dict[str, Any]) -> bytes:
@@ -120,9 +125,8 @@ class RecordPipeline:
                 raise located(error, path) from None
         fields = copy_record(emitted.fields) if self.processors else emitted.fields
         check_required(fields, emitted.missing)
-        for name in RESERVED_FIELDS:
-            if name in fields:
-                raise RecordError("webjig sets this field itself; choose another name", name)
+        for name in filter(fields.__contains__, RESERVED_FIELDS):
+            raise RecordError("webjig sets this field itself; choose another name", name)
         return fit(self.model, fields, emitted, context) if self.model else fields
 
     def _keyed_identity(self, fields: dict[str, Any]) -> bytes:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select, update
 
-from webjig.store.bulk import chunks, execute, execute_many, rows_among, stream
+from webjig.store.bulk import chunks, execute, insert_many, rows_among, stream
 from webjig.store.schema.monitor_tables import series, visits
 
 
@@ -25,13 +25,13 @@ class VisitRow(NamedTuple):
 _COLUMNS = ", ".join(f"visits.{name}" for name in VisitRow._fields)
 _ROWS = f"SELECT {_COLUMNS} FROM visits"
 _UPSERT = (
-    f"INSERT INTO visits ({', '.join(VisitRow._fields)}) VALUES ({', '.join('?' * len(VisitRow._fields))})"
+    f"INSERT INTO visits ({', '.join(VisitRow._fields)}) VALUES {{}}"
     f" ON CONFLICT (key, series) DO UPDATE SET {', '.join(f'{n} = excluded.{n}' for n in VisitRow._fields[2:])}"
 )
 
 
 def save_visits(connection: Connection, rows: Iterable[VisitRow]) -> None:
-    execute_many(connection, _UPSERT, sorted(rows, key=lambda row: row[:2]))
+    insert_many(connection, _UPSERT, sorted(rows, key=lambda row: row[:2]))
 
 
 def visits_of_keys(connection: Connection, keys: Iterable[bytes]) -> dict[bytes, list[VisitRow]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select, update
 
-from webjig.store.bulk import chunks, execute, execute_many, rows_among, stream
+from webjig.store.bulk import chunks, execute, execute_many, insert_many, rows_among, stream
 from webjig.store.results.change_log import GONE, SITE, TEMPLATE, Origin, log_records
 from webjig.store.results.outbox import among, enqueue
 from webjig.store.results.reading import time_text
@@ -57,11 +57,12 @@ def on_pages(connection: Connection, pages: Iterable[bytes]) -> dict[bytes, list
 def note_given(connection: Connection, run: int, given: Iterable[tuple[bytes, str, str, str]]) -> None:
     """Each is a page, a template, its variant, and the id of a stored record that they give."""
     statement = (
-        "INSERT INTO record_pages (page, template, variant, run, record) SELECT ?, ?, ?, ?, number FROM records"
-        " WHERE id = ? AND gone_at IS NULL ON CONFLICT (page, record, template, variant)"
+        "INSERT INTO record_pages (page, template, variant, run, record) "
+        " SELECT column1, column2, column3, column4, number FROM (VALUES {}) AS given CROSS JOIN records"
+        " WHERE id = column5 AND gone_at IS NULL ON CONFLICT (page, record, template, variant)"
         f" DO UPDATE SET run = excluded.run, {_NOT_MISSING}"
     )
-    execute_many(connection, statement, [(*each[:3], run, each[3]) for each in sorted(given)])
+    insert_many(connection, statement, [(*each[:3], run, each[3]) for each in sorted(given)])
 
 
 def note_unchanged(connection: Connection, run: int, rows: Iterable[RecordPage]) -> None:

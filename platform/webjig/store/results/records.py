@@ -11,7 +11,7 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 
 from webjig.language.records.values import storable
 from webjig.language.runtime.output import Problem, Record
-from webjig.store.bulk import chunks, execute, execute_many, rows_among
+from webjig.store.bulk import chunks, execute, insert_many, rows_among
 from webjig.store.results.change_log import BACK, CHANGED, NEW, SITE, Origin
 from webjig.store.results.held_changes import held_row
 from webjig.store.results.versions import publish, save_new_versions
@@ -21,10 +21,7 @@ from webjig.store.schema.monitor_tables import held
 HELD, UNCHANGED = "held", "unchanged"
 _DEADLOCK = "40P01"
 _records = tables.records
-_INSERT = (
-    f"INSERT INTO records ({', '.join(Record.__struct_fields__)}, version)"
-    f" VALUES ({'?, ' * len(Record.__struct_fields__)}1)"
-)
+_INSERT = f"INSERT INTO records ({', '.join(Record.__struct_fields__)}, version) VALUES {{}}"
 _PRESENT = ", ".join(f"records.{name}" for name in (*Record.__struct_fields__, "version"))
 
 
@@ -175,7 +172,7 @@ def _save(
         if old is None or not old.is_seen:
             saved.counts[outcome] += 1
             saved.by_template[record.template] += 1
-    execute_many(connection, _INSERT, [msgspec.structs.astuple(record) for record in new])
+    insert_many(connection, _INSERT, [(*msgspec.structs.astuple(record), 1) for record in new])
     save_new_versions(connection, changed)
     if moved:  # the same values from another page are no new version, but that page now answers for them
         statement = update(_records).where(_records.c.id == bindparam("_id"))
