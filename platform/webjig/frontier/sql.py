@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from sqlalchemy import Connection, bindparam, select, text, update
+from sqlalchemy import Connection, select, text, update
 
 from webjig.frontier.contract import FAILED, QUEUED, WAITING, Entry, Frontier, Known, Outcome
 from webjig.frontier.key_value import StoredEntry
@@ -33,14 +33,9 @@ _FINISH = (
     " WHERE run = ? AND key IN {}"
 )
 _KNOWN = f"SELECT key, {', '.join(Known._fields)} FROM pages WHERE run = ? AND key IN {{}}"
-# Written out, since a partial index is used only for a literal.
-_IS_QUEUED = text(f"state = '{QUEUED}'")
-_FIRST = (
-    _ENTRIES.where(pages.c.run == bindparam("run"), pages.c.queue == bindparam("queue"), _IS_QUEUED)
-    .order_by(pages.c.priority.desc(), pages.c.id)
-    .limit(bindparam("limit"))
-)
-_FIRST_IDS = _FIRST.with_only_columns(pages.c.id)
+_ENTRY = f"SELECT {', '.join(_COLUMNS)}, attempts, id FROM pages"
+# The state is written out, since a partial index is used only for a literal.
+_FIRST = f"WHERE run = ? AND queue = ? AND state = '{QUEUED}' ORDER BY priority DESC, id LIMIT ?"
 # It hops from queue to queue in the index, where GROUP BY would read every entry.
 _OWN = f"FROM pages WHERE run = :run AND state = '{QUEUED}'"
 _QUEUES = text(
@@ -49,7 +44,6 @@ _QUEUES = text(
     f" SELECT name, (SELECT priority {_OWN} AND queue = name ORDER BY priority DESC LIMIT 1)"
     " FROM found WHERE name IS NOT NULL"
 )
-_BY_ID = _ENTRIES.where(pages.c.id.in_(bindparam("ids", expanding=True)))
 
 
 def _row(entry: Entry) -> tuple[object, ...]:
@@ -120,21 +114,14 @@ class SqlFrontier(Frontier):
         execute_many(self._connection(), f"UPDATE pages SET priority = ?{_ONE}", priorities)
 
     def _queued(self, queue: str, limit: int, taken: dict[bytes, Entry]) -> list[Entry]:
-        connection, which = (
-            self._connection(),
-            {"run": self._run, "queue": queue, "limit": limit + len(taken)},
-        )
+        connection, which = self._connection(), (self._run, queue, limit + len(taken))
         if len(taken) < _FEW:  # reading them again costs less than a second query
-            return [Entry(*row) for row in connection.execute(_FIRST, which).all() if row[0] not in taken][
-                :limit
-            ]
+            rows = execute(connection, f"{_ENTRY} {_FIRST}", *which).all()
+            return [Entry(*row) for row in rows if row[0] not in taken][:limit]
         taken_ids = {entry.id for entry in taken.values()}
-        ids = [number for number in connection.scalars(_FIRST_IDS, which).all() if number not in taken_ids][
-            :limit
-        ]
-        entries = [
-            Entry(*row) for chunk in chunks(ids) for row in connection.execute(_BY_ID, {"ids": chunk}).all()
-        ]
+        first_ids = execute(connection, f"SELECT id FROM pages {_FIRST}", *which).scalars().all()
+        ids = [number for number in first_ids if number not in taken_ids][:limit]
+        entries = [Entry(*row) for row in rows_among(connection, f"{_ENTRY} WHERE id IN {{}}", ids)]
         return sorted(
             (e for e in entries if e.key not in taken), key=lambda entry: (-entry.priority, entry.id)
         )

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
 # Written without spaces, so each character is a word and a search for several is a phrase.
@@ -30,11 +31,13 @@ def words(text: str) -> list[str]:
     if text.isascii():
         return pieces
     found: list[str] = []
-    for piece in pieces:
-        if piece.isascii():
-            found.append(piece)
-        else:
-            found += _kept_words(piece) if len(piece) <= _LONGEST_KEPT else _plain_words(piece)
+    start = 0
+    for piece in filterfalse(str.isascii, pieces):
+        at = pieces.index(piece, start)
+        found += pieces[start:at]
+        found += _kept_words(piece) if len(piece) <= _LONGEST_KEPT else _plain_words(piece)
+        start = at + 1
+    found += pieces[start:]
     return found
 
 

@@ -16,8 +16,9 @@ from webjig.store.schema.sink_tables import INDEX_SINK
 GATHER_SECONDS = 0.25  # fewer, larger transactions leave the database to the crawl
 POLL_SECONDS = 1.0  # for records that other processes commit
 LONGEST_PAUSE_SECONDS = 10.0
-# A process takes half a second to start. It pays after so many records, until a pause of so many seconds.
-RECORDS_BEFORE_PROCESS, PROCESS_IDLE_SECONDS = 2000, 10
+# A process takes half a second to start, so it pays only after this much work.
+RECORDS_BEFORE_PROCESS, SECONDS_BEFORE_PROCESS = 2000, 1.0
+PROCESS_IDLE_SECONDS = 10
 
 
 class SinkWorker(threading.Thread):
@@ -41,6 +42,7 @@ class SinkWorker(threading.Thread):
         self._writer = writer_for(database, sink.number)
         self._may_use_process = may_use_process and (sink.number == INDEX_SINK or is_built_in_sink(sink.url))
         self._since_idle = 0  # records
+        self._idle_at = 0.0  # on the thread's CPU clock
 
     def hurry(self) -> None:
         self._hurried.set()
@@ -104,12 +106,15 @@ class SinkWorker(threading.Thread):
     def _wants_process(self) -> bool:
         return (
             self._may_use_process
-            and self._since_idle >= RECORDS_BEFORE_PROCESS
+            and (
+                self._since_idle >= RECORDS_BEFORE_PROCESS
+                or time.thread_time() - self._idle_at >= SECONDS_BEFORE_PROCESS
+            )
             and not (self._hurried.is_set() or isinstance(self._writer, WriterProcess))
         )
 
     def _end_process(self) -> None:
-        self._since_idle = 0
+        self._since_idle, self._idle_at = 0, time.thread_time()
         if isinstance(self._writer, WriterProcess):
             self._replace_writer(writer_for(self.database, self.sink.number))
 

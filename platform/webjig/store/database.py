@@ -63,7 +63,9 @@ def database_url(location: str | PathLike[str]) -> URL:
 
 def make_engine(url: URL, session: str = "webjig") -> Engine:
     if url.get_backend_name() == "sqlite":
-        engine = create_engine(url, connect_args={"timeout": SQLITE_WAIT_SECONDS}, max_overflow=-1)
+        engine = create_engine(
+            url, connect_args={"timeout": SQLITE_WAIT_SECONDS}, max_overflow=-1, pool_use_lifo=True
+        )
         event.listen(engine, "connect", _tune_sqlite)
         return engine
     try:

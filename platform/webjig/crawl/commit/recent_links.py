@@ -1,11 +1,14 @@
 """Dropping repeated links early. Most links of a page were on earlier pages too."""
 
 from array import array
+from collections.abc import Iterable
+from itertools import compress
 
 from webjig.crawl.changes.visits import Links
 
 MOST_REMEMBERED = 20_000  # as URLs; older ones are remembered by their hashes
 MOST_SLOTS = 2**21  # of 12 bytes each
+_DEEPEST = 2**31 - 1
 
 
 class _HashedDepths:
@@ -18,11 +21,13 @@ class _HashedDepths:
         slot = hashed % len(self.hashes)
         return self.depths[slot] if self.hashes[slot] == hashed else -1
 
-    def add(self, hashed: int, depth: int) -> None:
-        if hashed and depth > self.get(hashed):
-            slot = hashed % len(self.hashes)
-            self.hashes[slot], self.depths[slot] = hashed, min(depth, 2**31 - 1)
-            self.added += 1
+    def update(self, pairs: Iterable[tuple[int, int]]) -> None:
+        hashes, depths, slots = self.hashes, self.depths, len(self.hashes)
+        for hashed, depth in pairs:
+            slot = hashed % slots
+            if hashed and (hashes[slot] != hashed or depths[slot] < depth):
+                hashes[slot], depths[slot] = hashed, depth if depth < _DEEPEST else _DEEPEST
+                self.added += 1
 
 
 class RecentLinks:
@@ -47,8 +52,6 @@ class RecentLinks:
         older = self._older or _HashedDepths(MOST_SLOTS // 16)
         if len(older.hashes) < min(4 * older.added, MOST_SLOTS):
             smaller, older = older, _HashedDepths(4 * len(older.hashes))
-            for hashed, depth in zip(smaller.hashes, smaller.depths, strict=True):
-                older.add(hashed, depth)
-        for url, depth in self._depths.items():
-            older.add(hash(url), depth)
+            older.update(compress(zip(smaller.hashes, smaller.depths, strict=True), smaller.hashes))
+        older.update(zip(map(hash, self._depths), self._depths.values(), strict=True))
         self._older, self._depths = older, {}

@@ -13,12 +13,13 @@ from webjig.language.records.values import is_empty
 
 MOST_SAMPLED = 1000
 EXAMPLES = 3
-_TEXT_KINDS = {
-    "date": re.compile(r"\d{4}-\d\d-\d\d(?:[T ].{0,25})?"),
-    "url": re.compile(r"(?:https?:|\.\.)?/\S*"),
-    "amount": re.compile(r"[^\w]{0,3}\d[\d\s.,]*\D{0,4}"),
-    "code": re.compile(r"(?=.*\d)\S{1,40}"),
-}
+_TEXT_KINDS = re.compile(
+    r"(?P<date>\d{4}-\d\d-\d\d(?:[T ].{0,25})?)"
+    r"|(?P<url>(?:https?:|\.\.)?/\S*)"
+    r"|(?P<amount>[^\w]{0,3}\d[\d\s.,]*\D{0,4})"
+    r"|(?P<code>(?=\S{0,39}\d)\S{1,40})"
+)
+_OTHER_KINDS = {bool: "boolean", list: "list", dict: "object"}
 _WORD = re.compile(r"\w+")
 
 
@@ -53,9 +54,9 @@ Examples = dict[tuple[str, str], list[str]]  # URLs, by field and by what is the
 
 def kind_of(value: Any) -> str:
     if isinstance(value, str):
-        short = len(value) < 300
-        return next((kind for kind, shape in _TEXT_KINDS.items() if short and shape.fullmatch(value)), "text")
-    return {bool: "boolean", list: "list", dict: "object"}.get(type(value), "number")
+        match = _TEXT_KINDS.fullmatch(value) if len(value) < 300 else None
+        return str(match.lastgroup) if match else "text"
+    return _OTHER_KINDS.get(type(value), "number")
 
 
 class RecordSample:

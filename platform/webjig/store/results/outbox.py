@@ -38,7 +38,7 @@ from webjig.store.database import insert, stable_number
 from webjig.store.schema.sink_tables import INDEX_SINK, deletions, outbox, refusals, sinks
 from webjig.store.schema.tables import records
 
-BATCH_CHARACTERS = 4_000_000  # of the records' JSON; a batch ends with the record that passes this
+BATCH_CHARACTERS = 1_000_000  # of the records' JSON; a batch ends with the record that passes this
 _SINK_LIST_LOCK = stable_number("the list of sinks")
 
 
