@@ -1,5 +1,6 @@
-"""How time and memory grow: with ten times the pages, and with five million URLs queued."""
+"""How time and memory grow: with ten times the pages or the templates, and with five million URLs queued."""
 
+import json
 import tempfile
 import time
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from servers import nginx
 from shop import write_shop
-from shop_runs import FULL_SPEED, WEBJIG, add_template, check, run, watched_crawl
+from shop_runs import FULL_SPEED, HERE, WEBJIG, add_template, check, run, watched_crawl
 
 QUEUED = 5_000_000
 
@@ -22,6 +23,11 @@ def measure() -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as shop:
         pages = write_shop(Path(shop), 20_000, 1)
         with nginx(Path(shop, "site")) as origin:
+            few, many = (_among_templates(origin, Path(shop), count) for count in (50, 500))
+            yield (
+                "500 templates against 50",
+                f"{many / few:.2f} x the time ({many:.1f} s, with compiling them)",
+            )
             usual = _resumed(origin, Path(shop), pages, 1)[0]
             burdened, megabytes, resuming = _resumed(origin, Path(shop), pages, QUEUED)
     yield (
@@ -38,6 +44,22 @@ def _shop(products: int) -> tuple[float, float]:
             cost = watched_crawl(*FULL_SPEED, folder=folder)
         check(run(WEBJIG, "export", folder=folder)[1], Path(folder, "truth.jsonl"))
     return cost
+
+
+def _among_templates(origin: str, shop: Path, count: int) -> float:
+    """The seconds that the shop takes when the other templates are for sections that it does not have."""
+    own = json.loads((HERE / "shop-template.json").read_text())
+    others = [
+        own | {"name": f"other{n}", "url_pattern": rf"/section{n}/item/\d+", "seeds": []}
+        for n in range(1, count)
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        add_template(origin, folder)
+        Path(folder, "others.json").write_text(json.dumps(others))
+        run(WEBJIG, "template", "add", "others.json", folder=folder)
+        seconds, _ = run(WEBJIG, "crawl", *FULL_SPEED, folder=folder)
+        check(run(WEBJIG, "export", folder=folder)[1], shop / "truth.jsonl")
+    return seconds
 
 
 def _resumed(origin: str, shop: Path, pages: int, queued: int) -> tuple[float, float, float]:

@@ -2,10 +2,12 @@
 
 import random
 import re
+import zlib
 
+import msgspec
 import pytest
 
-from support.crawling import links, template
+from support.crawling import template
 from webjig.crawl.changes.visits import Links
 from webjig.crawl.commit import recent_links
 from webjig.crawl.pipeline.links import LinkFinder
@@ -15,7 +17,8 @@ from webjig.language.runtime.output import Output
 from webjig.language.template.compile import compile_template
 from webjig.page.page import Page
 from webjig.page.selectors import selector
-from webjig.page.urls import absolute
+from webjig.page.text import text_of
+from webjig.page.urls import absolute, fetchable
 
 PARTS = [
     "shop",
@@ -80,19 +83,41 @@ def test_a_link_is_dropped_only_if_it_was_reported_with_as_much_depth(monkeypatc
     assert repeats < 4000, "of 20,000 links, on a site twenty times the size of the exact cache"
 
 
-def test_plain_paths_are_resolved_as_a_browser_does():
-    chance = random.Random(3)
-    hrefs = [
-        "/" + "".join(chance.choices(["a", "B", "/", ".", "..", "-", "~", "_", "%2e", "é"], k=5))
-        for _ in range(500)
-    ]
-    page = Page(
-        "http://a.example:81/b/c?d", links(*hrefs).encode(), {"content-type": "text/html; charset=utf-8"}
-    )
-    scope, output = Scope([compile_template(template())], {"a.example:81": ["items"]}), Output()
-    LinkFinder(scope, False).find(page, output)
-    resolved = {absolute(href, page.url) or "" for href in hrefs}
-    assert set(output.found) == {url for url in resolved if url.startswith("http://a.example:81/")}
+def test_links_are_resolved_as_a_browser_does_whatever_earlier_pages_had():
+    chance, found = random.Random(3), 0
+    parts = ["a", "B", "/", "/", ".", "..", "../", "-", "~", "_", "%2e", "é", "#", "#x", " ", "?q", "\\"]
+    hrefs = ["".join(chance.choices(parts, k=chance.randrange(5))) for _ in range(1500)]
+    finder = LinkFinder(Scope([compile_template(template())], {"a.example:81": ["items"]}), False)
+    for path in ["/", "/b/c?d/e", "/b/f", "/b/c/", "/g/h/i/j"] * 20:
+        own, output = chance.sample(hrefs, 50), Output()
+        markup = "".join(f'<a href="{href}"></a>' for href in own)
+        page = Page(
+            f"http://a.example:81{path}", markup.encode(), {"content-type": "text/html; charset=utf-8"}
+        )
+        finder.find(page, output)
+        resolved = dict.fromkeys(fetchable(absolute(href, page.url)) or "" for href in own)
+        assert output.found == [url for url in resolved if url.startswith("http://a.example:81/")]
+        found += len(output.found)
+    assert found > 2000
+
+
+def test_links_that_were_packed_with_zlib_still_unpack():
+    own = Links([f"http://a.example/{number}" for number in range(5)])
+    assert Links.unpack(zlib.compress(msgspec.msgpack.encode(own), 1)) == Links.unpack(own.pack()) == own
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("a <b>b</b><i>c<!-- d --></i>\n e", "a bc e"),
+        ("a<b><br></b>c", "a c"),
+        ("a<b><script>b</script></b><svg><title>c</title></svg>", "a"),
+        ("<!-- a -->", ""),
+    ],
+)
+def test_the_text_of_inline_markup(markup, text):
+    page = Page("http://a.example/", f"<div>{markup}</div>".encode(), {"content-type": "text/html"})
+    assert text_of(page.tree.select("div")[0]) == text
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import gzip
 import socket
 import struct
-import sys
 import time
 import tracemalloc
 import zlib
@@ -16,11 +15,7 @@ from webjig import limits
 from webjig.fetch.contract import FetchError
 from webjig.fetch.http.decompression import decompress
 from webjig.fetch.http.lenient_parser import normalized
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from webjig.zstandard import zstd
 
 BODY = b"<h1>ok</h1>"
 OK, LENGTH, CHUNKED = b"HTTP/1.1 200 OK\r\n", b"Content-Length: 11\r\n", b"Transfer-Encoding: chunked\r\n"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from webjig.crawl.changes.causes import PageCauses
+from webjig.crawl.changes.numbered_pages import is_numbered
 from webjig.crawl.changes.suspects import has_lost_links, has_lost_values
 from webjig.crawl.changes.visits import LastGood, Links, Visit
 from webjig.language.records.values import is_empty
@@ -121,7 +122,25 @@ def _last_good(prior: Visit | None, now: Visit, run: int) -> LastGood:
     return LastGood(good.packed_links, good.outline, run) if is_new_sight else good
 
 
-def gives_nothing_of_its_own(
+def is_new_error_page(
+    read: Read,
+    may_replace_another: bool,
+    templates: Mapping[str, Template],
+    load: Callable[[Iterable[str]], Mapping[str, Record]],
+) -> bool:
+    """For a page with no good read to go by. A request that carries other values than before is a new one too."""
+    visit, last_good = read.visit, read.prior and read.prior.last_good
+    was_never_good = last_good and not last_good.packed_links
+    if read.rows or (read.prior and not (was_never_good and visit.says_unavailable)):
+        return False
+    is_outage = visit.says_unavailable and visit.looks_broken
+    if is_outage and not read.records and is_numbered(visit.url):
+        return True  # items may have moved to this page of a list
+    is_doubtful = bool(visit.revisions) and (may_replace_another or (is_outage and bool(read.records)))
+    return is_doubtful and _gives_nothing_of_its_own(read, templates, load)
+
+
+def _gives_nothing_of_its_own(
     read: Read, templates: Mapping[str, Template], load: Callable[[Iterable[str]], Mapping[str, Record]]
 ) -> bool:
     """Whether the page gives next to nothing and looks like an error page, or empties a stored record."""

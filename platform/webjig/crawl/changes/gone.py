@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable
 
 from webjig.crawl.changes.evidence import LOST_CONTENT, is_believed
-from webjig.crawl.changes.link_graph import Lost, list_name, reachable
+from webjig.crawl.changes.link_graph import Lost, reachable
+from webjig.crawl.changes.numbered_pages import list_name
 from webjig.crawl.changes.visits import decode_visit, encode_visit
 from webjig.store.crawls import visits
 from webjig.store.crawls.series import SeriesInfo, all_series, read_series, update_series

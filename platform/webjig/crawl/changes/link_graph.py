@@ -4,12 +4,12 @@ A series' visits and their links are a graph, whose roots are its seeds. A page 
 its links. What one series reads also corrects the links that other series have stored for the same pages.
 """
 
-import re
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from webjig.crawl.changes.evidence import is_believed
+from webjig.crawl.changes.numbered_pages import is_numbered, list_name
 from webjig.crawl.changes.suspects import has_lost_links
 from webjig.crawl.changes.visits import FollowedLink, Links, Visit, decode_visit, encode_visit
 from webjig.frontier.contract import CUT, FAILED, NOT_FOUND, SKIPPED, Entry, Frontier
@@ -23,10 +23,6 @@ from webjig.store.database import Connection
 from webjig.store.results import record_pages
 
 DOUBT_SECONDS = 7 * 86_400  # a page that has failed for longer no longer holds anything back
-_PAGE_NUMBER = re.compile(
-    r"(?i)[?&;](?:p|pg|\w*page\w*|offset|start|from|skip|cursor|after)=[^&;#]*|/(?:page|p|seite)[-_/]?\d+"
-)
-_LAST_NUMBER = re.compile(r"[-_/]?\b[1-9]\d{0,2}(?=(?:\.\w+|/)?$)")
 
 
 @dataclass
@@ -42,15 +38,6 @@ class Lost:
 
     def add(self, rows: Iterable[VisitRow]) -> None:
         self.rows |= {(row.series, row.key): row for row in rows}
-
-
-def is_numbered(url: str) -> bool:
-    return bool(_PAGE_NUMBER.search(url))
-
-
-def list_name(url: str) -> str:
-    """The same for all numbered pages of one list."""
-    return _LAST_NUMBER.sub("", _PAGE_NUMBER.sub("", url)).replace("&", "?").rstrip("/?")
 
 
 def reachable(

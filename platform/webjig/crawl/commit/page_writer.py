@@ -12,11 +12,10 @@ from webjig.crawl.changes.evidence import (
     PageEvidence,
     Read,
     doubt_new_page,
-    gives_nothing_of_its_own,
+    is_new_error_page,
     weigh,
     weigh_redirect,
 )
-from webjig.crawl.changes.link_graph import is_numbered
 from webjig.crawl.changes.revisit import Revisit
 from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.changes.visits import Links, Visit, decode_visit, encode_visit
@@ -162,7 +161,11 @@ class PageWriter:
                 self.update.landed.append(Outcome(entry, DONE, result.status))
         if result.visit and result.fresh is not None:
             read = self._read(entry, result.visit, result)
-            if self._is_new_error_page(entry, read):
+            is_carried = entry.packed_request is not None and entry.request.carried is not None
+            may_replace_another = (
+                is_carried and self._context.has_history and not self._context.origin.is_initial
+            )
+            if is_new_error_page(read, may_replace_another, self._templates, self._load):
                 evidence = doubt_new_page(read, self._run)
             elif read.prior or read.rows or result.problems:
                 evidence = weigh(
@@ -175,24 +178,6 @@ class PageWriter:
             self.update.entries += entries_from(entry, result.visit.url, links)
             self.update.problems += result.problems
             self.pages_of.update(result.templates)
-
-    def _is_new_error_page(self, entry: Entry, read: Read) -> bool:
-        """For a page with no good read to go by. A request is also new when it carries other values than before."""
-        visit, context = read.visit, self._context
-        last_good = read.prior and read.prior.last_good
-        was_never_good = last_good and not last_good.packed_links
-        if read.rows or (read.prior and not (was_never_good and visit.says_unavailable)):
-            return False
-        if visit.says_unavailable and visit.looks_broken and not read.records and is_numbered(visit.url):
-            return True  # items may have moved to this page of a list
-        if not visit.revisions:
-            return False
-        is_carried = entry.packed_request is not None and entry.request.carried is not None
-        may_replace_another = is_carried and context.has_history and not context.origin.is_initial
-        is_doubtful = may_replace_another or (
-            visit.says_unavailable and visit.looks_broken and bool(read.records)
-        )
-        return is_doubtful and gives_nothing_of_its_own(read, self._templates, self._load)
 
     def _read(self, entry: Entry, visit: Visit, result: Result) -> Read:
         row = self._prior.get(entry.key)

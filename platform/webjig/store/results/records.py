@@ -111,8 +111,11 @@ def _stored(connection: Connection, run: int, ids: list[str]) -> dict[str, _Stor
         " AND given.record = number AND given.run = ?), gone_at IS NOT NULL, held.id IS NOT NULL"
         " FROM records LEFT JOIN held ON held.id = records.id WHERE records.id IN {}"
     )
-    locking = "" if connection.dialect.name == "sqlite" else " ORDER BY records.id FOR UPDATE OF records"
-    rows = rows_among(connection, query + locking, ids, run)
+    if connection.dialect.name != "sqlite":
+        # Apart, since a query that has waited for a row still sees the other tables as they were before.
+        locking = "SELECT id FROM records WHERE id IN {} ORDER BY id FOR UPDATE"
+        ids = [row[0] for row in rows_among(connection, locking, ids)]
+    rows = rows_among(connection, query, ids, run)
     return {row[0]: _Stored(Record(*row[:-4]), *row[-4:]) for row in rows}
 
 
