@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.loopback import Site
+from support.released import monitoring
 from support.surface import public_surface
 from webjig import ScraperManager
 
@@ -35,6 +36,8 @@ def test_its_database_archive_and_export_open(release, database_url, stack):
     )
     assert list(jig.records.iterate(history=True)) == stored["records"]
     assert (jig.templates.export(), jig.lookups.get("kinds")) == (stored["export"], {"green": "1"})
+    if release.name != "0.1.0":  # which had none of these
+        assert all(now and now == stored[name] for name, now in monitoring(jig).items())
     assert jig.records.search("茶 price:>5").total == 5
     assert [result.differences for result in jig.templates.test()] == [[]]
     assert jig.replay(dry_run=True).counts == {"unchanged": 10}

@@ -1,30 +1,22 @@
 """Settings: from flags or arguments, else the environment, else webjig.toml."""
 
-import json
-import os
 import re
-import tomllib
-import typing
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, field_validator
 
+from webjig.crawl.setting_sources import VARIABLE_PREFIX, read_sources
 from webjig.errors import TemplateError, UsageError
 from webjig.frontier.politeness import PolitenessPolicy
 from webjig.frontier.scope import TRACKING_PARAMETERS
-from webjig.language.parsing.files import read_text
 from webjig.language.parsing.validation import Schema
 from webjig.language.template.seeds import read_duration, read_priority
 from webjig.page.urls import absolute, fetchable, host_of, origin_of
 from webjig.sinks.network import Network
 
-FILE = "webjig.toml"
-_PATHS = ("db", "ca_file", "downloads", "archive_folder", "log", "secrets_folder")
 _OF_THE_CRAWL = (
     *("delay", "per_host", "timeout", "retries", "max_chain", "user_agent", "robots", "nofollow"),
     *("drop_params", "allow_addresses", "public_only", "queue", "sites", "archive"),
@@ -218,16 +210,15 @@ class Settings(_Common):
     @classmethod
     def load(cls, given: Mapping[str, Any]) -> Self:
         """`given` overrules the environment, and that the file. None stands for not given."""
-        given = {name: _as_declared(name, value) for name, value in given.items() if value is not None}
-        file = Path(os.environ.get("WEBJIG_CONFIG") or FILE)
-        layers = [(f"{file}: ", _from_file(file)), ("WEBJIG_", _from_environment()), ("", given)]
         merged: dict[str, Any] = {}
-        for source, values in layers:
+        for source, values in read_sources(cls.model_fields, given):
             try:
                 cls.read(values, "$")
             except TemplateError as error:
                 name, _, cause = str(error).removeprefix("$.").partition(":")
-                raise UsageError(f"{source}{name.upper() if source == 'WEBJIG_' else name}:{cause}") from None
+                raise UsageError(
+                    f"{source}{name.upper() if source == VARIABLE_PREFIX else name}:{cause}"
+                ) from None
             merged |= values
         settings = cls.read(merged, "$")
         if (settings.frontier_kind == "routed") != bool(settings.node):
@@ -291,54 +282,3 @@ class Settings(_Common):
 
 def _host_named(name: str) -> str:
     return host_of(absolute(name if "://" in name else f"http://{name}") or "").removeprefix("www.")
-
-
-def _is_list(name: str) -> bool:
-    return name in Settings.model_fields and typing.get_origin(Settings.model_fields[name].annotation) is list
-
-
-def _as_declared(name: str, value: Any) -> Any:
-    if _is_list(name):
-        values = value if isinstance(value, list | tuple) else [value]
-        return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in values]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _from_file(file: Path) -> dict[str, Any]:
-    if not file.exists() and str(file) == FILE:
-        return {}
-    try:
-        values = tomllib.loads(read_text(file))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{file}: not TOML: {error}") from None
-    values = {
-        name.replace("-", "_"): _as_declared(name.replace("-", "_"), value) for name, value in values.items()
-    }
-    for name in _PATHS:
-        if isinstance(values.get(name), str) and "://" not in values[name]:
-            values[name] = str(file.parent / Path(values[name]).expanduser())
-    return values
-
-
-def _from_environment() -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for name, field in Settings.model_fields.items():
-        if text := os.environ.get(f"WEBJIG_{name.upper()}", "").strip():
-            kinds = typing.get_args(field.annotation) or (field.annotation,)
-            values[name] = _read_variable(text, kinds, _is_list(name) or list[str] in kinds)
-    return values
-
-
-def _read_variable(text: str, kinds: tuple[Any, ...], is_list: bool) -> Any:
-    if bool in kinds and text.lower() in ("1", "true", "yes", "on", "0", "false", "no", "off"):
-        return text.lower() in ("1", "true", "yes", "on")
-    if SiteSettings in kinds:
-        with suppress(ValueError):
-            return json.loads(text)
-    for kind in (int, float):
-        if kind in kinds:
-            try:
-                return kind(text)
-            except ValueError:
-                return text
-    return text.split() if is_list else text

@@ -1,9 +1,7 @@
 """From what a script emitted to records: processors, the model, and each record's identity."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -14,7 +12,7 @@ from webjig.errors import RecordError, StepError
 from webjig.language.plugins.processor import Process
 from webjig.language.records.conversion import fit
 from webjig.language.records.models import ModelType
-from webjig.language.records.values import RESERVED_FIELDS, copy_record, is_empty, json_bytes
+from webjig.language.records.values import RESERVED_FIELDS, copy_record, is_empty, json_bytes, time_text
 from webjig.language.runtime.context import Context, Emitted, yield_periodically
 from webjig.language.runtime.output import Record
 from webjig.language.template.step_compiler import located
@@ -22,11 +20,6 @@ from webjig.language.template.step_compiler import located
 
 def _hash(value: Any) -> bytes:
     return blake2b(json_bytes(value, sort=True), digest_size=16).digest()
-
-
-@lru_cache(maxsize=1)
-def _time_text(seconds: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def _fullness(fields: dict[str, Any]) -> int:
@@ -51,7 +44,7 @@ class RecordPipeline:
 
     async def finish(self, context: Context, url: str, fetched_at: float, page_key: bytes) -> None:
         """Moves each emitted record to the output's records, or to its problems."""
-        moment = _time_text(int(fetched_at))
+        moment = time_text(fetched_at)
         model = self.model.name if self.model else None
         equals: dict[bytes, int] = {}
         room = limits.RECORD_BYTES_PER_PAGE

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import time
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -78,3 +79,8 @@ def json_bytes(value: Any, sort: bool = False) -> bytes:
 
 def json_text(value: Any) -> str:
     return json_bytes(value).decode()
+
+
+def time_text(seconds: float) -> str:
+    """As in `_fetched_at`."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from webjig.errors import StepError, UsageError, WebjigError, suggestion
+from webjig.language.records.values import time_text
 from webjig.monitor.notifications.channels import open_channel
 from webjig.monitor.notifications.filters import EventFilter
 from webjig.monitor.notifications.message_text import Digest
@@ -14,7 +15,6 @@ from webjig.sinks.delivery import SinkReport
 from webjig.store.database import Database
 from webjig.store.definitions import notifications, templates
 from webjig.store.definitions.notifications import KINDS, Notification, NotificationRule
-from webjig.store.results.reading import time_text
 
 log = logging.getLogger("webjig")
 

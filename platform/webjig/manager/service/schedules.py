@@ -14,6 +14,7 @@ from webjig.crawl.run.selection import compile_stored, select_templates
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, suggestion, without_passwords
 from webjig.language.plugins.registry import load_plugins
+from webjig.language.records.values import time_text
 from webjig.language.template.seeds import read_duration
 from webjig.manager.service.scheduler import ScheduleRunner, TemplateIndex, settings_of
 from webjig.monitor.cron_and_intervals import next_due
@@ -22,7 +23,6 @@ from webjig.store.database import Database
 from webjig.store.definitions import schedules
 from webjig.store.definitions.catalog import read_catalog
 from webjig.store.definitions.schedules import Schedule, ScheduleDefinition
-from webjig.store.results.reading import time_text
 
 LONGEST_INTERVAL = 10 * 365 * 86_400
 _PATHS = ("ca_file", "downloads", "archive_folder", "log")

@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
+from webjig.language.records.values import time_text
 from webjig.monitor.health.alarms import Alarm
 from webjig.page.urls import origin_of
 from webjig.store.results.change_log import ALARM_STARTED, BACK, CHANGED, GONE, NEW, TEMPLATE
 from webjig.store.results.changes import Change, LogEntry
-from webjig.store.results.reading import time_text
 
 MOST_LINES = 300
 VALUE_LENGTH = 100

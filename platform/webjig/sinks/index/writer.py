@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select, text
 from webjig.sinks.search.entries import IndexEntry, entries_of, field_prefix, token_text
 from webjig.sinks.words import is_stemmable
 from webjig.store.database import Database, insert, stable_number
+from webjig.store.json_rows import among
 from webjig.store.results import outbox
 from webjig.store.schema.sink_tables import INDEX_SINK, search_fields, search_keys, search_words
 
@@ -43,8 +44,8 @@ def field_numbers(connection: Connection) -> dict[int, int]:
 
 def remove_from_index(connection: Connection, numbers: Sequence[int]) -> None:
     """For the transaction that deletes those records."""
-    connection.execute(search_keys.delete().where(outbox.among(connection, search_keys.c.record, numbers)))
-    connection.execute(search_words.delete().where(outbox.among(connection, search_words.c.rowid, numbers)))
+    connection.execute(search_keys.delete().where(among(connection, search_keys.c.record, numbers)))
+    connection.execute(search_words.delete().where(among(connection, search_words.c.rowid, numbers)))
 
 
 class IndexWriter:
@@ -98,7 +99,7 @@ class IndexWriter:
             if len(ours) < len(batch):
                 texts = {record: entry for record, entry in texts.items() if record in ours}
                 keys = [row for row in keys if row[0] in ours]
-            stale = outbox.among(connection, search_keys.c.record, list(texts))
+            stale = among(connection, search_keys.c.record, list(texts))
             connection.execute(search_keys.delete().where(stale))
             for statement, rows in zip(statements, (texts, keys, new_words), strict=True):
                 connection.execute(text(statement), {"rows": msgspec.json.encode(rows).decode()})

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import Connection, func, select
 
-from webjig.language.records.values import RESERVED_FIELDS
+from webjig.language.records.values import RESERVED_FIELDS, time_text
 from webjig.store.bulk import chunks, rows_among
 from webjig.store.crawls.series import read_series
 from webjig.store.database import Database
@@ -88,7 +88,7 @@ def changes_of(connection: Connection, entries: Sequence[LogEntry]) -> list[Chan
         old = versions.get((entry.record or 0, entry.old_version or 0))
         record = record | msgspec.json.decode(entry.detail or "{}")
         if record and not entry.is_alarm:
-            at = reading.time_text(entry.at)
+            at = time_text(entry.at)
             record |= {"_gone_at": at} if entry.change == GONE else {}
             fields = changed_fields(old, record) if old else {}
             found.append(

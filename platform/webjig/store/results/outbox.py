@@ -1,8 +1,4 @@
-"""Which sinks there are, and which records each has yet to get.
-
-Python's sqlite3 gives up the interpreter's lock for every row, and beside a busy crawl each return
-of it takes milliseconds. So batches go in and out of the database as one JSON value.
-"""
+"""Which sinks there are, and which records each has yet to get."""
 
 import json
 import secrets
@@ -14,14 +10,10 @@ from typing import Any
 
 import msgspec
 from sqlalchemy import (
-    ARRAY,
     BigInteger,
     ColumnElement,
     Connection,
     Select,
-    Text,
-    any_,
-    cast,
     delete,
     func,
     literal,
@@ -35,6 +27,7 @@ from webjig.errors import without_passwords
 from webjig.language.runtime.output import record_json
 from webjig.store.bulk import execute
 from webjig.store.database import insert, stable_number
+from webjig.store.json_rows import among, json_list, json_row
 from webjig.store.schema.sink_tables import INDEX_SINK, deletions, outbox, refusals, sinks
 from webjig.store.schema.tables import records
 
@@ -202,8 +195,8 @@ def take(connection: Connection, sink: int, limit: int) -> list[Waiting]:
     limit = rows_in_batch(connection, sizes, limit)
     first = select(outbox).where(outbox.c.sink == sink).order_by(outbox.c.record).limit(limit).subquery()
     columns = [first.c.stamp if name == "stamp" else records.c[name] for name in Waiting.__struct_fields__]
-    row = _json_row(connection, *columns)
-    rows = select(_json_list(connection, row)).join_from(first, records, records.c.number == first.c.record)
+    row = json_row(connection, *columns)
+    rows = select(json_list(connection, row)).join_from(first, records, records.c.number == first.c.record)
     batch = msgspec.json.decode(connection.scalar(rows) or "[]", type=list[Waiting])
     return sorted(batch, key=lambda waiting: waiting.number)
 
@@ -220,7 +213,7 @@ def rows_in_batch(connection: Connection, sizes: Select[Any], limit: int) -> int
     """
     for count in (*(count for count in (4, 32, 256) if count < limit), limit):
         rows = sizes.limit(count).subquery()
-        listed = connection.scalar(select(_json_list(connection, _json_row(connection, *rows.c))))
+        listed = connection.scalar(select(json_list(connection, json_row(connection, *rows.c))))
         totals = list(accumulate(row[-1] for row in sorted(msgspec.json.decode(listed or "[]"))))
         if totals and totals[-1] >= BATCH_CHARACTERS:
             return bisect_left(totals, BATCH_CHARACTERS) + 1
@@ -242,7 +235,7 @@ def acknowledge(connection: Connection, sink: int, batch: Sequence[Waiting]) -> 
         .with_for_update(skip_locked=True)
         .subquery()
     )
-    numbers = msgspec.json.decode(connection.scalar(select(_json_list(connection, unmoved.c.record))) or "[]")
+    numbers = msgspec.json.decode(connection.scalar(select(json_list(connection, unmoved.c.record))) or "[]")
     for table in (outbox, refusals):
         done = among(connection, table.c.record, numbers)
         connection.execute(delete(table).where(table.c.sink == sink, done))
@@ -293,20 +286,3 @@ def refusals_after(
     query = query.join_from(refusals, records, records.c.number == refusals.c.record)
     query = query.where(refusals.c.sink == sink, refusals.c.record > after).order_by(refusals.c.record)
     return {row[0]: (row[1], row[2], row[3], row[4]) for row in connection.execute(query.limit(limit))}
-
-
-def among(connection: Connection, column: ColumnElement[Any], values: Sequence[Any]) -> ColumnElement[bool]:
-    """`column IN values` with one parameter, however many the values are."""
-    if connection.dialect.name == "sqlite":
-        listed = func.json_each(msgspec.json.encode(values).decode()).table_valued("value")
-        return column.in_(select(listed.c.value))
-    return column == any_(literal(list(values), ARRAY(column.type)))
-
-
-def _json_row(connection: Connection, *columns: ColumnElement[Any]) -> ColumnElement[Any]:
-    return (func.json_array if connection.dialect.name == "sqlite" else func.json_build_array)(*columns)
-
-
-def _json_list(connection: Connection, item: ColumnElement[Any]) -> ColumnElement[str]:
-    gather = func.json_group_array if connection.dialect.name == "sqlite" else func.json_agg
-    return cast(gather(item), Text)

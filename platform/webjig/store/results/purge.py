@@ -8,8 +8,9 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from webjig.language.runtime.output import Record, record_json
 from webjig.store.bulk import chunks, execute
+from webjig.store.json_rows import among
 from webjig.store.results.change_log import GONE, NEW, TEMPLATE, Origin, log_details, log_records
-from webjig.store.results.outbox import among, enqueue, enqueue_deletions
+from webjig.store.results.outbox import enqueue, enqueue_deletions
 from webjig.store.schema.monitor_tables import changes, held, record_pages
 from webjig.store.schema.sink_tables import outbox, refusals
 from webjig.store.schema.tables import earlier_versions, records

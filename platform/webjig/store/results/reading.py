@@ -1,7 +1,6 @@
 """Reading records in order, a short transaction at a time, so that memory and the WAL stay small."""
 
 import json
-import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,8 @@ from sqlalchemy import Column, Connection, Row, Select, Table, Text, func, null,
 from webjig.language.runtime.output import record_json
 from webjig.store.bulk import chunks
 from webjig.store.database import Database
-from webjig.store.results.outbox import BATCH_CHARACTERS, among, rows_in_batch
+from webjig.store.json_rows import among
+from webjig.store.results.outbox import BATCH_CHARACTERS, rows_in_batch
 from webjig.store.schema.tables import earlier_versions, model_types, models, records, revisions
 
 CHUNK = 1000
@@ -128,11 +128,6 @@ def records_at(
                     msgspec.json.decode(row.fields), row, row.version
                 )
     return found
-
-
-def time_text(seconds: float) -> str:
-    """As in `_fetched_at`."""
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def names_in_use(connection: Connection, kind: str) -> Iterator[set[str]]:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select, update
 
+from webjig.language.records.values import time_text
 from webjig.store.bulk import chunks, execute, execute_many, insert_many, rows_among, stream
+from webjig.store.json_rows import among
 from webjig.store.results.change_log import GONE, SITE, TEMPLATE, Origin, log_records
-from webjig.store.results.outbox import among, enqueue
-from webjig.store.results.reading import time_text
+from webjig.store.results.outbox import enqueue
 from webjig.store.schema.monitor_tables import held, record_pages
 from webjig.store.schema.tables import records
 

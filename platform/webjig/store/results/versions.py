@@ -6,8 +6,9 @@ import msgspec
 from sqlalchemy import Connection, bindparam, select, update
 
 from webjig.language.runtime.output import Record
+from webjig.store.json_rows import among
 from webjig.store.results.change_log import BACK, Origin, log_records
-from webjig.store.results.outbox import among, enqueue
+from webjig.store.results.outbox import enqueue
 from webjig.store.schema import tables
 
 _records = tables.records
