@@ -28,6 +28,7 @@ _SPAN = re.compile(
 )
 _DAY = re.compile(r"(?<!\d)(?:(\d{4}|\d\d) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?)(?: ?[日号號일]|(?![\d:]))")
 _HALF_OF_DAY = "凌晨|清晨|早上|早晨|上午|午前|오전|中午|下午|午後|傍晚|晚上|晚间|夜里|晚|오후"
+_NIGHT = ("晚上", "晚间", "夜里", "晚")  # it goes on past midnight
 _CLOCK = re.compile(
     rf"(?:({_HALF_OF_DAY}) ?)?(?<![\d:+-])(\d\d?)"
     r"(?:(:\d\d(?::\d\d)?)| ?[时時点點시](?![間간])[钟鐘整]?(?: ?(\d\d?|半)[分분]?(?: ?(\d\d?)[秒초])?)?)"
@@ -82,9 +83,13 @@ def _english_clock(found: re.Match[str]) -> str:
     hours = int(hour)
     if half in ("凌晨", "午前", "오전"):
         hours %= 12
-    elif half and "晚" in half and hours == 12:
+    elif half in _NIGHT and hours == 12:
         hours = 24 if (after_hour or minute or ":00") == ":00" else 0
-    elif half and half[0] not in "清早上" and hours < (6 if half == "中午" else 12):
+    elif (
+        half
+        and half[0] not in "清早上"
+        and (5 if half in _NIGHT else 0) <= hours < (6 if half == "中午" else 12)
+    ):
         hours += 12
     minutes = 30 if minute == "半" else int(minute or 0)
     return f" {hours}{after_hour or f':{minutes:02}:{int(second or 0):02}'}"

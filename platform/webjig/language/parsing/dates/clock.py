@@ -58,6 +58,13 @@ _CLOCK = re.compile(
 )
 _DOTTED_CLOCK = re.compile(r"\b(?:klo?\.?|at|om|ore|pukul|\d{4},?) \d\d?(?=\.\d\d(?![\d.]))", re.IGNORECASE)
 _HOUR_ALONE = re.compile(r"((?:\bà|\bàs|\bat|\d{4},?) \d\d?) ?h\b(?! ?\d)")
+# A start with no minutes may be a day, as in "March 5 - 9 pm", unless it follows a year or "at".
+_RANGE = re.compile(
+    r"(?:(?<![\d:+])(?=\d\d?:)|(?<=\d{4} )|(?<=\d{4}, )|(?<=\bat )|(?<=\bfrom ))"
+    rf"(?P<hour>\d\d?)(?P<minutes>:\d\d)? ?(?P<own>{_MERIDIEM})? ?(?:-|to) ?"
+    rf"(?P<end_hour>\d\d?)(?::\d\d)? ?(?P<meridiem>{_MERIDIEM})",
+    re.IGNORECASE,
+)
 
 
 class TimeOfDay(NamedTuple):
@@ -83,7 +90,7 @@ def split_clock(text: str, now: datetime, locale: str | None) -> tuple[str, Time
     """The text in lower case without its time of day, and that time."""
     if dotted := _DOTTED_CLOCK.search(text):
         text = f"{dotted.string[: dotted.end()]}:{dotted.string[dotted.end() + 1 :]}"
-    text = _HOUR_ALONE.sub(r"\1:00", text)
+    text = _RANGE.sub(_start_of_range, _HOUR_ALONE.sub(r"\1:00", text))
     found = _CLOCK.search(text)
     if not found:
         return text.lower(), None
@@ -100,6 +107,14 @@ def split_clock(text: str, now: datetime, locale: str | None) -> tuple[str, Time
     return " ".join(rest.lower().split()), clock._replace(zone=_zone(found, now, locale))
 
 
+def _start_of_range(found: re.Match[str]) -> str:
+    """The "pm" of "7:00-9:00 pm" is the start's too, but that of "11:00-1:00 pm" is not."""
+    ends_in_pm = found["meridiem"][0] in "pP"
+    changes_half = int(found["hour"]) % 12 > int(found["end_hour"]) % 12
+    meridiem = found["own"] or ("pm" if ends_in_pm != changes_half else "am")
+    return f"{found['hour']}{found['minutes'] or ''} {meridiem}"
+
+
 def _zone(found: re.Match[str], now: datetime, locale: str | None) -> tzinfo | None:
     name, offset = (found["zone"] or "").upper(), found["offset"]
     # In "10:00-11:30" the second time ends a range; after seconds, or a zone's name, it is an offset.
@@ -109,6 +124,7 @@ def _zone(found: re.Match[str], now: datetime, locale: str | None) -> tzinfo | N
         or found["sign"] == "+"
         or found.string[found.start()] == "T"
         or re.fullmatch(r"0\d[03]0", offset)
+        or (re.fullmatch(r"0\d:[03]0", offset) and found.string[found.start("sign") - 1] == " ")
     ):
         digits = offset.replace(":", "")
         hours, minutes = (digits[:-2], digits[-2:]) if len(digits) > 2 else (digits, "0")
