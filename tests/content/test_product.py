@@ -27,6 +27,8 @@ def json_ld(**keys):
         ('<span class="price">£30</span> <span class="price">£24.50</span>', 24.5, "GBP"),
         ("<p>3 payments of £8.17</p><p>£24.50</p><p>£3.95 delivery</p>", 24.5, "GBP"),
         ('<p class="price"><span>US$</span><span>1,299</span><sup>99</sup></p>', 1299.99, "USD"),
+        ('<p class="price">AR$ 1.500</p>', 1500, "ARS"),
+        ('<p class="price">MX$349.00</p>', 349, "MXN"),
         ('<p class="price">24<sup>€50</sup></p>', 24.5, "EUR"),
         ('<p class="price">1.299,- €</p>', 1299, "EUR"),
         ('<p class="price">1 299,50 zł</p>', 1299.5, "PLN"),

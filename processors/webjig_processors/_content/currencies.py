@@ -10,14 +10,24 @@ _SIGNS = {
     "US$": "USD",
     "US $": "USD",
     "CA$": "CAD",
+    "CDN$": "CAD",
     "C$": "CAD",
     "AU$": "AUD",
+    "AU $": "AUD",
     "A$": "AUD",
     "NZ$": "NZD",
     "HK$": "HKD",
     "NT$": "TWD",
+    "SG$": "SGD",
     "S$": "SGD",
     "R$": "BRL",
+    "AR$": "ARS",
+    "CL$": "CLP",
+    "COL$": "COP",
+    "MX$": "MXN",
+    "RD$": "DOP",
+    "CN¥": "CNY",
+    "JP¥": "JPY",
     "€": "EUR",
     "£": "GBP",
     "₹": "INR",
@@ -77,11 +87,9 @@ def currency_code(text: str, host: str, locale: str | None) -> str | None:
     if code := next(filter(None, (_SIGNS.get(sign) or _WORDS.get(sign) for sign in written)), None):
         return code
     language, *regions = re.split("[-_]", (locale or "en").lower())
-    places = [
-        host.rpartition(".")[2],
-        *regions,
-        *[language] * (language not in ("ar", "ca")),
-    ]  # Arabic, Catalan
+    places = [host.rpartition(".")[2], *regions]
+    if language not in ("ar", "ca"):  # Arabic and Catalan, not Argentina and Canada
+        places.append(language)
     return next(
         (_SHARED[sign][place] for sign in written for place in places if place in _SHARED[sign]), None
     )
