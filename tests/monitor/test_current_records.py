@@ -5,7 +5,7 @@ import sqlite3
 import time
 from pathlib import Path
 
-from support.crawling import json_lines, webjig
+from support.crawling import item_pages, json_lines, template, webjig
 
 
 def current(jig):
@@ -72,6 +72,20 @@ def test_edits_of_a_template_are_told_from_the_site_s_and_doubtful_results_get_a
     jig.templates.add(shop.template(fields={"price": {"css": "s", "then": "int(value)"}}, key=["sku"]))
     jig.crawl()
     assert "price: 12 of 12 values differ since revision 3" in warnings()
+
+
+def test_pages_that_an_edited_loop_no_longer_follows_go_because_of_the_template(jig, serve):
+    def crawl(rows):
+        loop = {"do": "loop", "css": rows, "steps": [{"do": "follow", "css": "a"}]}
+        listing = {"name": "list", "url_pattern": "/$", "seeds": [site.origin], "script": [loop]}
+        jig.templates.add([listing, template(site.origin, seeds=[])])
+        jig.crawl()
+
+    rows = "".join(f'<li><a href="/item/{number}">item</a>' for number in range(3))
+    site = serve(item_pages(3) | {"/": f"<ul>{rows}</ul>"})
+    crawl("li")
+    crawl("li:not(:last-child)")
+    assert [(change.change, change.cause) for change in jig.records.changes()] == [("gone", "template")]
 
 
 def test_a_new_key_is_announced_and_the_records_are_carried_over(jig, shop, news):

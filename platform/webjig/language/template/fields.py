@@ -10,7 +10,7 @@ from webjig.language.parsing.files import parse_json
 
 # Keys that shape neither a page's records nor its links.
 _OF_THE_CRAWL = ("$schema", "description", "sets", "seeds", "max_depth", "priorities")
-_OF_LINKS = ("url_pattern", "seeds", "max_depth", "links", "allow", "deny")
+_OF_LINKS = ("url_pattern", "max_depth", "links", "allow", "deny")
 _NOT_FROM_THE_PAGE = {
     "url",
     "params",
@@ -82,8 +82,12 @@ def edits_links(old: Any, new: Mapping[str, Any]) -> bool:
     """Whether the edit may change which pages a crawl reaches."""
 
     def rules(body: Mapping[str, Any]) -> list[Any]:
-        follows = [step for step in _steps(body.get("script")) if step.get("do") == "follow"]
+        follows = [
+            {key: value for key, value in step.items() if key not in ("steps", "else")}
+            for step in _steps(body.get("script"))
+            if any(inner.get("do") == "follow" for inner in _steps([step]))  # also a loop or an if around one
+        ]
         seeds = [seed.get("url") if isinstance(seed, dict) else seed for seed in body.get("seeds", ())]
-        return [follows, seeds, *(body.get(key) for key in _OF_LINKS if key != "seeds")]
+        return [follows, seeds, *(body.get(key) for key in _OF_LINKS)]
 
     return rules(parse_json(old)) != rules(new)
