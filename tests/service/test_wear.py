@@ -50,6 +50,10 @@ def test_many_hosts_fit_in_few_descriptors(jig, serve):
     assert (len(titles(jig)), jig.runs.list()[0].failures) == (80, {})
 
 
+def test_a_browser_s_network_error_means_that_the_site_is_down():
+    assert kind_of_failure("network error") == DOWN
+
+
 def test_a_lack_of_descriptors_is_not_blamed_on_the_host():
     failure = fetch_error(OSError(errno.EMFILE, "Too many open files"), "http://127.0.0.1/", 60)
     assert failure.retry and "this machine" in failure.reason

@@ -25,6 +25,7 @@ _NETWORK = (
     "robots.txt:",
     "timed out",
     "connection",
+    "network error",
     "can't connect",
     "host ",
     "TLS",
