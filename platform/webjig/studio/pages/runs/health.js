@@ -77,14 +77,8 @@ function templateCard(history) {
 function remedies({ template, run, alarms, held }) {
   const proposal = h("div", { role: "status" });
   async function accept() {
-    if (
-      !(await confirmed(
-        "Take the site as it is?",
-        `The ${count(held)} held changes are stored, and empty those fields.`,
-        "Accept",
-      ))
-    )
-      return;
+    const effect = `What is held (${count(held)}) is stored: those fields are emptied, and missing records are marked as gone.`;
+    if (!(await confirmed("Take the site as it is?", effect, "Accept"))) return;
     toast((await post(["health", template])).message);
     dispatchEvent(new Event("hashchange"));
   }
@@ -101,7 +95,7 @@ function remedies({ template, run, alarms, held }) {
     held > 0 &&
       notice(
         "note",
-        `${some(held, "change")} that would empty a field are held. The stored records are as they were.`,
+        `${some(held, "change")} that would empty a field or mark a record as gone are held. The stored records are as they were.`,
       ),
     h(
       "div.row.pad",
