@@ -23,10 +23,10 @@ class DelayThrottle:
         if redirected_from is None:
             await asyncio.sleep(self._next_at.get(host, 0.0) - time.monotonic())
         self._next_at[host] = time.monotonic() + self._delay
-        yield _UnwatchedTurn()
+        yield _UnwatchedPermit()
 
 
-class _UnwatchedTurn:
+class _UnwatchedPermit:
     def sent(self) -> None:
         """Nobody else waits for the host."""
 

@@ -1,5 +1,6 @@
 """Compiled XPath, CSS and JMESPath queries. A wrong one raises ValueError when it is built."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from functools import cached_property, lru_cache
@@ -82,9 +83,7 @@ def _evaluate(query: str, page: Page, node: Node) -> list[Any]:
     if isinstance(found, list):
         return found
     if isinstance(found, float):
-        return (
-            [] if found - found != 0 else [int(found) if found.is_integer() else found]
-        )  # not NaN or infinite
+        return [int(found) if found.is_integer() else found] if math.isfinite(found) else []
     return [found]
 
 

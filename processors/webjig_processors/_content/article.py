@@ -202,9 +202,8 @@ class ArticleReader:
 
     def _date(self, text: str | None) -> str | None:
         date = pub_date(self.context, text) if text and re.search(r"\d", text) else None
-        return (
-            date if date and not date.startswith(("0001", "1970-01-01")) else None
-        )  # what an unset date prints as
+        is_unset = date is None or date.startswith(("0001", "1970-01-01"))
+        return None if is_unset else date
 
 
 def _is_aside(element: Element, scope: Element) -> bool:

@@ -42,9 +42,7 @@ class Surroundings:
         self.pieces: list[tuple[str, Element]] = []  # each text node's words, and its parent
         self.starts: list[int] = []  # of the pieces in `text`
         self.text = self._read_text()
-        self.size: Counter[Element] = (
-            Counter()
-        )  # of each element's text, which is slow to get again and again
+        self.size = Counter[Element]()  # of each element's text, which is slow to get again and again
         for words, parent in self.pieces:
             self.size[parent] += len(words)
         for element in reversed(list(self.body.iter_elements())):

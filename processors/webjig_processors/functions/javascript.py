@@ -58,7 +58,7 @@ def _number(written: str) -> int | float | None:
     return number if isfinite(number := float(written)) else None
 
 
-class _Reader:
+class _LiteralReader:
     """Reads one literal. A value in it that is code, such as a call or a variable, becomes null."""
 
     def __init__(self, text: str, position: int) -> None:
@@ -176,7 +176,7 @@ def first_literal(text: str, position: int = 0) -> Any:
             found = None
             allowance -= 1_000
         if found is None:
-            reader = _Reader(text, start.start())
+            reader = _LiteralReader(text, start.start())
             try:
                 found = reader.container()
             except _NoLiteralError:

@@ -71,9 +71,8 @@ def _rows(table: Element) -> Iterator[_Row]:
     size = 0
     for group in groups:
         rows = _children(group, "tr")
-        hanging: dict[
-            int, tuple[_Cell, int]
-        ] = {}  # by column: a cell from above, and the row that it stops at
+        # By column: a cell from above, and the row that it stops at.
+        hanging: dict[int, tuple[_Cell, int]] = {}
         for number, row in enumerate(rows):
             hanging = {column: held for column, held in hanging.items() if held[1] > number}
             cells: list[_Cell | None] = []

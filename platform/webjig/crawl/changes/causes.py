@@ -65,9 +65,8 @@ class PageCauses:
         edited = set().union(*self.edits.fields.values())
         if earlier and new.id in earlier:
             changed &= changed_fields(before, msgspec.json.decode(earlier[new.id].fields)).keys()
-            edited -= (
-                template.info.fields.keys() if template else set()
-            )  # those of the lists that carry to it
+            # This leaves the edited fields of the lists that carry to it.
+            edited -= template.info.fields.keys() if template else set()
         return SITE if changed - edited else TEMPLATE
 
     def of_missing(self, template: str, record_id: str, has_run: bool) -> str:

@@ -36,9 +36,8 @@ class Leases:
         self._closing: set[LeaseKey] = set()
         self._changed: set[str] = set()
         self._is_locked = False
-        self.shares: dict[
-            str, tuple[int, float]
-        ] = {}  # connections and rest_until, as the coordinator has them
+        # By host: connections and rest_until, as the coordinator has them.
+        self.shares: dict[str, tuple[int, float]] = {}
         self.whole: set[str] = set()  # hosts of which it holds every slot
         self.divided: set[str] = set()  # and those of which it holds some
         self.wanted: set[str] = set()  # hosts with no holder, for which a permit was requested

@@ -13,7 +13,7 @@ class RemoteRequest(PermitMessage, tag="Borrow"):
 
 
 class RemoteGrant(PermitMessage, tag="Lend"):
-    waited: float = 0.0  # seconds since the Borrow came
+    waited: float = 0.0  # seconds since the request came
     refusal: str | None = None
     retryable: bool = False
     has_moved: bool = False  # the host is not the sender's

@@ -27,7 +27,7 @@ class RemoteRequester(PermitHolder):
 
 
 @dataclass
-class _PendingRequest:
+class _PendingPermit:
     task: Task
     url: str
     sent_at: float
@@ -39,7 +39,7 @@ class PermitExchange:
 
     def __init__(self, queue: PermitQueue, request_timeout: float) -> None:
         self._queue, self._clock, self._request_timeout = queue, queue.clock, request_timeout
-        self._pending: dict[int, _PendingRequest] = {}
+        self._pending: dict[int, _PendingPermit] = {}
         self._held: dict[Task, tuple[int, int]] = {}  # the granting node and the permit's id
         self._granted: dict[int, tuple[RemoteRequester, list[Timer]]] = {}
 
@@ -58,7 +58,7 @@ class PermitExchange:
     def request(self, task: Task, url: str) -> None:
         permit_id, timeout = secrets.randbits(62), FIRST_TIMEOUT_SECONDS * 2**task.unanswered
         timer = self._clock.call_later(timeout, self._time_out, permit_id)
-        self._pending[permit_id] = _PendingRequest(task, url, self._clock.monotonic(), timer)
+        self._pending[permit_id] = _PendingPermit(task, url, self._clock.monotonic(), timer)
         self._queue.send_to_node(None, RemoteRequest(permit_id, url, task.obeys_robots))
 
     def _time_out(self, permit_id: int) -> None:

@@ -44,7 +44,7 @@ _read_message = msgspec.msgpack.Decoder(tuple[int, AnyPermitMessage]).decode
 
 
 @dataclass
-class _Survey:
+class _HostSurvey:
     queues: dict[str, int] = field(default_factory=dict)  # that have work, with their highest priority
     addresses: list[str] = field(default_factory=list)  # this node's, that have links in the mailbox
     leases: LeaseChange = field(default_factory=LeaseChange)
@@ -203,10 +203,10 @@ class SharedCommitter(Committer):
         result.cookies, result.sites = self._shared_run.take_news()
         return result
 
-    def _survey(self, batch: Batch) -> _Survey:
+    def _survey(self, batch: Batch) -> _HostSurvey:
         """Reads which hosts have work and updates the leases, if it is time to."""
         if batch.slots is None:
-            return _Survey()
+            return _HostSurvey()
         began, frontier = time.monotonic(), self._shared_frontier
         with self._own_transaction():
             queues, addresses = frontier.queues(), frontier.addresses()
@@ -220,9 +220,9 @@ class SharedCommitter(Committer):
         self._prefetcher.keep_only(self._leases.supplies)
         now = time.monotonic()
         self._survey_at = now + max(SURVEY_SECONDS, (now - began) / SURVEY_SHARE)
-        return _Survey(queues, list(filter(self._leases.holds, addresses)), change)
+        return _HostSurvey(queues, list(filter(self._leases.holds, addresses)), change)
 
-    def _write(self, batch: Batch, survey: _Survey) -> _Advanced:
+    def _write(self, batch: Batch, survey: _HostSurvey) -> _Advanced:
         """Two nodes that give the same records can deadlock. PostgreSQL then ends one's transaction."""
         while True:
             update = None
@@ -232,9 +232,8 @@ class SharedCommitter(Committer):
                     self._shared_run.save_session(self._connection, batch.cookies, batch.sites)
                     if not self._redis:
                         return self._advance_own_hosts(update, survey, batch)
-                with (
-                    self._own_transaction()
-                ):  # only now that their records are safe may the pages be finished
+                # Only now that their records are safe may the pages be finished.
+                with self._own_transaction():
                     return self._advance_own_hosts(update, survey, batch)
             except DatabaseError as error:
                 if update is not None or not nodes.is_deadlock(error):
@@ -242,7 +241,7 @@ class SharedCommitter(Committer):
                 self._uncounted.clear()
                 self.context = replace(self.context, recent_links=RecentLinks())
 
-    def _advance_own_hosts(self, update: FrontierUpdate, survey: _Survey, batch: Batch) -> _Advanced:
+    def _advance_own_hosts(self, update: FrontierUpdate, survey: _HostSurvey, batch: Batch) -> _Advanced:
         update.landed = self._router.own_landings(update.landed + self._router.collect(survey.addresses))
         grown, problems = self._advance(update, batch)
         return _Advanced(grown, update.problems + problems, self._exchange_permit_messages(batch))

@@ -85,9 +85,8 @@ def prepare(
         compiled = [compile_stored(revision, catalog) for revision in present]
     latest = {template.name: template.revision for template in compiled}
     is_resumed = latest_run and latest_run.state == runs.UNFINISHED and not spec.fresh
-    unfinished = joined or (
-        latest_run if is_resumed else None
-    )  # if `joined` has ended, the committer finds out
+    # If `joined` has ended, the committer finds out.
+    unfinished = joined or (latest_run if is_resumed else None)
     if unfinished and "memory" in (unfinished.plan.frontier, settings.frontier):
         log.warning("run %d can't be resumed with a frontier in memory, so a new one begins", unfinished.id)
         unfinished = None

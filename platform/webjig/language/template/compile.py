@@ -126,6 +126,11 @@ def _timezone(name: str) -> tzinfo:
         ) from None
 
 
+def _refuse_unevaluated_secret(value: Any, compiler: Compiler) -> None:
+    if "secret(" in str(value):
+        compiler.fail('this would be sent as it is written; for an expression, write {"expr": "..."}')
+
+
 def _headers(headers: dict[str, Any] | str, compiler: Compiler) -> dict[str, str | Expression] | Expression:
     if isinstance(headers, str):
         return compiler.expression(headers, "headers")
@@ -135,8 +140,7 @@ def _headers(headers: dict[str, Any] | str, compiler: Compiler) -> dict[str, str
             if isinstance(value, dict):
                 compiled[name] = compiler.expression(HeaderSchema.read(value, compiler.path).expr, "expr")
                 value = ""
-            elif "secret(" in str(value):
-                compiler.fail('this would be sent as it is written; for an expression, write {"expr": "..."}')
+            _refuse_unevaluated_secret(value, compiler)
             if checked := _checked(compiler, None, checked_headers, {name: value}):
                 compiled.setdefault(name, checked[name.lower()])
     return compiled
@@ -149,8 +153,7 @@ def _auth(data: dict[str, Any], compiler: Compiler) -> tuple[str | Expression, s
                 return compiler.expression(HeaderSchema.read(value, compiler.path).expr, "expr")
             if type(value) not in (str, int):
                 compiler.fail('must be text, or {"expr": "..."}')
-            if "secret(" in str(value):
-                compiler.fail('this would be sent as it is written; for an expression, write {"expr": "..."}')
+            _refuse_unevaluated_secret(value, compiler)
             return str(value)
 
     with compiler.at("auth"):

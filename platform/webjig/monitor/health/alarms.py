@@ -49,9 +49,8 @@ def _faults(
             "empty",
         )
     old_count, new_count = sum(old.kinds.values()), sum(new.kinds.values())
-    if (
-        min(old_count, new_count) < SMALLEST_SAMPLE or not is_same_revision
-    ):  # a new revision may mean to differ
+    # A new revision may mean to differ.
+    if min(old_count, new_count) < SMALLEST_SAMPLE or not is_same_revision:
         return
     usual, commonest = (max(kinds, key=kinds.__getitem__) for kinds in (old.kinds, new.kinds))
     is_uniform = old.kinds[usual] >= 0.9 * old_count

@@ -64,14 +64,9 @@ def _value(cell: Any) -> Value:
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     if type(value) is int and re.fullmatch("00+", cell.number_format or ""):  # a postal code or an ID
         return str(value).zfill(len(cell.number_format))
-    # Excel shows 15 digits, so the sum of 0.1 and 0.2 is 0.3 there.
-    return (
-        float(f"{value:.15g}")
-        if isinstance(value, float)
-        else int(value)
-        if type(value) is int
-        else bool(value)
-    )
+    if isinstance(value, float):  # Excel shows 15 digits, so the sum of 0.1 and 0.2 is 0.3 there
+        return float(f"{value:.15g}")
+    return value if type(value) is int else bool(value)
 
 
 def _visible(workbook: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from webjig.errors import UsageError
+from webjig.sinks.columns import as_text
 from webjig.sinks.contract import OWN_FIELDS, FieldTypes, RecordJson, RefusedError, Sink, send_in_halves, sink
 from webjig.sinks.solr.client import SolrClient, SolrReplyError
 from webjig.sinks.solr.schema import (
@@ -147,10 +148,10 @@ def _document(record: RecordJson, model: Any, fields: dict[str, Field]) -> dict[
             texts.append(value)
             values: list[Any] = [value]
         else:
-            texts += map(_text, leaves(value))
+            texts += map(as_text, leaves(value))
             # Solr would run an object as an atomic update, or index it as a child document.
             items = [item for item in value if item is not None] if is_list else [value]
-            if not (values := [_text(item) if isinstance(item, dict | list) else item for item in items]):
+            if not (values := [as_text(item) if isinstance(item, dict | list) else item for item in items]):
                 continue
         target = solr_name(name)
         if not (field := fields.get(target)):
@@ -159,7 +160,7 @@ def _document(record: RecordJson, model: Any, fields: dict[str, Field]) -> dict[
         if (len(values) > 1 and not field.is_list) or not all(map(field.holds, values)):
             target, field = _another_field(name, target, values, fields)
         if field.kind in ("text", "string"):
-            values = list(map(_text, values))
+            values = list(map(as_text, values))
         elif field.kind == "integer":
             values = list(map(int, values))
         document[target] = values if field.is_list else values[0]
@@ -180,7 +181,3 @@ def _another_field(name: str, target: str, values: list[Any], fields: dict[str, 
         return target, field
     target = spare_name(name, spare.kind)
     return target, fields.setdefault(target, spare)
-
-
-def _text(value: Any) -> str:
-    return value if type(value) is str else msgspec.json.encode(value).decode()

@@ -19,7 +19,6 @@ const REWORDINGS = [
   [/run `webjig sink add URL --gone mark` first/g, `add the sink again ${ON_HOME}, and have them marked`],
   [/`webjig (sink|notify|schedule) list`/g, "the Home screen"],
   [/run: webjig deliver URL --all/g, `remove its sink ${ON_HOME} and add it again`],
-  [/store it with `webjig lookup add`/g, "an operator can add lookup tables on the server"],
   [/ To keep them and their history: webjig template carry-over.*/g, ""],
   [/needs --frontier/g, "needs the server's setting frontier to be"],
   [/`webjig why URL`/g, "“Why this URL?”"],
