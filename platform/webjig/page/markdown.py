@@ -22,7 +22,15 @@ _NOT_CONTENT = (
 )
 _KEPT_ATTRIBUTES = frozenset({"href", "src", "alt", "start", "class", "align", "type", "checked"})
 _SAFE_URL = re.compile(r"(?:https?|ftp|mailto|tel):", re.IGNORECASE)
-_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
+LAZY_SOURCES = (
+    "data-src",
+    "data-original",
+    "data-lazy-src",
+    "data-lazy",
+    "data-actualsrc",
+    "data-echo",
+    "data-url",
+)
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _MOST_ADDED_CELLS = 100_000
 _SPAN = re.compile(r"\s*\+?(\d{1,3})")
@@ -54,7 +62,7 @@ def markdown_of(element: Element, resolve: Resolve) -> str:
 def image_source(image: Element) -> str | None:
     """The address of an <img> as written. A lazily loaded one has only a placeholder in `src`."""
     candidates = srcset_candidates(image.attr("data-srcset") or image.attr("srcset") or "")
-    sources = [*(image.attr(name) for name in _LAZY_SOURCES), *(url for url, _ in candidates[-1:])]
+    sources = [*(image.attr(name) for name in (*LAZY_SOURCES, "src")), *(url for url, _ in candidates[-1:])]
     return next((url for url in sources if url and not url.lstrip().startswith("data:")), None)
 
 

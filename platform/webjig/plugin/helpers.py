@@ -46,7 +46,7 @@ from webjig.language.template.step_compiler import located
 from webjig.page.documents.reading import workbook_rows
 from webjig.page.documents.rows import cell_text, csv_rows, title_rows
 from webjig.page.encoding import known_encoding
-from webjig.page.markdown import image_source, markdown_of
+from webjig.page.markdown import LAZY_SOURCES, image_source, markdown_of
 from webjig.page.page import DECODER
 from webjig.page.pagination import find_next_page
 from webjig.page.parsing.form_owners import CONTROLS
@@ -60,6 +60,7 @@ __all__ = [
     "CONTAINERS",
     "CONTROLS",
     "DECODER",
+    "LAZY_SOURCES",
     "MOST_ITEMS",
     "RESERVED_FIELDS",
     "Example",

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 SQLITE_WAIT_SECONDS = 60
+DEADLOCK = "40P01"  # PostgreSQL's error code
 # With these, a cut network is noticed after 30 s, and not after hours.
 _KEEPALIVE: dict[str, Any] = {"keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
 # With no client encoding, a database in SQL_ASCII gives bytes in place of text.

@@ -3,7 +3,8 @@
 from turbohtml import Element
 
 from webjig.plugin import Context, CssQuery, XPathQuery, function
-from webjig.plugin.helpers import current_price_text, find_next_page, read_number, selector
+from webjig.plugin.helpers import current_price_text, find_next_page, selector
+from webjig_processors._content.prices import read_amount
 
 
 @function(
@@ -36,4 +37,4 @@ def current_price(
     """
     matches = context.select(selector("css", css) if css else selector("xpath", xpath or "."))
     text = current_price_text([match for match in matches if isinstance(match, Element)])
-    return None if text is None else read_number(text, context.locale)
+    return None if text is None else read_amount(context, text)

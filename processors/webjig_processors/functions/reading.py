@@ -16,7 +16,10 @@ from webjig.plugin.helpers import read_date, read_number, utc_text
     }
 )
 def number(context: Context, text: str | float | None, locale: str | None = None) -> float | None:
-    """The amount in the text, or null. `1.234` follows the locale: the template's, else the page's."""
+    """The amount in the text, or null. `1.234` follows the locale: the template's, else the page's.
+
+    Brackets don't make an amount negative, since shops put them around counts and unit prices.
+    """
     return read_number(text, locale or context.locale) if isinstance(text, str) else text
 
 

@@ -5,18 +5,9 @@ from pydantic import Field
 from turbohtml import Element
 
 from webjig.plugin import Compiler, Context, Emitted, Page, RecordProcessor
-from webjig.plugin.helpers import Process, fetchable, srcset_candidates, text_of
+from webjig.plugin.helpers import LAZY_SOURCES, Process, fetchable, srcset_candidates, text_of
 from webjig_processors.fields import download
 
-_LAZY_SOURCES = (
-    "data-src",
-    "data-original",
-    "data-lazy-src",
-    "data-lazy",
-    "data-actualsrc",
-    "data-echo",
-    "data-url",
-)
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _STAND_IN = (
     r"(?:blank|spacer|pixel|loading|loader|spinner|lazy(?:load)?|transparent|gr[ae]y|empty|1x1|no-?image)"
@@ -109,7 +100,7 @@ def _image_in(element: Element) -> str | None:
     holders = [image, *(picture.select("source") if picture else [])]
     background = _BACKGROUND.search(image.attr("style") or "")
     candidates = [
-        *(image.attr(name) for name in (*_LAZY_SOURCES, "poster", "src")),
+        *(image.attr(name) for name in (*LAZY_SOURCES, "poster", "src")),
         *(_widest(holder.attr(name) or "") for holder in holders for name in _SOURCE_SETS),
         *(image.attr(name) for name in ("data-bg", "content", "href", "url")),
         background[1] if background else None,

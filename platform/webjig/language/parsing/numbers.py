@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 
 _LONGEST_TEXT = 10_000
@@ -15,6 +16,7 @@ _NOT_DIGITS = re.compile("[²³¹⁰-⁹₀-₉¼-¾⅐-⅞]")  # NFKC would mak
 _WITH_FRACTION = re.compile(
     r"(?:\s*([-−])|[^\d-]*?)(?:(\d{1,9})\s?)?([¼-¾⅐-⅞])\D*$"
 )  # the text's only amount
+_MIXED_FRACTION = re.compile(r"(?:\s*(-)|[^\d-]*?)(\d{1,9}) (1/2|[12]/3|[13]/4|[1357]/8)[^\d/]*$")
 _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 
 _SIGN = r"[$¢-¥֏؋৳฿៛\u20a0-\u20c0]"
@@ -97,6 +99,8 @@ def read_number(text: str, locale: str | None = None) -> int | float | None:
     if not text.isascii() and (fraction := _WITH_FRACTION.match(text)):
         return (-1 if fraction[1] else 1) * (int(fraction[2] or 0) + unicodedata.numeric(fraction[3]))
     text = plain_digits(text if text.isascii() else _SPACE_AFTER_MINUS_SIGN.sub(r"\1", text))
+    if "/" in text and (fraction := _MIXED_FRACTION.match(text)):
+        return (-1 if fraction[1] else 1) * float(int(fraction[2]) + Fraction(fraction[3]))
     if " " in text:
         text = _STRAY_SPACE.sub("", text)
     if _SCIENTIFIC.fullmatch(text):

@@ -8,6 +8,7 @@ import re
 import struct
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
@@ -19,7 +20,7 @@ SORTED_CHARACTERS = 128
 AFTER_VALUE = '"'  # sorts after the "!" before a checksum, and before any longer text
 AFTER_ALL = "\U0010ffff"
 
-_DIGITS = re.compile("[0-9]+")
+_DIGITS = re.compile("([0-9]+)")
 _DOUBLE, _BITS = struct.Struct(">d"), struct.Struct(">Q")
 _SIGN = 1 << 63
 _LARGEST = 1e308
@@ -40,16 +41,19 @@ def time_position(moment: datetime) -> str:
     return TIME + _sortable(moment.timestamp())
 
 
-def _counted(digits: re.Match[str]) -> str:
+@lru_cache(maxsize=4096)
+def _counted(digits: str) -> str:
     """Behind their count, digits sort by their value: "item 2" comes before "item 10"."""
-    number = digits[0].lstrip("0")
+    number = digits.lstrip("0")
     return f"{min(len(number), 99):02}{number}"
 
 
 def text_position(its_words: Sequence[str]) -> str:
     """Case, accents and punctuation don't count."""
     joined = "#".join(its_words[: SORTED_CHARACTERS // 2])[:SORTED_CHARACTERS]
-    return TEXT + _DIGITS.sub(_counted, joined)
+    parts = _DIGITS.split(joined)
+    parts[1::2] = map(_counted, parts[1::2])
+    return TEXT + "".join(parts)
 
 
 def key_of(value: Any, its_words: Sequence[str] | None = None) -> str:

@@ -16,12 +16,11 @@ from sqlalchemy import Connection
 from webjig.store.bulk import execute, execute_many
 from webjig.store.crawls import contributions
 from webjig.store.crawls.contributions import Contribution
-from webjig.store.database import DatabaseError, lock_until_commit, stable_number
+from webjig.store.database import DEADLOCK, DatabaseError, lock_until_commit, stable_number
 
 LIVE, LEFT, LOST = "live", "left", "lost"
 LEASE_SECONDS = 20.0  # of silence, after which a node's hosts are free
 _ENDED_SECONDS = 1.5  # the same, for a process of this machine that is seen to be gone
-_DEADLOCK = "40P01"
 _CUT_OFF = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = current_user"
 _CUT_OFF_SESSION = (
     f"{_CUT_OFF} AND application_name = ? AND application_name <> current_setting('application_name')"
@@ -124,7 +123,7 @@ def try_lock(connection: Connection, name: str) -> bool:
 
 
 def is_deadlock(error: DatabaseError) -> bool:
-    return getattr(getattr(error.__cause__, "orig", None), "sqlstate", None) == _DEADLOCK
+    return getattr(getattr(error.__cause__, "orig", None), "sqlstate", None) == DEADLOCK
 
 
 def standing(connection: Connection, node: int) -> tuple[str | None, str | None, Contribution]:

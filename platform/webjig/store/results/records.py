@@ -12,6 +12,7 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 from webjig.language.records.values import storable
 from webjig.language.runtime.output import Problem, Record
 from webjig.store.bulk import chunks, execute, insert_many, rows_among
+from webjig.store.database import DEADLOCK
 from webjig.store.results.change_log import BACK, CHANGED, NEW, SITE, Origin
 from webjig.store.results.held_changes import held_row
 from webjig.store.results.versions import publish, save_new_versions
@@ -19,7 +20,6 @@ from webjig.store.schema import tables
 from webjig.store.schema.monitor_tables import held
 
 HELD, UNCHANGED = "held", "unchanged"
-_DEADLOCK = "40P01"
 _records = tables.records
 _INSERT = f"INSERT INTO records ({', '.join(Record.__struct_fields__)}, version) VALUES {{}}"
 _PRESENT = ", ".join(f"records.{name}" for name in (*Record.__struct_fields__, "version"))
@@ -92,7 +92,7 @@ def save_or_split(connection: Connection, records: list[Record], saving: Saving,
         with connection.begin_nested():
             return save_records(connection, records, saving)
     except DBAPIError as error:
-        is_race = isinstance(error, IntegrityError) or getattr(error.orig, "sqlstate", "") == _DEADLOCK
+        is_race = isinstance(error, IntegrityError) or getattr(error.orig, "sqlstate", "") == DEADLOCK
         if attempts and is_race:  # another run is writing the same records
             return save_or_split(connection, records, saving, attempts - 1)
         if not isinstance(error, DataError | IntegrityError):

@@ -44,6 +44,7 @@ _ALONE = [
         _MONTH_DAY,
     )
 ]
+_RANGE_START = re.compile(r"(?<![\w:./-])\d\d?(?:st|nd|rd|th|\.)?[-–]$")
 _BESIDE_CLOCK = re.compile(r"(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)")
 _LABELS = re.compile(
     r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
@@ -59,6 +60,8 @@ def read_day(
     """`text` is in lower case, without its time of day. Raises ValueError for a day that does not exist."""
     matches = [found for form in _WITH_YEAR if (found := form.search(text))]
     found = min(matches, key=re.Match.start, default=None)
+    if found and found.re is _WITH_YEAR[1] and _RANGE_START.search(text, 0, found.start()):
+        return None  # "5-7 March 2024" is no single day
     if found is None and not needs_year:
         bare = " ".join(_LABELS.sub(" ", text).split()).strip(" ,.:;|@-[]()")
         forms = [*_ALONE, _BESIDE_CLOCK] if clock else _ALONE
