@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from webjig.fetch.contract import Throttle
-from webjig.fetch.http.client import HttpClient
 from webjig.fetch.http.tab import StaticTab
 from webjig.fetch.retries import with_retries
 from webjig.language.runtime.request import Request
 from webjig.language.template.compiled import Template
+
+if TYPE_CHECKING:
+    from webjig.fetch.http.client import HttpClient
 
 _XHR_FUNCTIONS = {"xhr", "xhr_all"}
 
@@ -30,7 +32,7 @@ def browser_options(templates: Iterable[Template]) -> dict[str, Any]:
 async def sign_in(
     template: Template,
     params: dict[str, str],
-    http: HttpClient,
+    http: "HttpClient",
     browser: Callable[[], Any],
     throttle: Throttle,
 ) -> None:

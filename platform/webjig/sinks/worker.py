@@ -16,8 +16,9 @@ from webjig.store.schema.sink_tables import INDEX_SINK
 GATHER_SECONDS = 0.25  # fewer, larger transactions leave the database to the crawl
 POLL_SECONDS = 1.0  # for records that other processes commit
 LONGEST_PAUSE_SECONDS = 10.0
-# A process takes half a second to start, so it pays only after this much work.
-RECORDS_BEFORE_PROCESS, SECONDS_BEFORE_PROCESS = 2000, 1.0
+# A process takes half a second to start. It pays after many records, or after a batch of large ones.
+RECORDS_BEFORE_PROCESS = 2000
+HEAVY_BATCH_RECORDS, HEAVY_BATCH_SECONDS = 50, 0.1  # of the thread's CPU time
 PROCESS_IDLE_SECONDS = 10
 
 
@@ -42,7 +43,6 @@ class SinkWorker(threading.Thread):
         self._writer = writer_for(database, sink.number)
         self._may_use_process = may_use_process and (sink.number == INDEX_SINK or is_built_in_sink(sink.url))
         self._since_idle = 0  # records
-        self._idle_at = 0.0  # on the thread's CPU clock
 
     def hurry(self) -> None:
         self._hurried.set()
@@ -91,30 +91,31 @@ class SinkWorker(threading.Thread):
         return self._drain()
 
     def _drain(self) -> bool:
+        began = time.thread_time()
         with closing(self._writer.batches()) as batches:
             for delivered in batches:
                 self._succeeded(delivered)
                 if self._stopped.is_set():
                     return False
-                if self._wants_process():
+                is_heavy = (
+                    delivered >= HEAVY_BATCH_RECORDS and time.thread_time() - began >= HEAVY_BATCH_SECONDS
+                )
+                if self._wants_process(is_heavy):
                     break
             else:
                 return True
         self._replace_writer(WriterProcess(self.database, self.sink.number))
         return self._drain()
 
-    def _wants_process(self) -> bool:
+    def _wants_process(self, after_heavy_batch: bool) -> bool:
         return (
             self._may_use_process
-            and (
-                self._since_idle >= RECORDS_BEFORE_PROCESS
-                or time.thread_time() - self._idle_at >= SECONDS_BEFORE_PROCESS
-            )
+            and (after_heavy_batch or self._since_idle >= RECORDS_BEFORE_PROCESS)
             and not (self._hurried.is_set() or isinstance(self._writer, WriterProcess))
         )
 
     def _end_process(self) -> None:
-        self._since_idle, self._idle_at = 0, time.thread_time()
+        self._since_idle = 0
         if isinstance(self._writer, WriterProcess):
             self._replace_writer(writer_for(self.database, self.sink.number))
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from webjig.crawl.pipeline.checks import CheckedTab, ResponseChecks
 from webjig.crawl.pipeline.links import LinkFinder
-from webjig.fetch.clients import Clients
 from webjig.fetch.contract import Throttle
 from webjig.fetch.http.tab import StaticTab
 from webjig.fetch.tabs import browser_options
@@ -18,6 +17,9 @@ from webjig.language.runtime.recording import Recording, RecordingTab, ReplayTab
 from webjig.language.runtime.request import Request
 from webjig.language.template.compiled import Template
 from webjig.page.page import Page
+
+if TYPE_CHECKING:  # the coordinator imports this module too, and needs no HTTP client
+    from webjig.fetch.clients import Clients
 
 
 @dataclass(slots=True)
@@ -52,7 +54,7 @@ class PageContext:
 
 @dataclass(slots=True)
 class LiveTabs:
-    clients: Clients
+    clients: "Clients"
     throttle: Throttle
     cleanup: AsyncExitStack
     in_browser: bool

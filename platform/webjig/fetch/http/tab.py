@@ -1,20 +1,24 @@
 """The tab of static mode: one page after another, over plain HTTP."""
 
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
 from webjig.errors import StepError
 from webjig.fetch.contract import FetchError, Throttle
-from webjig.fetch.http.client import HttpClient
 from webjig.fetch.retries import with_retries
 from webjig.language.runtime.request import Request
 from webjig.page.page import Page
 from webjig.page.urls import without_userinfo
 
+if TYPE_CHECKING:
+    from webjig.fetch.http.client import HttpClient
+
 
 class StaticTab:
-    def __init__(self, page: Page, http: HttpClient, throttle: Throttle, encoding: str | None = None) -> None:
+    def __init__(
+        self, page: Page, http: "HttpClient", throttle: Throttle, encoding: str | None = None
+    ) -> None:
         self.page = page.in_encoding(encoding)
         self.acted = False  # what the script saw depends on more than its first page
         self._http, self._throttle, self._encoding = http, throttle, encoding
