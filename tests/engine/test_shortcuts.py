@@ -15,10 +15,11 @@ from webjig.frontier.pattern_index import PatternIndex
 from webjig.frontier.scope import Scope
 from webjig.language.runtime.output import Output
 from webjig.language.template.compile import compile_template
+from webjig.language.template.seeds import Seed
 from webjig.page.page import Page
 from webjig.page.selectors import selector
 from webjig.page.text import text_of
-from webjig.page.urls import absolute, fetchable
+from webjig.page.urls import absolute, endpoint_of, fetchable
 
 PARTS = [
     "shop",
@@ -132,3 +133,18 @@ def test_queries_that_use_the_tag_index_find_what_they_find_from_the_root(query)
     page = Page("http://a.example/", markup.encode(), {"content-type": "text/html"})
     compiled = selector("xpath" if query[0] == "/" else "css", query)
     assert compiled.all(page) == compiled.all(page, page.tree.root)
+
+
+@pytest.mark.parametrize(
+    ("seed", "hosts", "count"),
+    [
+        ("http://a.example/[1-9000]?p=[1-900]", 1, 4),
+        ("http://a[1-5].example:[81-83]/[1-9000]", 15, 30),
+        ("http://[1-3].example?p=[1-9]", 3, 6),
+        ("http://ann:pass@a.example/[1-9]/", 1, 9),
+        ("{site}[1-3]/[1-9]", 3, 6),
+    ],
+)
+def test_samples_of_a_seed_show_all_its_hosts(seed, hosts, count):
+    urls = list(Seed(seed).urls({"site": "http://a.example:8"}, only_samples=True))
+    assert (len(set(map(endpoint_of, urls))), len(urls)) == (hosts, count)

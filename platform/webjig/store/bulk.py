@@ -39,7 +39,12 @@ def insert_many(connection: Connection, statement: str, rows: Sequence[tuple[Any
     if not rows:
         return
     marks, start = _marks(len(rows[0])), 0
-    for size in _ROWS_IN_STATEMENT if connection.dialect.name == "sqlite" else (1,):
+    if connection.dialect.name != "sqlite":
+        execute_many(connection, statement.format(marks), rows)
+        return
+    # The caller undoes a failure. To undo it itself, SQLite would copy each page that it changes to a file.
+    statement = statement.replace("INSERT", "INSERT OR FAIL", 1)
+    for size in _ROWS_IN_STATEMENT:
         starts = range(start, len(rows) - size + 1, size)
         groups = [tuple(chain.from_iterable(rows[at : at + size])) for at in starts]
         execute_many(connection, statement.format(", ".join([marks] * size)), groups)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from webjig.crawl.commit.admission import CHAIN_TOO_LONG, TOO_DEEP
-from webjig.crawl.reports.unmatched import unmatched_reason
+from webjig.crawl.reports.unmatched import unmatched_reasons
 from webjig.frontier.contract import CUT, DONE, FAILED, QUEUED, REDIRECTED, SKIPPED, UNCHANGED, WAITING
 from webjig.frontier.scope import is_guess
 from webjig.monitor.health.advice import advice_on
@@ -188,12 +188,12 @@ def summarize(connection: Connection, run: runs.Run) -> Summary:
             group.count for group in groups if group.kind == kind and template in (None, group.template)
         )
 
-    unmatched = {
-        name: reason
+    idle = [
+        name
         for name in run.templates
         if name in judged and not run.counts["pages_of"][name] and name not in run.plan.matched_elsewhere
-        if (reason := unmatched_reason(connection, run, name))
-    }
+    ]
+    unmatched = unmatched_reasons(connection, run, idle)
     seen = {name: saved[name] for name in ("new", "changed", "unchanged", "held")}
     return Summary(
         run.id,

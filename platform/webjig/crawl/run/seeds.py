@@ -80,24 +80,31 @@ class Seeds:
         self._templates, self._params, self._given = templates, params, given
         self._definitions: dict[str, str] = {}
 
-    def _urls(self, place: str, seed: Seed) -> Iterator[str]:
+    def _urls(self, place: str, seed: Seed, only_samples: bool) -> Iterator[str]:
         try:
-            yield from seed.urls(self._params)
+            yield from seed.urls(self._params, only_samples)
         except ValueError as error:
             raise UsageError(f"{place}: {error}") from None
 
     def _own(self) -> Iterator[tuple[Template, Seed, Iterator[str]]]:
+        """Each with samples of its URLs, since a range may stand for millions."""
         for template in self._templates:
             for number, seed in enumerate(template.seeds):
-                yield template, seed, self._urls(f"{template.name}: $.seeds[{number}]", seed)
+                yield (
+                    template,
+                    seed,
+                    self._urls(f"{template.name}: $.seeds[{number}]", seed, only_samples=True),
+                )
 
-    def _of_user(self) -> Iterator[tuple[str, int]]:
+    def _of_user(self, only_samples: bool) -> Iterator[tuple[str, int]]:
         placed: Iterable[tuple[str, Seed]]
         if isinstance(self._given, str | os.PathLike):
             placed = read_seeds(Path(self._given))
         else:
             placed = ((f"seeds[{number}]", Seed(url)) for number, url in enumerate(self._given or ()))
-        return ((url, seed.priority) for place, seed in placed for url in self._urls(place, seed))
+        return (
+            (url, seed.priority) for place, seed in placed for url in self._urls(place, seed, only_samples)
+        )
 
     def sites(self) -> tuple[dict[str, list[str]], list[tuple[str, int]]]:
         """Each site's templates, and every host and port that is named. Raises UsageError for a wrong seed."""
@@ -109,7 +116,7 @@ class Seeds:
                 if template.name not in (names := sites.setdefault(site_of(url), [])):
                     names.append(template.name)
         seedless = [template for template in self._templates if not template.seeds]
-        for url, _ in self._of_user():
+        for url, _ in self._of_user(only_samples=True):
             endpoints[endpoint_of(url)] = None
             if site_of(url) not in sites:
                 sites[site_of(url)] = [template.name for template in self._adopters(url, seedless)]
@@ -124,7 +131,7 @@ class Seeds:
             for url in urls:
                 grants.add(url, [template.name])
                 own_sites.add(site_of(url))
-        for url, _ in self._of_user():
+        for url, _ in self._of_user(only_samples=True):
             # A list of URLs can't send a template's credentials in clear to a site that its own seeds name.
             site = site_of(url)
             grants.add(url, () if site in own_sites else sites.get(site, ()))
@@ -229,6 +236,6 @@ class Seeds:
 
         not_due = set(plan.not_due)
         yield from of_groups(are_due=True)
-        for url, priority in self._of_user() if plan.has_given_seeds else ():
+        for url, priority in self._of_user(only_samples=False) if plan.has_given_seeds else ():
             yield entry(url, priority, scope.owners(url) or self._templates)
         yield from of_groups(are_due=False)

@@ -17,6 +17,7 @@ _OTHER_RANGE = re.compile(
     r"[\[{]\w{1,18}\.\.\w{1,18}[\]}]|\{\d+-\d+\}|\[(?:[A-Za-z]-[A-Za-z]|\d+ ?– ?\d+|\d+ - \d+)\]"
 )
 _PARAMETER = re.compile(r"\{([^\W\d]\w*)\}")
+_PAST_THE_HOST = re.compile(r"(?i)https?://[^/?#@]+[/?#]")  # with a password, each folder matters too
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _DURATION_PART = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?)\s*([smhdw])\s*")
 
@@ -37,8 +38,11 @@ class Seed(msgspec.Struct, frozen=True):
         starts_with_parameter = _PARAMETER.match(self.url)
         next(self.urls(dict.fromkeys(self.parameters, "http://a" if starts_with_parameter else "1")))
 
-    def urls(self, params: Mapping[str, str]) -> Iterator[str]:
-        """Every URL that it stands for. Raises ValueError before the first if it is wrong."""
+    def urls(self, params: Mapping[str, str], only_samples: bool = False) -> Iterator[str]:
+        """Every URL that it stands for. Raises ValueError before the first if it is wrong.
+
+        With `only_samples`, a range in the path or the query gives two numbers at most. That shows every host.
+        """
         if other := _OTHER_RANGE.search(self.url):
             raise ValueError(f"{other[0]} is not a range; write a range of numbers like [1-50]")
         pieces = _RANGE.split(_PARAMETER.sub(lambda match: _fill(match, params), self.url))
@@ -47,6 +51,11 @@ class Seed(msgspec.Struct, frozen=True):
             raise ValueError(f"its ranges exceed the limit of {limits.SEEDS_PER_RANGE:,} URLs")
         if len(ranges) > 20:
             raise ValueError("it has more than 20 ranges")
+        if only_samples:
+            ranges = [
+                (numbers[:2] if _PAST_THE_HOST.match("0".join(pieces[: 4 * at + 1 : 4])) else numbers, width)
+                for at, (numbers, width) in enumerate(ranges)
+            ]
         for text in _combinations(pieces[0], pieces[4::4], ranges):
             url = absolute(text)
             if url is None or fetchable(url) is None:
