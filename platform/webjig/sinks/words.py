@@ -4,7 +4,6 @@ import re
 import unicodedata
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import filterfalse
 from typing import Any
 
 # Written without spaces, so each character is a word and a search for several is a phrase.
@@ -21,40 +20,50 @@ _PLAIN_LETTERS = str.maketrans(
 )
 LONGEST_WORD = 100
 _ASCII_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
+_NOT_ASCII = re.compile(r"([^\x00-\x7f][^\x00-\x7f]*)")  # searched much faster than with +
 _LONGEST_KEPT = 30
 _TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9:.]+(?:Z|[+-][0-9:]+)?)?")
 
 
+def folded(text: str) -> str:
+    """Without accents or differences of width. Whatever separates its words is ASCII, and only ASCII has case.
+
+    So FTS5's `ascii` tokenizer finds the same words in it as `split_folded`.
+    """
+    if text.isascii():
+        return text
+    parts = _NOT_ASCII.split(text)
+    parts[1::2] = [_kept_run(run) if len(run) <= _LONGEST_KEPT else _folded_run(run) for run in parts[1::2]]
+    return "".join(parts)
+
+
+def _folded_run(run: str) -> str:
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", run).casefold()).translate(_PLAIN_LETTERS)
+    # Each x stands for a neighbouring letter, which the run may continue.
+    return " ".join(WORD.findall(f"x{unicodedata.normalize('NFC', plain)}x"))[1:-1]
+
+
+_kept_run = lru_cache(maxsize=20_000)(_folded_run)
+
+
+def split_folded(text: str) -> list[str]:
+    return text.encode().translate(_ASCII_WORDS).decode().split()
+
+
 def words(text: str) -> list[str]:
     """Without case, accents or differences of width."""
-    pieces = text.encode(errors="replace").translate(_ASCII_WORDS).decode().split()
-    if text.isascii():
-        return pieces
-    found: list[str] = []
-    start = 0
-    for piece in filterfalse(str.isascii, pieces):
-        at = pieces.index(piece, start)
-        found += pieces[start:at]
-        found += _kept_words(piece) if len(piece) <= _LONGEST_KEPT else _plain_words(piece)
-        start = at + 1
-    found += pieces[start:]
-    return found
+    return split_folded(folded(text))
 
 
-def _plain_words(text: str) -> list[str]:
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN_LETTERS)
-    return WORD.findall(unicodedata.normalize("NFC", plain))
-
-
-_kept_words = lru_cache(maxsize=20_000)(_plain_words)
+def shortened(found: list[str]) -> list[str]:
+    """Each word cut to the length that searches compare."""
+    return (
+        [word[:LONGEST_WORD] for word in found] if max(map(len, found), default=0) > LONGEST_WORD else found
+    )
 
 
 def index_words(text: str) -> list[str]:
-    """The words, each cut to the length that an index keeps."""
-    found = words(text)
-    if len(text) > LONGEST_WORD // 4 and max(map(len, found), default=0) > LONGEST_WORD:
-        return [word[:LONGEST_WORD] for word in found]
-    return found
+    return shortened(words(text))
 
 
 def is_stemmable(word: str) -> bool:
@@ -65,9 +74,15 @@ def leaves(value: Any) -> list[Any]:
     """The strings, numbers and booleans in a JSON value."""
     if isinstance(value, dict):
         value = list(value.values())
-    if isinstance(value, list):
-        return [leaf for item in value for leaf in leaves(item)]
-    return [] if value is None else [value]
+    if not isinstance(value, list):
+        return [] if value is None else [value]
+    found = []
+    for item in value:
+        if type(item) is str:
+            found.append(item)
+        else:
+            found += leaves(item)
+    return found
 
 
 def as_time(text: str) -> datetime | None:

@@ -1,6 +1,6 @@
 """A search's conditions as SQL. As many of them as can be become one full-text query."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -19,8 +19,10 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import UserDefinedType
 
+from webjig.sinks.index.sqlite_rows import column_of
 from webjig.sinks.search.entries import field_prefix
 from webjig.sinks.search.plan import AllOf, AnyOf, Condition, KeyRange, NoneOf, OwnPrefix, OwnRange, Phrase
+from webjig.sinks.words import LONGEST_WORD
 from webjig.store.database import stable_number
 from webjig.store.schema.sink_tables import search_keys, search_words
 from webjig.store.schema.tables import records
@@ -51,11 +53,18 @@ class SqlWriter:
     def within(self, number: ColumnElement[int], found: Select[Any]) -> ColumnElement[bool]:
         return number.in_(found.correlate(None))
 
-    def _phrase(self, words: list[str], is_prefix: bool) -> str:
-        return f'"{" ".join(words)}"{"*" if is_prefix else ""}'
+    def _phrase(self, field: int | None, words: Sequence[str], is_prefix: bool) -> str:
+        column = column_of(field) if field and words else None
+        # The index has long words whole, and the query has them cut.
+        terms = [
+            f'"{term}"{"*" * (len(word) == LONGEST_WORD)}'
+            for word, term in zip(words or [""], words if column else _terms(field, words), strict=True)
+        ]
+        phrase = " + ".join(terms).removesuffix("*") + "*" if is_prefix else " + ".join(terms)
+        return f"({column} : {phrase})" if column else phrase
 
     def _matches(self, expression: str) -> ColumnElement[bool]:
-        return search_words.c.words.bool_op("MATCH")(expression)
+        return literal_column(search_words.name).bool_op("MATCH")(expression)
 
     def _rank(self, expression: str) -> ColumnElement[Any]:
         """The best first."""
@@ -99,8 +108,7 @@ class SqlWriter:
         """The condition in the database's full-text language, if all of it can be said there."""
         match condition:
             case Phrase(field, words, is_prefix):
-                prefix = "" if field is None else field_prefix(self.field(field))
-                return self._phrase([prefix + word for word in words or [""]], is_prefix)
+                return self._phrase(None if field is None else self.field(field), words, is_prefix)
             case AllOf(parts) | AnyOf(parts) if parts:
                 texts = [text for part in parts if (text := self._full_text(part))]
                 if len(texts) == len(parts):
@@ -160,14 +168,22 @@ class PostgresSqlWriter(SqlWriter):
         listed = found.correlate(None).subquery()
         return select(listed.c[0]).where(listed.c[0] == number).correlate_except(listed).exists()
 
-    def _phrase(self, words: list[str], is_prefix: bool) -> str:
-        return "(" + " <-> ".join(f"'{word}'" for word in words) + (":*)" if is_prefix else ")")
+    def _phrase(self, field: int | None, words: Sequence[str], is_prefix: bool) -> str:
+        return (
+            "(" + " <-> ".join(f"'{term}'" for term in _terms(field, words)) + (":*)" if is_prefix else ")")
+        )
 
     def _matches(self, expression: str) -> ColumnElement[bool]:
         return search_words.c.words.bool_op("@@")(cast(literal(expression), _TsQuery()))
 
     def _rank(self, expression: str) -> ColumnElement[Any]:
         return func.ts_rank(search_words.c.words, cast(literal(expression), _TsQuery()), 1).desc()
+
+
+def _terms(field: int | None, words: Sequence[str]) -> list[str]:
+    """The words behind the field's prefix. With no words, the prefix alone."""
+    prefix = "" if field is None else field_prefix(field)
+    return [prefix + word for word in words or [""]]
 
 
 def _conjuncts(condition: Condition) -> list[Condition]:

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
-from webjig.sinks.words import as_time, index_words
+from webjig.sinks.words import as_time, folded, split_folded
 
 # In the order in which a field of mixed values is sorted.
 NUMBER, TIME, BOOLEAN, TEXT = KINDS = ("a", "b", "c", "d")
@@ -20,7 +20,8 @@ SORTED_CHARACTERS = 128
 AFTER_VALUE = '"'  # sorts after the "!" before a checksum, and before any longer text
 AFTER_ALL = "\U0010ffff"
 
-_DIGITS = re.compile("([0-9]+)")
+_USUALLY_ENOUGH = SORTED_CHARACTERS + 32  # with the punctuation
+_DIGITS = re.compile("([0-9][0-9]*)")  # searched much faster than with +
 _DOUBLE, _BITS = struct.Struct(">d"), struct.Struct(">Q")
 _SIGN = 1 << 63
 _LARGEST = 1e308
@@ -48,22 +49,25 @@ def _counted(digits: str) -> str:
     return f"{min(len(number), 99):02}{number}"
 
 
-def text_position(its_words: Sequence[str]) -> str:
+def text_position(folded_text: str) -> str:
     """Case, accents and punctuation don't count."""
-    joined = "#".join(its_words[: SORTED_CHARACTERS // 2])[:SORTED_CHARACTERS]
-    parts = _DIGITS.split(joined)
-    parts[1::2] = map(_counted, parts[1::2])
+    joined = "#".join(split_folded(folded_text[:_USUALLY_ENOUGH]))
+    if len(joined) < SORTED_CHARACTERS and len(folded_text) > _USUALLY_ENOUGH:
+        joined = "#".join(split_folded(folded_text))
+    parts = _DIGITS.split(joined[:SORTED_CHARACTERS])
+    if len(parts) > 1:
+        parts[1::2] = map(_counted, parts[1::2])
     return TEXT + "".join(parts)
 
 
-def key_of(value: Any, its_words: Sequence[str] | None = None) -> str:
-    """For a string, a number or a boolean. A caller that has the string's words can save the work."""
+def key_of(value: Any, folded_text: str | None = None) -> str:
+    """For a string, a number or a boolean. A caller that has folded the string can save the work."""
     if type(value) is str:
-        checksum = f"!{crc32(value.encode(errors='replace')):08x}"
+        checksum = crc32(value.encode("utf-8", "replace"))
         if value[4:5] == "-" and (moment := as_time(value)):
-            return time_position(moment) + checksum
-        position = text_position(index_words(value) if its_words is None else its_words)
-        return position + ("!" if value.isascii() else "!~") + checksum[1:]  # "cote" before "côte"
+            return f"{time_position(moment)}!{checksum:08x}"
+        position = text_position(folded(value) if folded_text is None else folded_text)
+        return f"{position}{'!' if value.isascii() else '!~'}{checksum:08x}"  # "cote" before "côte"
     if type(value) is bool:
         return f"{BOOLEAN}{value:d}"
     if type(value) is int and abs(value) > 2**53 and (abs(value) > _LARGEST or float(value) != value):

@@ -22,7 +22,7 @@ from webjig.sinks.search.plan import (
     SearchPlan,
 )
 from webjig.sinks.search.query import And, Exact, Not, Or, Query, Range, Search, Term, as_number
-from webjig.sinks.words import as_time, index_words, leaves, time_text
+from webjig.sinks.words import as_time, folded, index_words, leaves, time_text
 
 # Such as "$1,299.00", "12,50 €", "3.5 kg" and "-4".
 _AMOUNT = re.compile(r"\W*(?:[^\W\d]{1,4}[.$]? ?)?-?\d[\d.,' \xa0\u202f]*(?:[^\W\d]{1,4})?\W*")
@@ -167,7 +167,7 @@ def _time_position(text: str) -> str | None:
 _POSITIONS: dict[str, Callable[[str], str | None]] = {
     keys.NUMBER: _number_position,
     keys.TIME: _time_position,
-    keys.TEXT: lambda text: keys.text_position(index_words(text)),
+    keys.TEXT: lambda text: keys.text_position(folded(text)),
 }
 
 

@@ -7,13 +7,13 @@ from sqlalchemy import Connection
 
 from webjig.store.database import database_url, make_engine
 from webjig.store.schema import authoring_tables, cluster_tables, monitor_tables, service_tables  # noqa: F401  (they fill the metadata)
-from webjig.store.schema.sink_tables import search_words
+from webjig.store.schema.sink_tables import search_vocabulary, search_words
 from webjig.store.schema.tables import metadata
 
 
 def is_compared(name: str | None, kind: str, _parents: object) -> bool:
-    """The full-text table, with the shadow tables of FTS5, is made by hand."""
-    return not (kind == "table" and (name or "").startswith(search_words.name))
+    """The full-text tables, with the shadow tables of FTS5, are made by hand."""
+    return not (kind == "table" and (name or "").startswith((search_words.name, search_vocabulary.name)))
 
 
 def migrate(connection: Connection) -> None:

@@ -67,10 +67,9 @@ search_keys = Table(
 )
 Index("search_keys_key_ix", search_keys.c.field, search_keys.c.key, search_keys.c.record)
 
-# The words that have been indexed, among which stemming looks for a word's other forms.
-search_vocabulary = Table(
-    "search_vocabulary", metadata, Column("word", _IN_BYTE_ORDER, primary_key=True), sqlite_with_rowid=False
-)
-
-# An FTS5 table on SQLite, a tsvector with a GIN index on PostgreSQL: so it is not in `metadata`.
+# These two differ by database, so they are not in `metadata`.
+# A tsvector with a GIN index on PostgreSQL. On SQLite it is an FTS5 table, which also has field1, field2 and so on.
 search_words = table("search_words", column("rowid", BigInteger), column("words"))
+FIELD_COLUMNS = 63
+# The indexed words, among which stemming looks for a word's other forms. On SQLite it is a view of FTS5's own list.
+search_vocabulary = table("search_vocabulary", column("word", Text))
