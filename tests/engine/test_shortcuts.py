@@ -87,6 +87,7 @@ def test_a_link_is_dropped_only_if_it_was_reported_with_as_much_depth(monkeypatc
 def test_links_are_resolved_as_a_browser_does_whatever_earlier_pages_had():
     chance, found = random.Random(3), 0
     parts = ["a", "B", "/", "/", ".", "..", "../", "-", "~", "_", "%2e", "é", "#", "#x", " ", "?q", "\\"]
+    parts += ["a/", "//", "http:", "https:", "a.example:81", "http://a.example:81/", ";", "\t"]
     hrefs = ["".join(chance.choices(parts, k=chance.randrange(5))) for _ in range(1500)]
     finder = LinkFinder(Scope([compile_template(template())], {"a.example:81": ["items"]}), False)
     for path in ["/", "/b/c?d/e", "/b/f", "/b/c/", "/g/h/i/j"] * 20:
@@ -100,6 +101,23 @@ def test_links_are_resolved_as_a_browser_does_whatever_earlier_pages_had():
         assert output.found == [url for url in resolved if url.startswith("http://a.example:81/")]
         found += len(output.found)
     assert found > 2000
+
+
+@pytest.mark.parametrize(
+    ("keys", "followed"),
+    [
+        ({}, ["a/1", "a/b.html", "a/File:c.png", "a/d.png/", "e/1"]),
+        ({"deny": ["/a/b", "/e/$"]}, ["a/1", "a/File:c.png", "a/d.png/", "e/1"]),
+        ({"links": "matching", "url_pattern": "/1$"}, ["a/1", "e/1"]),
+        ({"url_pattern": r"\.PNG$"}, ["a/1", "a/b.html", "a/c.PNG", "a/File:c.png", "a/d.png/", "e/1"]),
+    ],
+)
+def test_each_file_of_a_folder_is_judged_by_its_own_url(keys, followed):
+    finder = LinkFinder(Scope([compile_template(template() | keys)], {"a.example": ["items"]}), False)
+    hrefs = ["a/1", "a/b.html", "a/c.PNG", "a/File:c.png", "a/d.png/", "e/1", "//b.example/a/2"]
+    markup, output = "".join(f'<a href="{href}"></a>' for href in hrefs), Output()
+    finder.find(Page("http://a.example/", markup.encode(), {"content-type": "text/html"}), output)
+    assert output.found == [f"http://a.example/{path}" for path in followed]
 
 
 def test_links_that_were_packed_with_zlib_still_unpack():

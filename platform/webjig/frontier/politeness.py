@@ -50,6 +50,11 @@ class Slot:
         own = self.politeness.delay and max(self.politeness.delay, self._latency)
         return max(own, self.crawl_delay, self._penalty) / self.politeness.part
 
+    @property
+    def turn(self) -> float:
+        """Orders hosts with a delay by how long each has waited, since it can't make up for lost time."""
+        return self._last_start if self.politeness.delay else -float("inf")
+
     def free_at(self) -> float | None:
         """When the next request may start. None until one of the open ones has started or ended."""
         delay = self.delay

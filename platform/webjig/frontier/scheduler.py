@@ -36,7 +36,7 @@ class Scheduler:
         self._queues: dict[str, _Queue] = {}
         self._hosts: dict[str, Slot] = {}
         self._queue_slots: dict[str, Slot] = {}
-        self._ready: list[tuple[tuple[int, ...], int, _Queue]] = []
+        self._ready: list[tuple[tuple[float, ...], int, _Queue]] = []
         self._sleeping: list[tuple[float, int, _Queue]] = []
         self._blocked: dict[Hashable, dict[_Queue, None]] = {}
         self._tickets = itertools.count(1)
@@ -126,5 +126,5 @@ class Scheduler:
             priority, number, entry = queue.buffer[0]
             host = self.host(host_of(entry.url))
             # Of equals, the host with fewer open requests goes first, so a slow one can't take them all.
-            rank = (-host.politeness.priority, priority, host.open + opening, number)
+            rank = (-host.politeness.priority, priority, host.open + opening, host.turn, number)
             heapq.heappush(self._ready, (rank, queue.ticket, queue))

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from webjig.frontier.pattern_index import PatternIndex
 from webjig.language.template.compiled import Template
@@ -26,10 +26,10 @@ TRACKING_PARAMETERS = (
     *("_ga", "_gl", "spm", "jsessionid", "phpsessid", "aspsessionid*", "sessionid", "session_id", "sid"),
     *("cfid", "cftoken", "oscsid", "zenid"),
 )
-_NOT_PAGES = re.compile(
-    r"(?i)/[^/:]*\.(7z|aac|apk|avi|avif|bin|bmp|bz2|css|deb|dmg|docx?|eot|eps|epub|exe|flac|flv|gif|gz|heic|ico|iso"
-    r"|jar|jpe?g|m4[av]|mkv|mov|mp[34]|mpe?g|msi|od[pst]|og[gv]|otf|pdf|png|pptx?|psd|rar|rpm|svg|swf|tar|tgz|tiff?"
-    r"|ttf|wav|webm|webp|whl|wm[av]|woff2?|xlsx?|xz|zip|zst)$"
+_NOT_PAGES = frozenset(
+    "7z aac apk avi avif bin bmp bz2 css deb dmg doc docx eot eps epub exe flac flv gif gz heic ico iso jar jpeg "  # noqa: SIM905
+    "jpg m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg ogv otf pdf png ppt pptx psd rar rpm svg swf tar tgz "
+    "tif tiff ttf wav webm webp whl wma wmv woff woff2 xls xlsx xz zip zst".split()
 )
 _SIGN_OUT = re.compile(r"(?i)\b(?:log|sign)[-_]?(?:out|off)\b")
 _ENDS_LOGIN, _NO_PAGE = "it would end the login", "file is no page"
@@ -38,6 +38,12 @@ _ENDS_LOGIN, _NO_PAGE = "it would end the login", "file is no page"
 def is_guess(refusal: str) -> bool:
     """Whether it comes from a built-in rule, and not from the templates. The summary lists those."""
     return refusal == _ENDS_LOGIN or refusal.endswith(_NO_PAGE)
+
+
+def _ending_of_no_page(name: str) -> str:
+    """The file name's ending, if it says that the file is no page. A wiki's "File:a.png" is one."""
+    _, dot, ending = name.rpartition(".")
+    return ending if dot and ending.lower() in _NOT_PAGES and ":" not in name else ""
 
 
 def _names_ending(pattern: re.Pattern[str], url: str, ending: str) -> bool:
@@ -102,8 +108,7 @@ class Scope:
 
     def links_from(self, url: str) -> str:
         """Which links are followed automatically from that page: "site", "matching" or "none"."""
-        rules = [template.links for template in self._deciding(url)]
-        return "site" if "site" in rules else "matching" if "matching" in rules else "none"
+        return max([template.links for template in self._deciding(url)], key=WIDTHS.index, default="none")
 
     def needs_browser(self, url: str) -> bool:
         """A page that no template matches may still have links that only a browser template's scripts make."""
@@ -134,9 +139,9 @@ class Scope:
         if not self._allowed_by(url):
             if site_of(url) not in self.sites:
                 return "not on the crawl's sites"
-            if file := _NOT_PAGES.search(path_of(url).partition("?")[0]):
-                if not any(_names_ending(template.pattern, url, file[1]) for template in self.matching(url)):
-                    guess = f"a .{file[1].lower()} {_NO_PAGE}"
+            if ending := _ending_of_no_page(url.partition("?")[0].rpartition("/")[2]):
+                if not any(_names_ending(template.pattern, url, ending) for template in self.matching(url)):
+                    guess = f"a .{ending.lower()} {_NO_PAGE}"
             elif (
                 self._has_logins and _SIGN_OUT.search(path_of(url)) and any(t.login for t in self.owners(url))
             ):
@@ -144,6 +149,12 @@ class Scope:
             if links == "matching" and not self.matching(url):
                 return "links is matching, and no url_pattern matches"
         return self.denial(url) or guess
+
+    def quick_file_test(self, links: str) -> Callable[[str], bool]:
+        """Gives a test of whether a file in a followed folder is followed too. Where it fails, ask `refusal`."""
+        if links != "site" or self._allowing or self._has_deny_rules or self._has_logins:
+            return lambda name: False
+        return lambda name: not _ending_of_no_page(name)
 
     def cleaned(self, url: str) -> str:
         """The URL without the parameters that the settings drop."""

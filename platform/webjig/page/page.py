@@ -6,10 +6,10 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from math import isfinite
 from typing import Any
 
+from propcache.api import cached_property  # that of Python 3.11 takes a lock, shared by all pages
 from turbohtml import Document, Element, HTMLParseError
 
 from webjig.errors import StepError

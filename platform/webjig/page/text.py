@@ -55,7 +55,8 @@ def text_of(node: Node) -> str:
             return " ".join(
                 "".join([" " if tag in _PARTING else text for text, tag, _ in _walk(node)]).split()
             )
-    return " ".join(node.text.split()) if len(node) else ""
+    text = node.text.strip() if len(node) else ""
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def lines_of(node: Node, keep_breaks: bool = False) -> str:

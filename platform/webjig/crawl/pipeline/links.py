@@ -1,6 +1,8 @@
 """The links of a page that are followed automatically. Most were on earlier pages too, so answers are kept."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from webjig import limits
@@ -16,13 +18,25 @@ _MOST_KEPT = 50_000
 # Any other href may depend on the page's own file name or query.
 _REUSABLE = re.compile(r"(?P<rooted>/|https?://)|(?!https?:)[\w.]", re.IGNORECASE)
 # Resolving would leave this last segment as it is, so only its folder needs to be resolved.
-_PLAIN_FILE = re.compile(r"(/(?:[\w.~-]+/)*|(?:[\w.~-]+/)*)([\w~-][\w.~-]*/?)", re.ASCII)
+_PLAIN_FILE = re.compile(r"([^?#@]*/|)([\w~-][\w.~-]*/?)", re.ASCII)
 
 
 def _without_fragment(href: str) -> str:
     """A space before the fragment is part of the URL, but would be trimmed at its end."""
     start = href.partition("#")[0]
-    return start if start and start[-1] > " " else href
+    return start if not start or start[-1] > " " else href
+
+
+@dataclass(slots=True)
+class _Source:
+    """A page, and the kept answers that hold for its hrefs."""
+
+    page: Page
+    rule: str
+    follows_file: Callable[[str], bool]
+    by_origin: dict[str, str]
+    by_folder: dict[str, str]
+    on_page: dict[str, str]
 
 
 class LinkFinder:
@@ -32,11 +46,10 @@ class LinkFinder:
         self._answers: dict[tuple[str, str, bool], dict[str, str]] = {}
         self._passed_over: dict[str, str] = {}  # of those URLs: the ones that a built-in rule keeps out
         self._userinfo: dict[str, str] = {}  # and the ones that were written with a user and password
-        self._folders: dict[tuple[str, str], str] = {}  # by the base's folder and the href's
         self._kept = 0
 
     def forget(self) -> None:
-        self._answers, self._passed_over, self._userinfo, self._folders, self._kept = {}, {}, {}, {}, 0
+        self._answers, self._passed_over, self._userinfo, self._kept = {}, {}, {}, 0
 
     def find(self, page: Page, output: Output) -> None:
         """Adds to the output's `found` and `passed_over`."""
@@ -51,25 +64,7 @@ class LinkFinder:
             raise LimitError(f"the page exceeds the limit of {limits.LINKS_PER_PAGE:,} links")
         if self._kept > _MOST_KEPT:
             self.forget()
-        base, rendered = page.base_url, page.snapshot is not None
-        path = base.partition("?")[0].partition("#")[0]
-        folder = path[: path.rfind("/") + 1]
-        by_origin = self._answers.setdefault((origin_of(base), rule, rendered), {})
-        by_folder = self._answers.setdefault((folder, rule, rendered), {})
-        self._kept += 1
-        answers: list[Any] = list(map(by_origin.get, hrefs, map(by_folder.get, hrefs)))
-        for position in [at for at, url in enumerate(answers) if url is None] if None in answers else ():
-            # Without a browser, a fragment makes no difference.
-            href = hrefs[position] if rendered else _without_fragment(hrefs[position])
-            url = by_origin.get(href, by_folder.get(href))
-            if url is None:
-                url = self._url_of(page, folder, href, rule if rule != "none" else "site")
-            answers[position] = url
-            if kind := href.isascii() and _REUSABLE.match(href):
-                kept = by_origin if kind["rooted"] else by_folder
-                kept[href] = kept[hrefs[position]] = url
-                self._kept += 1
-        urls = dict.fromkeys(answers)
+        urls = dict.fromkeys(self._answers_for(page, hrefs, rule if rule != "none" else "site"))
         urls.pop("", None)
         if self._passed_over:
             for url in urls.keys() & self._passed_over:
@@ -81,27 +76,48 @@ class LinkFinder:
                 del urls[url]
         output.found += urls
 
-    def _resolved(self, page: Page, base_folder: str, href: str) -> str | None:
-        if not (plain := _PLAIN_FILE.fullmatch(href)):
-            return page.resolve(href)
-        if href[0] == "/" and "/." not in href and base_folder.startswith(("http://", "https://")):
-            return base_folder[: base_folder.index("/", 8)] + href
-        folder = self._folders.get((base_folder, plain[1]))
-        if folder is None:
-            folder = self._folders[base_folder, plain[1]] = page.resolve(plain[1] or "./") or ""
-            self._kept += 1
-        return folder + plain[2] if folder else None
+    def _answers_for(self, page: Page, hrefs: list[str], rule: str) -> list[str]:
+        base, rendered = page.base_url, page.snapshot is not None
+        path = base.partition("?")[0].partition("#")[0]
+        by_origin = self._answers.setdefault((origin_of(base), rule, rendered), {})
+        by_folder = self._answers.setdefault((path[: path.rfind("/") + 1], rule, rendered), {})
+        self._kept += 1
+        answers: list[Any] = list(map(by_origin.get, hrefs, map(by_folder.get, hrefs)))
+        if None in answers:
+            source = _Source(page, rule, self._scope.quick_file_test(rule), by_origin, by_folder, {})
+            for position in [at for at, url in enumerate(answers) if url is None]:
+                href = hrefs[position]
+                if "#" in href and not rendered:  # without a browser, a fragment makes no difference
+                    href = _without_fragment(href)
+                answers[position] = self._answer(source, href)
+        return answers
 
-    def _url_of(self, page: Page, base_folder: str, href: str, rule: str) -> str:
-        written = self._resolved(page, base_folder, href)
+    def _answer(self, source: _Source, href: str, may_split: bool = True) -> str:
+        url = source.by_origin.get(href, source.by_folder.get(href, source.on_page.get(href)))
+        if url is not None:
+            return url
+        plain = _PLAIN_FILE.fullmatch(href) if may_split else None
+        folder = self._answer(source, plain[1] or "./", may_split=False) if plain else ""
+        if plain and folder and folder not in self._userinfo:
+            url = folder + plain[2]
+            url = url if source.follows_file(plain[2]) else self._judged(url, source.rule)
+        else:
+            url = self._url_of(source.page, href, source.rule)
+        kind = href.isascii() and _REUSABLE.match(href)
+        (source.on_page if not kind else source.by_origin if kind["rooted"] else source.by_folder)[href] = url
+        self._kept += bool(kind)
+        return url
+
+    def _url_of(self, page: Page, href: str, rule: str) -> str:
+        written = page.resolve(href)
         url = crawlable(written, page.snapshot is not None)
-        if url is None:
-            return ""
-        url = self._scope.cleaned(url)
+        return self._judged(self._scope.cleaned(url), rule, userinfo_of(written)) if url and written else ""
+
+    def _judged(self, url: str, rule: str, userinfo: str | None = None) -> str:
         refusal = self._scope.refusal(url, rule)
         if refusal and is_guess(refusal):
             self._passed_over[url] = refusal
             return url
-        if not refusal and written and (userinfo := userinfo_of(written)):
+        if userinfo and not refusal:
             self._userinfo[url] = userinfo
         return "" if refusal else url
