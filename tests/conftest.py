@@ -9,6 +9,7 @@ import pytest
 from support.loopback import Site
 from support.services import ActiveMQ, Postgres, Redis, Solr
 from webjig import ScraperManager
+from webjig.sinks.network import Network, use_network
 
 _SLOWEST_FIRST = ("cluster", "sinks", "studio", "crawl", "monitor", "service", "authoring", "browser")
 _QUICK_FOLDERS = {
@@ -82,6 +83,7 @@ def database_url(request: pytest.FixtureRequest, tmp_path: Path) -> str:
 def stack(tmp_path, monkeypatch):
     """Closes what is put on it. Each test runs in a folder of its own."""
     monkeypatch.chdir(tmp_path)
+    use_network(Network())  # an earlier test's manager has set it for the whole process
     with ExitStack() as opened:
         yield opened
 

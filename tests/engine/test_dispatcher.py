@@ -45,6 +45,13 @@ def test_limits_hold_and_every_page_ends_once_whatever_the_timing(simulate, cloc
     assert not run.limit.open
 
 
+def test_hosts_with_a_delay_take_turns_when_there_is_no_room_for_all(simulate, clock):
+    web, hosts = simulate.web(lambda url, earlier: simulate.response(seconds=0.3)), [*HOSTS, "last.example"]
+    simulate.run(web, [url for host in hosts for url in pages(host, 10)], delay=0.5, concurrency=1)
+    clock.run()
+    assert [url.split("/")[2] for _, url in web.log] == hosts * 10
+
+
 def test_the_limits_are_used_to_the_full(simulate, clock):
     web = simulate.web(lambda url, earlier: simulate.response(seconds=5))
     simulate.run(web, [url for host in HOSTS for url in pages(host, 6)], per_host=2, concurrency=7)

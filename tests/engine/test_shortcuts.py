@@ -98,7 +98,7 @@ def test_links_are_resolved_as_a_browser_does_whatever_earlier_pages_had():
         )
         finder.find(page, output)
         resolved = dict.fromkeys(fetchable(absolute(href, page.url)) or "" for href in own)
-        assert output.found == [url for url in resolved if url.startswith("http://a.example:81/")]
+        assert output.found == [url for url in resolved if re.match("https?://a.example:81/", url)]
         found += len(output.found)
     assert found > 2000
 

@@ -7,6 +7,7 @@ from support.crawling import item_pages, template, titles
 from support.loopback import Reply
 from webjig import ScraperManager
 from webjig.errors import UsageError
+from webjig.monitor.health.webhook import call_webhook
 
 
 @pytest.mark.parametrize("reply", ["<h1>Shop</h1>", Reply("", 404), Reply("{}", type="application/json")])
@@ -42,6 +43,19 @@ def test_solr_heeds_the_proxy_variables_only_when_the_crawler_does(core, serve, 
         with ScraperManager(proxy=setting) as manager:
             manager.sinks.add(core)
         assert bool(proxy.log) == is_used
+
+
+def test_the_alarms_webhook_goes_by_the_settings_or_else_by_the_environment(serve, monkeypatch):
+    hook, of_environment, of_settings = (serve({"*": "ok"}) for _ in range(3))
+    monkeypatch.setenv("http_proxy", of_environment.origin)
+    monkeypatch.setenv("no_proxy", "none.example")
+    for settings in (
+        {},
+        {"proxy": of_settings.origin, "sites": {"127.0.0.1": {"proxy": of_settings.origin}}},
+    ):
+        with ScraperManager(**settings):
+            call_webhook(f"{hook.origin}/hook", [])
+    assert [len(server.log) for server in (hook, of_environment, of_settings)] == [0, 1, 1]
 
 
 def test_postgresql_in_sql_ascii(postgres, serve):

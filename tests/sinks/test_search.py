@@ -198,6 +198,18 @@ def test_the_index_follows_changes(each_store):
     assert each_store.found("new price:2 id:a") == ["a"]
 
 
+def test_every_one_of_many_fields_is_searched_alike(each_store):
+    """On SQLite, only the first ones have a column of their own."""
+    numbers, long = range(70), "y" * 150
+    each_store.save({"wide": {f"f{n}": [f"red chairs{n} running", f"Café {long}"] for n in numbers}})
+    each_store.save({"other": {"title": "red"}})
+    for n in (0, 31, 61, 62, 63, 64, 69):
+        hits = [f'f{n}:"red chairs{n}"', f"f{n}:chair*", f"f{n}:*", f'f{n}:"cafe {long}"', f"chairs{n}"]
+        misses = [f"f{n}:chairs{n + 1}", f'f{n}:"running cafe"', f"f{n}:{long[:99]}", f"title:chairs{n}"]
+        assert [query for query in hits + misses if each_store.found(query) == ["wide"]] == hits
+        assert each_store.found(f"f{n}:runs", stem="english") == ["wide"]
+
+
 def test_the_index_takes_awkward_records(each_store, awkward):
     each_store.save(awkward | {"book": {"text": " ".join(f"w{n}" for n in range(120_000))}})
     assert each_store.records.search("*:*").total == len(awkward) + 1

@@ -2,14 +2,19 @@
 
 import os
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from support.crawling import children_of
+from support.loopback import Reply
 from support.services import wait_until
+from webjig import ScraperManager
 from webjig.sinks import worker
+from webjig.sinks.contract import SinkError
 from webjig.sinks.delivery import Delivery, register
+from webjig.sinks.writer_process import WriterProcess
 
 
 @pytest.fixture(autouse=True)
@@ -50,3 +55,27 @@ def test_solr_gets_every_record_from_its_process(store, solr):
     reports = delivery.finish()
     assert [(report.delivered, report.backlog, report.error) for report in reports] == [(701, 0, None)] * 2
     assert store.records.search("", solr=core).total == len(wanted) + 1
+
+
+def test_the_process_connects_as_the_settings_say(store, solr, serve):
+    proxy = serve({"*": Reply("", 502)})
+    register(store.database, solr.new_core())
+    store.save({"first": {}})
+    with ScraperManager("other.db", sites={"127.0.0.1": {"proxy": proxy.origin}}):
+        writer = WriterProcess(store.database, 1)
+        with closing(writer), pytest.raises(SinkError, match="HTTP 502"):
+            list(writer.batches())
+    assert proxy.log
+
+
+def test_a_batch_that_takes_long_moves_the_sink_to_a_process(store, monkeypatch):
+    monkeypatch.setattr(worker, "RECORDS_BEFORE_PROCESS", 10_000)
+    monkeypatch.setattr(worker, "HEAVY_BATCH_SECONDS", 0)
+    delivery = Delivery(store.database, uses_processes=True)
+    delivery.start()
+    store.save({"first": {}})
+    wait_until(lambda: store.sinks.list()[0].backlog == 0)
+    assert not writer_processes()
+    store.save_many(worker.HEAVY_BATCH_RECORDS)
+    wait_until(writer_processes)
+    assert [report.backlog for report in delivery.finish()] == [0]

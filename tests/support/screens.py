@@ -17,7 +17,7 @@ new MutationObserver((changes) => {
     if (node.matches?.(".toast")) window.toastsShown.push(node.textContent);
 }).observe(document, { childList: true, subtree: true });"""
 LANGUAGES = ("C++", "C", "C#")
-EXTRAS = [f"extra{number}" for number in range(7)]
+EXTRAS = [*(f"extra{number}" for number in range(6)), "_extra6"]  # a user's field may look like webjig's own
 
 
 def press(place, name):

@@ -120,7 +120,10 @@ class Settings(_Common):
     archive_folder: str | None = Field(
         None, description="The folder for WARC files. By default `archive`, beside a SQLite file."
     )
-    webhook: str | None = Field(None, description="A URL that receives a run's health alarms, as JSON.")
+    webhook: str | None = Field(
+        None,
+        description="A URL that receives a run's health alarms, as JSON.",
+    )
     solr: list[str] = Field([], description="Solr cores or collections to send the records to.")
     activemq: list[str] = Field([], description="ActiveMQ queues or topics to send the records to.")
     stem: str | None = Field(
@@ -237,13 +240,9 @@ class Settings(_Common):
 
     @property
     def network(self) -> Network:
-        """How sinks connect."""
-
-        def of_host(host: str) -> tuple[str | list[str] | None, bool]:
-            own = self.for_host(host)
-            return (own.proxy, own.verify_tls) if own else (None, True)
-
-        return Network(self.ca_file, self.proxy, of_host)
+        """How sinks and webhooks connect."""
+        hosts = {host: (own.proxy, own.verify_tls) for host, own in self.by_host.items()}
+        return Network(self.ca_file, self.proxy, hosts)
 
     def for_other_nodes(self) -> dict[str, Any]:
         """What shapes the crawl, and not the machine. A proxy's URL may hold a password."""

@@ -1,17 +1,18 @@
 """The crawler's certificate authorities and proxies, for sinks that speak HTTP."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+import msgspec
 
-Proxy = str | Sequence[str] | None
+Proxy = str | list[str] | None
 
 
-@dataclass(frozen=True)
-class Network:
+class Network(msgspec.Struct, frozen=True):
     ca_file: str | None = None
     proxy: Proxy = None
-    # By host: its own proxy if it has one, and whether its certificate is verified.
-    of_host: Callable[[str], tuple[Proxy, bool]] = field(default=lambda host: (None, True))
+    hosts: dict[str, tuple[Proxy, bool]] = {}  # without "www."
+
+    def of_host(self, host: str) -> tuple[Proxy, bool]:
+        """Its own proxy if it has one, and whether its certificate is verified."""
+        return self.hosts.get(host.removeprefix("www."), (None, True))
 
 
 _current = Network()

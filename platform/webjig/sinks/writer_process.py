@@ -9,9 +9,12 @@ import sys
 from collections.abc import Generator
 from contextlib import suppress
 
+import msgspec
+
 from webjig.child_processes import end_with_parent, python_command
 from webjig.errors import BusyError
 from webjig.sinks.contract import SinkError, one_line
+from webjig.sinks.network import Network, current_network, use_network
 from webjig.sinks.writer import writer_for
 from webjig.store.database import Database
 
@@ -49,7 +52,8 @@ class WriterProcess:
             # Not as an argument, where other users could read the password.
             url = self._database.url.render_as_string(hide_password=False)
             location = self._database.name if self._database.is_sqlite else url
-            command = f"{json.dumps([location, self._database.session, self._sink])}\n{command}"
+            start = [location, self._database.session, self._sink, msgspec.to_builtins(current_network())]
+            command = f"{json.dumps(start)}\n{command}"
         print(command, file=self._process.stdin, flush=True)
         for line in self._process.stdout or ():
             kind, value = json.loads(line)
@@ -63,7 +67,8 @@ class WriterProcess:
 
 def main() -> None:
     end_with_parent()
-    location, session, sink = json.loads(sys.stdin.readline())
+    location, session, sink, network = json.loads(sys.stdin.readline())
+    use_network(msgspec.convert(network, Network))
     writer = None
 
     def answer(kind: str, value: object = None) -> None:

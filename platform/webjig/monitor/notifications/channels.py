@@ -71,25 +71,13 @@ class Webhook:
             raise UsageError("that is not a URL such as https://HOST/PATH")
 
     def send(self, digest: Digest) -> None:
-        import requests
-
-        from webjig.sinks.solr.transport import connect_as_crawler
+        from webjig.sinks.http_session import post_json
 
         # Chat services show `text`, and read links and mentions between angle brackets.
         text = f"{digest.title}\n{digest.body(CHAT_CHARACTERS)}".replace("<", "‹").replace(">", "›")
         body = msgspec.json.encode({"text": text, "changes": digest.changes, "alarms": digest.alarms})
         try:
-            with requests.Session() as session:
-                connect_as_crawler(session, self._url, None)
-                with session.post(
-                    self._url,
-                    body,
-                    headers={"content-type": "application/json"},
-                    timeout=TIMEOUT_SECONDS,
-                    allow_redirects=False,
-                    stream=True,
-                ) as reply:
-                    status = reply.status_code
+            status = post_json(self._url, body, TIMEOUT_SECONDS)
         except (OSError, ValueError) as error:
             raise NotificationError(_cause(error)) from None
         if status >= 300:

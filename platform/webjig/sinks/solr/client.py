@@ -11,7 +11,7 @@ import requests
 from webjig.errors import UsageError
 from webjig.sinks.address import Address, malformed
 from webjig.sinks.contract import SinkError
-from webjig.sinks.solr.transport import connect_as_crawler
+from webjig.sinks.http_session import connect_as_crawler
 
 EXAMPLE = "http://HOST:8983/solr/CORE"
 CONNECT_SECONDS = 4

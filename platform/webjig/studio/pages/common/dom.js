@@ -75,8 +75,10 @@ export function table(headings, rows) {
   return h("div.scrolling", { tabindex: 0 }, h("table", {}, head, h("tbody", {}, rows.map(cells))));
 }
 
+const OWN_FIELD = /^_(id|version|url|model|template|revision|fetched_at|gone_at)$/;
+
 export const fieldsOf = (records) =>
-  [...new Set(records.flatMap(Object.keys))].filter((name) => name[0] !== "_");
+  [...new Set(records.flatMap(Object.keys))].filter((name) => !OWN_FIELD.test(name));
 
 export function toast(text, kind = "good") {
   const element = h(`div.toast.${kind}`, { onclick: () => element.remove() }, inStudioTerms(text));

@@ -1,7 +1,7 @@
 // The tabs under a run: its templates, failures, rejects, hosts, nodes and log.
 
 import { get } from "../common/api.js";
-import { address, badge, button, count, h, link, shown, table, tabs } from "../common/dom.js";
+import { address, badge, button, count, fieldsOf, h, link, shown, table, tabs } from "../common/dom.js";
 import { redraw } from "../common/live.js";
 import { pager } from "../common/paging.js";
 import { reworded } from "../common/wording.js";
@@ -92,13 +92,14 @@ function pagesPane(run, skipped, changed) {
 
 function problemsPane(run, errors, changed) {
   let offset = 0;
-  const value = ([name, own]) => name[0] !== "_" && h("div", {}, h("b", {}, `${name} `), shown(own));
+  const values = (record) =>
+    fieldsOf([record]).map((name) => h("div", {}, h("b", {}, `${name} `), shown(record[name])));
   const row = (own) => [
     address(own.url),
     own.template,
     own.field,
     reworded(own.reason),
-    ...(errors ? [] : [Object.entries(own.record ?? {}).map(value)]),
+    ...(errors ? [] : [values(own.record ?? {})]),
   ];
   return async () => {
     const total = sum(Object.values(run().templates).map((own) => (errors ? own.errors : own.rejected)));

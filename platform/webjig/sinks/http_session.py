@@ -59,3 +59,15 @@ def _is_private(host: str, port: int) -> bool:
     except (OSError, UnicodeError):
         return False
     return not any(is_public(str(entry[4][0])) for entry in found)
+
+
+def post_json(url: str, body: bytes, seconds: float, as_crawler: bool = True) -> int:
+    """Gives the status, and neither follows a redirect nor reads the answer. Raises OSError or ValueError."""
+    with requests.Session() as session:
+        if as_crawler:
+            connect_as_crawler(session, url, None)
+        headers = {"content-type": "application/json"}
+        with session.post(
+            url, body, headers=headers, timeout=seconds, allow_redirects=False, stream=True
+        ) as reply:
+            return reply.status_code
