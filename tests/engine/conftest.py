@@ -35,8 +35,6 @@ from webjig.language.runtime.request import url_key
 from webjig.language.template.compile import compile_template
 from webjig.page.urls import host_of, site_of
 
-COMMIT_SECONDS = 0.05
-
 
 @dataclass(order=True)
 class Timer:
@@ -172,6 +170,8 @@ class FakeWorker:
 class SimulatedRun:
     """A real dispatcher, admission and frontier. It commits on a timer, as the coordinator does."""
 
+    commit_seconds = 0.05
+
     def __init__(self, web, seeds, seed=0, limit=None, locks=None, priorities=None, **settings):
         self.web, self.clock, self.chance, self.locks = web, web.clock, random.Random(seed), locks
         self.settings = Settings.read({"delay": 0, "robots": False} | settings, "$")
@@ -224,7 +224,7 @@ class SimulatedRun:
             dispatcher.host_locks.apply(self.locks.exchange(request) if self.locks else granted)
             dispatcher.dispatch()
         if self.frontier.left:
-            self.clock.call_later(COMMIT_SECONDS, self._commit, [])
+            self.clock.call_later(self.commit_seconds, self._commit, [])
         else:
             self.ended_at = self.clock.now
             if self.locks:

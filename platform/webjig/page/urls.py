@@ -80,7 +80,7 @@ def _parts(origin: str) -> tuple[str, int, str]:
     return host, int(port) if port else 443 if scheme == "https" else 80, site
 
 
-@lru_cache(maxsize=512)  # the dispatcher asks several times for each page
+@lru_cache(maxsize=512)  # asked several times for each page
 def host_of(url: str) -> str:
     """The name or address, whatever the port: the unit of politeness."""
     return _parts(origin_of(url))[0]
@@ -91,6 +91,7 @@ def endpoint_of(url: str) -> tuple[str, int]:
     return _parts(origin_of(url))[:2]
 
 
+@lru_cache(maxsize=512)
 def site_of(url: str) -> str:
     """The host without "www.", and the port unless it is the scheme's own."""
     return _parts(origin_of(url))[2]

@@ -12,6 +12,7 @@ from typing import Any
 from webjig.crawl.commit.batch import Batch, CommitResult
 from webjig.crawl.commit.committer import Committer
 from webjig.crawl.engine.clock import Clock
+from webjig.crawl.engine.commit_timing import COMMIT_SECONDS, FEWEST_PAGES, full_batch, is_commit_due
 from webjig.crawl.engine.dispatcher import Dispatcher
 from webjig.crawl.engine.engine import Engine
 from webjig.crawl.ipc.messages import Cookies, NewSite, Ready
@@ -27,7 +28,6 @@ from webjig.store.database import DatabaseError
 
 log = logging.getLogger("webjig")
 TICK_SECONDS = 0.1
-COMMIT_SECONDS, COMMIT_PAGES = 0.2, 200  # between commits, while the workers have enough to do
 GRACE_SECONDS = 30  # for the pages in flight, once the run is told to stop
 
 
@@ -117,19 +117,23 @@ class Coordinator:
         with suppress(TimeoutError):
             async with asyncio.timeout(longest if due is None else min(longest, due - time.time())):
                 await self._wake.wait()
-        dispatcher = self._dispatcher
-        # Larger transactions cost less for each page.
-        interval, low = COMMIT_SECONDS * slowdown, self._settings.concurrency // self._engine.pool.run_count
-        while time.monotonic() < last_commit + interval and not dispatcher.awaits_commit:
-            if (
-                dispatcher.batch.permit_messages
-                or dispatcher.host_locks.has_news
-                or dispatcher.scheduler.buffered <= low
-                or dispatcher.is_behind
-                or len(dispatcher.batch.finished) >= COMMIT_PAGES
-            ):
-                break
-            await asyncio.sleep(interval / 25)
+        dispatcher, frontier = self._dispatcher, self._committer.frontier
+        # Other nodes wait for what a commit tells them.
+        full = FEWEST_PAGES if frontier.is_shared else full_batch(frontier.total - frontier.left)
+        low = self._settings.concurrency // self._engine.pool.run_count
+        while not (
+            dispatcher.awaits_commit
+            or dispatcher.batch.permit_messages
+            or dispatcher.host_locks.has_news
+            or dispatcher.scheduler.buffered <= low
+            or dispatcher.is_behind
+            or is_commit_due(
+                len(dispatcher.batch.finished),
+                full,
+                (time.monotonic() - last_commit) / slowdown,
+            )
+        ):
+            await asyncio.sleep(COMMIT_SECONDS * slowdown / 25)
 
     def _obey(self, command: str | None) -> None:
         if command != self._command and "pause" in (command, self._command) and command != "stop":

@@ -13,6 +13,7 @@ from webjig.crawl.commit import hooks
 from webjig.crawl.commit.batch import Batch, CommitResult, FinishedPage, HostShare
 from webjig.crawl.engine import retries
 from webjig.crawl.engine.clock import Clock, Timer
+from webjig.crawl.engine.commit_timing import MOST_UNCOMMITTED_PAGES
 from webjig.crawl.engine.dead_sites import DeadSites
 from webjig.crawl.engine.host_locks import HostLocks
 from webjig.crawl.engine.host_ownership import HostOwnership
@@ -41,8 +42,7 @@ from webjig.page.urls import host_of
 
 _A_FREE_TAB, _A_COMMIT = object(), object()
 # Beyond these, the database is behind, and more work would only fill the memory.
-_MOST_UNCOMMITTED_PAGES, _MOST_UNCOMMITTED_RECORDS = 300, 20_000
-_MOST_UNCOMMITTED_BYTES = 32_000_000
+_MOST_UNCOMMITTED_RECORDS, _MOST_UNCOMMITTED_BYTES = 20_000, 32_000_000
 
 
 _task_numbers = itertools.count(1)  # unique in the process, since runs share the workers
@@ -75,6 +75,7 @@ class Dispatcher:
         self.workers: list[WorkerHandle] = []  # that are ready
         self.tasks: dict[int, Task] = {}
         self.batch = Batch()
+        self._pages_in_commit = 0
         self.is_paused = False
         self.awaits_commit = False  # a page waits for links that outrank it
         self.pages_begun = 0
@@ -104,6 +105,7 @@ class Dispatcher:
 
     def take_batch(self) -> Batch:
         batch, self.batch = self.batch, Batch()
+        self._pages_in_commit = len(batch.finished)
         self._uncommitted.commit_begins()
         return batch
 
@@ -116,6 +118,7 @@ class Dispatcher:
         return any(isinstance(task.subject, Entry) for task in self.tasks.values())
 
     def apply_commit(self, committed: CommitResult) -> None:
+        self._pages_in_commit = 0
         self._uncommitted.commit_ends()
         self.awaits_commit = False
         self.scheduler.clear(_A_COMMIT)
@@ -191,7 +194,7 @@ class Dispatcher:
     @property
     def is_behind(self) -> bool:
         return (
-            len(self.batch.finished) >= _MOST_UNCOMMITTED_PAGES
+            len(self.batch.finished) + self._pages_in_commit >= MOST_UNCOMMITTED_PAGES
             or self.batch.records >= _MOST_UNCOMMITTED_RECORDS
             or self.batch.size >= _MOST_UNCOMMITTED_BYTES
         )

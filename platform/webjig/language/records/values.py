@@ -6,6 +6,7 @@ import re
 import time
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -83,4 +84,9 @@ def json_text(value: Any) -> str:
 
 def time_text(seconds: float) -> str:
     """As in `_fetched_at`."""
+    return _whole_time_text(math.floor(seconds))
+
+
+@lru_cache(maxsize=4)
+def _whole_time_text(seconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
