@@ -1,11 +1,12 @@
 import pytest
 
 from support.crawling import EMIT, template
+from webjig.crawl.settings import TRACKING_PARAMETERS
 from webjig.frontier.contract import Entry
 from webjig.frontier.politeness import PolitenessPolicy, Slot
 from webjig.frontier.queues import QUEUE_POLICIES
 from webjig.frontier.robots import Robots
-from webjig.frontier.scope import TRACKING_PARAMETERS, Scope
+from webjig.frontier.scope import Scope
 from webjig.frontier.seen import SEEN_FILTERS, BloomFilter, Verdict
 from webjig.frontier.traps import trap_in
 from webjig.language.runtime.request import url_key

@@ -11,12 +11,16 @@ from pydantic import Field, field_validator
 from webjig.crawl.setting_sources import VARIABLE_PREFIX, read_sources
 from webjig.errors import TemplateError, UsageError
 from webjig.frontier.politeness import PolitenessPolicy
-from webjig.frontier.scope import TRACKING_PARAMETERS
 from webjig.language.parsing.validation import Schema
 from webjig.language.template.seeds import read_duration, read_priority
 from webjig.page.urls import absolute, fetchable, host_of, origin_of
 from webjig.sinks.network import Network
 
+TRACKING_PARAMETERS = (
+    *("utm_*", "gclid", "gbraid", "wbraid", "dclid", "fbclid", "msclkid", "yclid", "igshid"),
+    *("mc_cid", "mc_eid", "_ga", "_gl", "spm", "jsessionid", "phpsessid", "aspsessionid*", "sessionid"),
+    *("session_id", "sid", "cfid", "cftoken", "oscsid", "zenid"),
+)
 _OF_THE_CRAWL = (
     *("delay", "per_host", "timeout", "retries", "max_chain", "user_agent", "robots", "nofollow"),
     *("drop_params", "allow_addresses", "public_only", "queue", "sites", "archive"),

@@ -9,23 +9,6 @@ from webjig.language.template.compiled import Template
 from webjig.page.urls import path_of, site_of
 
 WIDTHS = ("none", "matching", "site")
-TRACKING_PARAMETERS = (
-    *(
-        "utm_*",
-        "gclid",
-        "gbraid",
-        "wbraid",
-        "dclid",
-        "fbclid",
-        "msclkid",
-        "yclid",
-        "igshid",
-        "mc_cid",
-        "mc_eid",
-    ),
-    *("_ga", "_gl", "spm", "jsessionid", "phpsessid", "aspsessionid*", "sessionid", "session_id", "sid"),
-    *("cfid", "cftoken", "oscsid", "zenid"),
-)
 _NOT_PAGES = frozenset(
     "7z aac apk avi avif bin bmp bz2 css deb dmg doc docx eot eps epub exe flac flv gif gz heic ico iso jar jpeg "  # noqa: SIM905
     "jpg m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt ogg ogv otf pdf png ppt pptx psd rar rpm svg swf tar tgz "

@@ -10,7 +10,6 @@ from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, WebjigError
 from webjig.language.plugins.registry import load_plugins
 from webjig.language.runtime.secrets import use_folder
-from webjig.language.template.lint import warnings_of
 from webjig.manager.base import ManagerBase
 from webjig.manager.service.secrets import secrets_folder
 from webjig.manager.sources import Source, objects_in
@@ -77,6 +76,8 @@ class ScraperManager(ManagerBase):
 
     def check_templates(self, *sources: Source) -> dict[str, list[str]]:
         """The warnings for each template, by name. Raises TemplateError if any is wrong. Stores nothing."""
+        from webjig.language.template.lint import warnings_of
+
         return {template.name: warnings_of(template) for template in self._resolver.compiled(sources)}
 
     def try_template(

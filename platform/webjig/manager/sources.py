@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from webjig.errors import TemplateError, UsageError
 from webjig.language.parsing.files import parse_json, read_objects, read_text
 from webjig.language.records.models import Catalog
-from webjig.language.template.compile import compile_template
-from webjig.language.template.compiled import Template
+
+if TYPE_CHECKING:
+    from webjig.language.template.compiled import Template
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
@@ -50,7 +51,7 @@ def files_in(path: Path) -> list[Path]:
 
 def compile_all(
     sources: Sequence[Source], catalog: Catalog, samples: dict[str, Any] | None = None
-) -> list[Template]:
+) -> list["Template"]:
     """Raises one TemplateError with the faults of all. Their samples are put into `samples`, by name."""
     objects, faults = list[tuple[str, Any]](), []
     for source in sources:
@@ -66,9 +67,12 @@ def compile_objects(
     catalog: Catalog,
     samples: dict[str, Any] | None,
     earlier_faults: Sequence[str] = (),
-) -> list[Template]:
+) -> list["Template"]:
     """As `compile_all`, for objects that have been read, each with its place."""
-    compiled, faults = dict[str, Template](), list(earlier_faults)
+    from webjig.language.template.compile import compile_template
+
+    compiled: dict[str, Template] = {}
+    faults = list(earlier_faults)
     for place, data in objects:
         try:
             own_samples = data.pop("samples", None)

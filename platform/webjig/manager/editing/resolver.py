@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from webjig.errors import UsageError
 from webjig.language.records.models import Catalog
-from webjig.language.template.compiled import Template
 from webjig.manager.sources import Source, compile_all, is_json, objects_in
 
 if TYPE_CHECKING:
+    from webjig.language.template.compiled import Template
     from webjig.store.database import Database
     from webjig.store.definitions.templates import Revision
 
@@ -24,7 +24,7 @@ class TemplateResolver:
     database: Callable[[], "Database"]
     stored: Callable[[str], "Revision"]
 
-    def compiled(self, sources: Sequence[Source]) -> list[Template]:
+    def compiled(self, sources: Sequence[Source]) -> list["Template"]:
         names = [s for s in sources if isinstance(s, str) and not (is_json(s) or _is_file(s))]
         given = [source for source in sources if source not in names]
         if not names and not (self._database_may_exist() and any(map(_names_a_catalog_entry, given))):
