@@ -29,6 +29,10 @@ def json_ld(**keys):
         ('<p class="price"><span>US$</span><span>1,299</span><sup>99</sup></p>', 1299.99, "USD"),
         ('<p class="price">AR$ 1.500</p>', 1500, "ARS"),
         ('<p class="price">MX$349.00</p>', 349, "MXN"),
+        ('<p class="price">C $12.00</p>', 12, "CAD"),
+        ('<p class="price">Now NZ $12.00</p>', 12, "NZD"),
+        ('<p class="price">With vitamin C $12.00</p>', 12, "USD"),
+        ('<p class="price">TT$12.00</p>', 12, None),
         ('<p class="price">24<sup>€50</sup></p>', 24.5, "EUR"),
         ('<p class="price">1.299,- €</p>', 1299, "EUR"),
         ('<p class="price">1 299,50 zł</p>', 1299.5, "PLN"),
@@ -113,3 +117,13 @@ def test_an_id_in_the_url_counts_only_if_the_page_uses_it(value_of):
 )
 def test_a_list_or_a_story_is_no_product(value_of, body):
     assert value_of("[product(), page_type()]", page(body)) == [None, None]
+
+
+def test_the_locale_settles_a_price_that_may_have_three_decimals(trial):
+    fields = {"name": {"css": "h1"}, "price": {"expr": "current_price('p')"}}
+    unsure, *settled = (
+        trial("<h1>Diesel</h1><p>$3.490</p>", fields, **keys)
+        for keys in ({}, {"locale": "en-US"}, {"locale": "es-CL"})
+    )
+    assert [each.records[0]["price"] for each in (unsure, *settled)] == [None, 3.49, 3490]
+    assert "locale" in str(unsure.errors)

@@ -89,6 +89,27 @@ def test_a_second_address_of_the_same_page_is_left_out(author, serve):
     assert [bool(pattern.search(f"{site.origin}/{kind}/c3d4")) for kind in ("tkt", "info")] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("given", "linked"),
+    [
+        ("/topic/1", ["/topic/10-mugs", "/topic/1-kettles", "/topic/2-pots"]),
+        ("/tkt/a1b2c3d4e5f60718", ["/tkt/b1b2c3d4e5", "/tkt/a1b2c3d4e5", "/tkt/c1b2c3d4e5"]),
+    ],
+)
+def test_the_seed_is_the_address_that_the_site_links_to(author, serve, given, linked):
+    pages = {path: f"<h1>Topic {n}</h1>{links('/')}" for n, path in enumerate(linked)}
+    site = serve({"/": links(*linked), given: pages[linked[1]], **pages})
+    learned = author.learn_template(site.origin + given, examples={"title": "Topic 1"})
+    assert learned.template["seeds"] == [site.origin + linked[1]]
+
+
+def test_a_page_with_a_longer_name_is_not_the_seed(author, serve):
+    pages = {f"/p/{name}": f"<h1>The {name}</h1>{links('/')}" for name in ("kettle", "kettle-lid")}
+    site = serve({"/": links(*pages), **pages})
+    learned = author.learn_template(f"{site.origin}/p/kettle", examples={"title": "The kettle"})
+    assert learned.template["seeds"] == [f"{site.origin}/p/kettle"]
+
+
 def test_links_to_sign_in_and_come_back_are_denied(author, serve):
     site = serve({"/a": f"<h1>Kettle</h1>{links('/accounts/login/?next=/a')}"})
     (denied,) = author.learn_template(f"{site.origin}/a", examples={"title": "Kettle"}).template["deny"]

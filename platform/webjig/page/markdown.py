@@ -11,7 +11,7 @@ from itertools import islice
 
 from turbohtml import Element, Markdown, Text
 
-from webjig.page.text import srcset_candidates
+from webjig.page.images import image_source
 
 Resolve = Callable[[str], str | None]
 
@@ -22,15 +22,6 @@ _NOT_CONTENT = (
 )
 _KEPT_ATTRIBUTES = frozenset({"href", "src", "alt", "start", "class", "align", "type", "checked"})
 _SAFE_URL = re.compile(r"(?:https?|ftp|mailto|tel):", re.IGNORECASE)
-LAZY_SOURCES = (
-    "data-src",
-    "data-original",
-    "data-lazy-src",
-    "data-lazy",
-    "data-actualsrc",
-    "data-echo",
-    "data-url",
-)
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _MOST_ADDED_CELLS = 100_000
 _SPAN = re.compile(r"\s*\+?(\d{1,3})")
@@ -57,13 +48,6 @@ def markdown_of(element: Element, resolve: Resolve) -> str:
         for name in [name for name in inner.attrs if name not in _KEPT_ATTRIBUTES]:
             del inner.attrs[name]
     return root.to_markdown(_OPTIONS)
-
-
-def image_source(image: Element) -> str | None:
-    """The address of an <img> as written. A lazily loaded one has only a placeholder in `src`."""
-    candidates = srcset_candidates(image.attr("data-srcset") or image.attr("srcset") or "")
-    sources = [*(image.attr(name) for name in (*LAZY_SOURCES, "src")), *(url for url, _ in candidates[-1:])]
-    return next((url for url in sources if url and not url.lstrip().startswith("data:")), None)
 
 
 def _safe_url(href: str | None, resolve: Resolve) -> str | None:

@@ -8,12 +8,10 @@ from itertools import accumulate, islice
 
 from turbohtml import Element, Text
 
-_CURRENCY = (
-    r"(?:[$¢-¥֏৳฿\u20a0-\u20c0元円원￥]|(?<![^\W\d])(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|RUB|INR|BRL|CAD|AUD|NZD|MXN|PLN"
-    r"|SEK|NOK|DKK|CZK|HUF|RON|TRY|ZAR|AED|SAR|SGD|HKD|TL|Rs|Rp|RM|kr|zł|Kč|Ft|lei|руб|грн|лв)(?![^\W\d])\.?)"
-)
+from webjig.page.currencies import CURRENCY
+
 _AMOUNT = r"(?:\d{1,3}(?:[ \u00a0\u202f']\d{3}(?!\d))+|\d+)(?:[.,]\d+)*"
-MONEY = re.compile(rf"{_CURRENCY}\s*{_AMOUNT}|{_AMOUNT}(?:[.,]-)?\s*{_CURRENCY}(?!\d)")
+MONEY = re.compile(rf"{CURRENCY}\.?\s*{_AMOUNT}|{_AMOUNT}(?:[.,]-)?\s*{CURRENCY}\.?(?!\d)")
 _SCALE = re.compile(r"(?<=\d)(?:[kKmM]|bn| (?:[mb]illion))(?![\w²/])")  # $1.5m
 _BARE_AMOUNT = re.compile(_AMOUNT)
 _STRUCK_TAGS = ("del", "s", "strike")

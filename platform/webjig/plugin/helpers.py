@@ -24,7 +24,7 @@ from webjig.language.expressions.values import (
     to_text,
 )
 from webjig.language.parsing.dates import read_date, utc_text
-from webjig.language.parsing.numbers import read_number
+from webjig.language.parsing.numbers import decimal_mark_of, read_number
 from webjig.language.parsing.validation import Schema, shown
 from webjig.language.plugins.function import Key, SecretName, compiled_regex
 from webjig.language.plugins.processor import Process
@@ -43,10 +43,12 @@ from webjig.language.runtime.context import Item, plain, yield_periodically
 from webjig.language.template.headers import checked_headers
 from webjig.language.template.seeds import read_priority
 from webjig.language.template.step_compiler import located
+from webjig.page.currencies import CURRENCY, currency_code
 from webjig.page.documents.reading import workbook_rows
 from webjig.page.documents.rows import cell_text, csv_rows, title_rows
 from webjig.page.encoding import known_encoding
-from webjig.page.markdown import LAZY_SOURCES, image_source, markdown_of
+from webjig.page.images import LAZY_SOURCES, image_source
+from webjig.page.markdown import markdown_of
 from webjig.page.page import DECODER
 from webjig.page.pagination import find_next_page
 from webjig.page.parsing.form_owners import CONTROLS
@@ -59,6 +61,7 @@ from webjig.page.urls import absolute, crawlable, fetchable, form_codec, origin_
 __all__ = [
     "CONTAINERS",
     "CONTROLS",
+    "CURRENCY",
     "DECODER",
     "LAZY_SOURCES",
     "MOST_ITEMS",
@@ -87,7 +90,9 @@ __all__ = [
     "copy_record",
     "crawlable",
     "csv_rows",
+    "currency_code",
     "current_price_text",
+    "decimal_mark_of",
     "distinct",
     "fetchable",
     "find_next_page",

@@ -7,11 +7,10 @@ from itertools import islice, pairwise
 from turbohtml import Element
 
 from webjig.plugin import Context
-from webjig.plugin.helpers import text_of
+from webjig.plugin.helpers import CURRENCY, text_of
 from webjig_processors._content.blocks import parents_of
 from webjig_processors._content.cards import cards_around, leads_away
 from webjig_processors._content.class_words import ClassWords
-from webjig_processors._content.currencies import CURRENCY
 from webjig_processors._content.surroundings import Surroundings
 from webjig_processors.functions.reading import number
 

@@ -9,9 +9,8 @@ from urllib.parse import urlsplit
 from turbohtml import Element
 
 from webjig.plugin import Context
-from webjig.plugin.helpers import image_source
+from webjig.plugin.helpers import currency_code, image_source
 from webjig_processors._content.blocks import letters, parents_of
-from webjig_processors._content.currencies import currency_code
 from webjig_processors._content.declared import Declared, Thing, text_in
 from webjig_processors._content.prices import ShownPrice, read_amount, shown_prices
 from webjig_processors._content.skus import find_sku

@@ -12,13 +12,16 @@ from webjig.plugin.helpers import read_date, read_number, utc_text
         "number('1.299,00 €')": 1299.0,
         "number('3.5万')": 35000,
         "number('1.234', locale='de')": 1234,
+        "number('(1,234.50)')": -1234.5,
+        "number('(12)')": 12,
         "number('sold out')": None,
     }
 )
 def number(context: Context, text: str | float | None, locale: str | None = None) -> float | None:
     """The amount in the text, or null. `1.234` follows the locale: the template's, else the page's.
 
-    Brackets don't make an amount negative, since shops put them around counts and unit prices.
+    A text that is only an amount in brackets, with cents or a currency, is negative, as in accounts. Other brackets
+    are ignored, since shops put them around counts and unit prices.
     """
     return read_number(text, locale or context.locale) if isinstance(text, str) else text
 

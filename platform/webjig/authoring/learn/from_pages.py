@@ -94,7 +94,7 @@ class Learner:
 
     async def run(self) -> Learned:
         await self._first_draft()
-        given = list(self.pages)
+        given, linked_as = list(self.pages), {}
         has_site = not given[0].page.url.startswith(NOWHERE)
         if self.draft.loop:
             given = await self._follow_list() or given
@@ -102,11 +102,14 @@ class Learner:
         else:
             sample = await self._sample_site()
             keys = item_page_keys(self.draft, given, sample, has_site)
+            linked_as = sample.linked_as
         if not has_site:
             self._notes.append(
                 "the url_pattern comes from the files' names, and there is no seed; say where they came from with --url"
             )
-        urls = list(dict.fromkeys(trial.page.url.replace("{", "%7B") for trial in given))
+        # A seed under another address than the site's links use would be stored twice.
+        seeds = (linked_as.get(trial.page.url, trial.page.url) for trial in given)
+        urls = list(dict.fromkeys(url.replace("{", "%7B") for url in seeds))
         template: dict[str, Any] = {"name": self._request.name or (name_for(urls[0]) if has_site else "site")}
         template |= {"url_pattern": keys.pop("url_pattern")} | ({"seeds": urls} if has_site else {})
         template |= self._fetcher.base | ({"fetch": "browser"} if self._in_browser else {})

@@ -18,7 +18,7 @@ from webjig.page.pagination import find_next_page
 from webjig.page.pagination.numbers import is_position
 from webjig.page.urls import crawlable, origin_of, site_of
 
-_MOST_PROBES, _MOST_INDEXES = 7, 2
+_MOST_PROBES, _MOST_INDEXES, _MOST_ADDRESSES = 7, 2, 2
 _BREADCRUMB_LINKS = ":is([class*=breadcrumb i], [aria-label*=breadcrumb i]) a[href]"
 _NO_PAGE = re.compile(
     "|".join([*ACTION_LINKS, r"(?i:\.(?:jpe?g|png|gif|svg|pdf|zip|gz|xml|css|js|mp[34]|txt)$|log.?out)"])
@@ -31,6 +31,7 @@ class SiteSample:
     unlike: list[TrialPage] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
     has_long_lists: bool = False
+    linked_as: dict[str, str] = field(default_factory=dict)  # by a given page's URL: the site's own for it
 
 
 def links_on(trials: Sequence[TrialPage]) -> list[str]:
@@ -66,7 +67,30 @@ async def sample_site(fetcher: PageFetcher, draft: Draft, given: Sequence[TrialP
             is_like = _is_same_kind(draft, given[0], trial) and not _is_alias(draft, given[0], trial)
             (sample.like if is_like else sample.unlike).append(trial)
     sample.links = list(dict.fromkeys([*sample.links, *links_on(sample.like)]))
+    for trial in given:
+        for url in _other_addresses(trial.page.url, sample)[:_MOST_ADDRESSES]:
+            other = await fetcher.probe(url, in_browser)
+            if other and other.page.url not in urls and draft.records_on(other) == draft.records_on(trial):
+                sample.linked_as[trial.page.url] = other.page.url
+                break
     return sample
+
+
+def _other_addresses(url: str, sample: SiteSample) -> list[str]:
+    """Links that may be a longer or shorter form of the URL, as /topic/3-kettles is of /topic/3."""
+    like = [url, *(trial.page.url for trial in sample.like)]
+    pattern = re.compile(url_pattern(like, links=sample.links))
+
+    def names(address: str) -> list[str]:
+        segments, query = split_url(address)
+        return [text.lower() for text in (*segments, *(value for _, value in query)) if text][-1:]
+
+    def is_other_form(link: str) -> bool:
+        short, *long = sorted([*names(url), *names(link)], key=len) or [""]
+        boundary = "" if re.fullmatch("[0-9a-f]{8,}", short) else r"(?![^\W_])"  # a hash may be cut anywhere
+        return bool(long and re.match(re.escape(short) + boundary, long[0]))
+
+    return [link for link in sample.links if link != url and pattern.search(link) and is_other_form(link)]
 
 
 def _parent_in_breadcrumb(trial: TrialPage) -> list[str]:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from turbohtml import Element
 
 from webjig.authoring.learn.fields.conflicts import is_former_price
-from webjig.authoring.learn.fields.images import image_attribute
 from webjig.authoring.learn.fields.labels import label_of
 from webjig.authoring.learn.fields.selectors import own_selectors
 from webjig.authoring.learn.fields.trial_page import DATE, NUMBER, URL, Spec
 from webjig.authoring.learn.lists.items import NEVER_ITEMS, is_like, items_like
 from webjig.authoring.learn.markup import elements_above, names_of
+from webjig.page.images import image_attribute
 from webjig.page.prices import MONEY
 from webjig.page.text import text_of
 

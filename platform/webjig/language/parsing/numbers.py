@@ -6,6 +6,8 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 
+from webjig.page.currencies import CURRENCY
+
 _LONGEST_TEXT = 10_000
 _MOST_DIGITS = 100
 # Forms that mean the same in every locale.
@@ -19,19 +21,18 @@ _WITH_FRACTION = re.compile(
 _MIXED_FRACTION = re.compile(r"(?:\s*(-)|[^\d-]*?)(\d{1,9}) (1/2|[12]/3|[13]/4|[1357]/8)[^\d/]*$")
 _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 
-_SIGN = r"[$¢-¥֏؋৳฿៛\u20a0-\u20c0]"
-_CURRENCY = (
-    rf"(?:{_SIGN}|[元円원]|(?<![^\W\d])(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|RUB|INR|BRL|CAD|AUD|PLN|SEK|TL"
-    r"|Rs|Rp|kr|zł|Kč|Ft|lei|руб|грн|лв)(?![^\W\d]))"
-)
-_CURRENCY_BEFORE = re.compile(rf"{_CURRENCY}[.:]? ?-?$")
-_CURRENCY_AFTER = re.compile(rf" ?{_CURRENCY}")
-_PREFIX = rf"[A-Z]{{0,3}}{_CURRENCY}\.? ?"
-_MINUS_BEFORE = re.compile(rf"(?:(?<![\w%.,-])-(?:{_PREFIX})?|(?<!\d)(?<!\d ){_CURRENCY}\.? ?-)$")
+_CURRENCY_BEFORE = re.compile(rf"{CURRENCY}[.:]? ?-?$")
+_CURRENCY_AFTER = re.compile(rf" ?{CURRENCY}")
+_PREFIX = rf"[A-Z]{{0,3}}{CURRENCY}\.? ?"
+_MINUS_BEFORE = re.compile(rf"(?:(?<![\w%.,-])-(?:{_PREFIX})?|(?<!\d)(?<!\d ){CURRENCY}\.? ?-)$")
 # With a space after it, a hyphen may be a bullet or part a name from its price. A true minus sign can't.
 _SPACED_MINUS = re.compile(rf"(?:^|[:=(] ?)(?:- ?({_PREFIX}|[A-Z]{{2,3}} ?|R ?)|({_PREFIX})?- )$")
 _SPACE_AFTER_MINUS_SIGN = re.compile(r"^(\D*−)\s+")
-_MINUS_AFTER = re.compile(rf"(?<=[.,]\d\d)-(?: ?{_CURRENCY})?$")  # as on a bank statement
+_MINUS_AFTER = re.compile(rf"(?<=[.,]\d\d)-(?: ?{CURRENCY})?$")  # as on a bank statement
+# As accounts write a loss: "(1,234.50)" or "$(300)". With no cents and no currency, "(12)" is a count.
+_IN_BRACKETS = re.compile(
+    rf"({_PREFIX})?\( ?({_PREFIX})?\d[\d ',.]*?([.,]\d\d)?( ?{CURRENCY})? ?\)( ?{CURRENCY})?"
+)
 _AMOUNT = re.compile(
     r"""
     (?: \d{1,3} (?:[ ']\d{3}(?!\d))+ | \d+ | (?<![\w.,])(?=[.,]\d) )
@@ -152,6 +153,10 @@ def _is_negative(text: str, amount: re.Match[str]) -> bool:
     )
 
 
+def _is_loss(text: str) -> bool:
+    return bool((bracketed := _IN_BRACKETS.fullmatch(text)) and any(bracketed.groups()))
+
+
 def _value(text: str, amount: re.Match[str], locale: str | None) -> int | float | None:
     if len(amount[0]) > _MOST_DIGITS:
         return None
@@ -159,10 +164,10 @@ def _value(text: str, amount: re.Match[str], locale: str | None) -> int | float 
     if _SHORT_MILLIONS.match(text, end) and _is_price(text, amount):  # £5m, unlike 5m, is no length
         text = f"{text[:end]}M{text[end + 1 :]}"
     units, scale = _UNITS_AFTER.match(text, end), _SCALE_AFTER.match(text, end)
-    digits = _without_grouping(text, amount, "." if units else _decimal_mark(locale), bool(scale))
+    digits = _without_grouping(text, amount, "." if units else decimal_mark_of(locale), bool(scale))
     if digits is None:
         return None
-    sign = -1 if "-" in text and _is_negative(text, amount) else 1
+    sign = -1 if ("-" in text and _is_negative(text, amount)) or ("(" in text and _is_loss(text)) else 1
     if units or scale:
         factor = list(_SCALE_WORDS)[(scale.lastindex or 1) - 1] if scale else 1
         exact = sign * (chinese_value(digits + units[0][:60]) if units else Decimal(digits) * factor)
@@ -198,7 +203,7 @@ def _without_grouping(text: str, amount: re.Match[str], decimal_mark: str | None
 
 
 @lru_cache(maxsize=256)
-def _decimal_mark(locale: str | None) -> str | None:
+def decimal_mark_of(locale: str | None) -> str | None:
     if not locale:
         return None
     tag = locale.lower().replace("_", "-")

@@ -12,13 +12,14 @@ from webjig.authoring.learn.columns.alignment import Column
 from webjig.authoring.learn.columns.cell_contents import Cells
 from webjig.authoring.learn.columns.sample import ItemSample
 from webjig.authoring.learn.fields.choice import FieldChoice, choose_field
-from webjig.authoring.learn.fields.images import image_field, image_source
+from webjig.authoring.learn.fields.images import image_field
 from webjig.authoring.learn.fields.locations import ValueLocation
 from webjig.authoring.learn.fields.matching import WRITTEN_DATE
 from webjig.authoring.learn.fields.prices import words_beside_prices
 from webjig.authoring.learn.fields.trial_page import NUMBER, URL, Spec, converted
 from webjig.authoring.learn.lists.items import Items
 from webjig.authoring.learn.markup import ANY_HEADING, HEADINGS, children_of, elements_above
+from webjig.page.images import image_source
 from webjig.page.prices import MONEY, PriceRole, prices_in
 from webjig.page.text import text_of
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from webjig.authoring.learn.fields.matching import WRITTEN_DATE
 from webjig.authoring.learn.fields.priors import IDENTIFIER_NAME
 from webjig.authoring.learn.fields.trial_page import NUMBER, Spec, TrialPage, converted
+from webjig.language.parsing.numbers import read_number
 from webjig.page.prices import MONEY
 
 RELATIVE_DATE = re.compile(
@@ -57,9 +58,11 @@ def number_conversion(name: str, texts: Sequence[str]) -> tuple[Spec, str | None
     texts = [text for text in texts if not _BLANK.fullmatch(text)]
     if not texts or IDENTIFIER_NAME.search(name):
         return None
-    if len({text.startswith("(") for text in texts}) > 1:  # accounts write a loss so
+    # Where only some are in brackets, those are losses. number() takes "(12)" for a count.
+    bracketed = [text for text in texts if "(" in text]
+    if len(bracketed) < len(texts) and any((read_number(text) or 0) > 0 for text in bracketed):
         return None
-    if all(_NUMBER.fullmatch(text) or MONEY.fullmatch(text) for text in texts):
+    if all(_NUMBER.fullmatch(text) or MONEY.fullmatch(re.sub("[()]", "", text)) for text in texts):
         return NUMBER, None
     units = {match and match["unit"] for match in map(_COUNT.fullmatch, texts)}
     return (NUMBER, f"{unit}s") if len(units) == 1 and (unit := units.pop()) else None
