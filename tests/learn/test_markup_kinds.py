@@ -41,6 +41,69 @@ REGIONS = ["Region 0"] * 3 + ["Region 3"] * 3
 CASES = {
     "cents in an element of their own": (CENTS, None, {"price": [10.99, 11.99, 12.99, 13.99, 14.99, 15.99]}),
     "the same, by example": (CENTS, {"title": NAMES[0], "price": 10.99}, {"title": NAMES}),
+    "losses in brackets": (
+        "<table><tr><th>Name<th>Profit"
+        + rows(lambda n, link: f"<tr><td>{link}<td>{'(1,234.50)' if n % 2 else '7.25'}"),
+        None,
+        {"profit": [7.25, -1234.5] * 3},
+    ),
+    "a tooltip that is vaguer than the date": (
+        rows(lambda n, link: f'<div class=entry>{link} <i title="{n + 2} weeks ago">2025-03-1{n}</i></div>'),
+        None,
+        {"date": [f"2025-03-1{n}T00:00:00Z" for n in range(6)]},
+    ),
+    "two numbers under one header": (
+        "<table><tr><th>Name<th>Lines"
+        + rows(
+            lambda n, link: f"<tr><td>{link}<td><span class=removed>{n}</span>/<span class=added>1{n}</span>"
+        ),
+        None,
+        {"lines": [None] * 6, "removed": list(range(6)), "added": list(range(10, 16))},
+    ),
+    "a byline, and a date for each size of screen": (
+        rows(
+            lambda n, link: (
+                f"<div class=thread>{link}<span class=sender>by Ann {'ABCDEF'[n]}</span>"
+                f"<p class=d-md-none>2025-03-1{n}</p><div class=thread-date>2025-03-1{n}</div></div>"
+            )
+        ),
+        None,
+        {"author": [f"Ann {own}" for own in "ABCDEF"], "date": [f"2025-03-1{n}T00:00:00Z" for n in range(6)]},
+    ),
+    "icons that say what they mean": (
+        ICONS.replace('fa-bed"', 'fa-bed" aria-label=bedrooms'),
+        None,
+        {"bedrooms": [0, 1, None, 3, 4, 5]},
+    ),
+    "links after a few titles": (
+        "<table>"
+        + rows(
+            lambda n, _: (
+                f"<tr><td>Ann {n}<td>{NAMES[n]}{'<span class=refs><a href=/b>main</a></span>' * (n == 3)}"
+            )
+        ),
+        {"who": "Ann 0", "title": NAMES[0]},
+        {"title": NAMES},
+    ),
+    "blocks that follow a heading block": (
+        rows(
+            lambda n, link: (
+                f"<div class=header>{link}</div><div class=about><a class=author href=/u>Ann {n}</a> "
+                f"<span class=date>2025-03-1{n}</span></div><div class=message>Change {n}</div>"
+            )
+        ),
+        None,
+        {"title": NAMES, "author": [f"Ann {n}" for n in range(6)]},
+    ),
+    "an age before the exact date": (
+        rows(
+            lambda n, link: (
+                f"<div class=entry>{link}<p class=age>{n + 2} weeks ago<p class=stamp>2025-03-1{n}</div>"
+            )
+        ),
+        None,
+        {"date": [f"2025-03-1{n}T00:00:00Z" for n in range(6)]},
+    ),
     "icons as labels": (ICONS, None, {"bed": [0, 1, None, 3, 4, 5], "bath": [10, 11, 12, 13, 14, 15]}),
     "icons, by example": (ICONS, {"title": NAMES[1], "baths": 11}, {"baths": [10, 11, 12, 13, 14, 15]}),
     "cells that span rows": (

@@ -43,6 +43,16 @@ DIRECTIONS = {
         '<p class=pager><a href="?page=2">Previous</a> <a href="?page=1">1</a> <a href="?page=2">2</a> <b>3</b>',
         None,
     ),
+    "older, where the oldest page is the first": (
+        "/index-5.html",
+        '<a href="index-6.html" rel=prev>Newer posts</a> <a href="index-4.html" rel=next>Older posts</a>',
+        "/index-4.html",
+    ),
+    "the end of such a blog": (
+        "/index-1.html",
+        '<p class=pager><a href="index-2.html" rel=prev>Newer posts</a>',
+        None,
+    ),
     "the end of a blog": ("/page/9/", '<p class=pager><a class=next href="/page/8/">Newer posts</a>', None),
     "Blogger, in any language": (
         "/",

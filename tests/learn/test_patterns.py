@@ -110,6 +110,35 @@ def test_a_page_with_a_longer_name_is_not_the_seed(author, serve):
     assert learned.template["seeds"] == [f"{site.origin}/p/kettle"]
 
 
+@pytest.mark.parametrize("address", ["/{view}/?id={commit}", "/?p=tools;a={view};h={commit}"])
+def test_a_commits_other_views_are_neither_records_nor_crawled(author, serve, address):
+    def url(view, commit):
+        return address.format(view=view, commit=commit)
+
+    own, other = "1a" * 20, "2b" * 20
+    views = [url(view, own) for view in ("tree", "log", "diff")]
+    pages = {url("commit", own): f"<h1>Mend the lid</h1>{links(*views)}"}
+    site = serve(
+        {path.partition("?")[0]: lambda request: pages.get(request.path, "<p>None") for path in pages}
+    )
+    template = author.learn_template(
+        site.origin + url("commit", own), examples={"title": "Mend the lid"}
+    ).template
+    tried = [url("commit", other), url("commit", "HEAD"), url("tree", other), url("log", other) + "&page=2"]
+    assert [bool(re.search(template["url_pattern"], site.origin + path)) for path in tried] == [
+        True,
+        False,
+        False,
+        False,
+    ]
+    assert [bool(re.search(template["deny"][0], site.origin + path)) for path in tried] == [
+        False,
+        False,
+        True,
+        False,
+    ]
+
+
 def test_links_to_sign_in_and_come_back_are_denied(author, serve):
     site = serve({"/a": f"<h1>Kettle</h1>{links('/accounts/login/?next=/a')}"})
     (denied,) = author.learn_template(f"{site.origin}/a", examples={"title": "Kettle"}).template["deny"]

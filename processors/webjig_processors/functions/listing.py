@@ -30,8 +30,8 @@ def next_page(context: Context) -> str | None:
 
     It knows `rel=next`, "next" and "load more" links in some 30 languages, arrows, numbered pagers,
     drop-down lists and GET forms, the `Link` header, and a `next` URL in JSON. It passes over calendars and carousels.
-    Where URLs have page numbers or offsets, they decide the direction, whatever the links say. Otherwise a blog
-    goes on to its older posts.
+    Where URLs have page numbers or offsets, they decide the direction, unless "older" is marked `rel=next`. Otherwise
+    a blog goes on to its older posts.
     """
     found = find_next_page(context.page)
     return found.url if found else None

@@ -14,8 +14,8 @@ from webjig.authoring.learn.fields.trial_page import Spec, TrialPage, read
 from webjig.authoring.learn.lists.items import Items, spread
 from webjig.authoring.learn.lists.json_lists import json_fields
 from webjig.authoring.learn.lists.keys import KEY_NAME, choose_key, is_unique, lasting_fields
-from webjig.authoring.learn.patterns import ACTION_LINKS, url_pattern
-from webjig.authoring.learn.similar_pages import SiteSample
+from webjig.authoring.learn.patterns import ACTION_LINKS, other_views, url_pattern
+from webjig.authoring.learn.similar_pages import SiteSample, links_on
 from webjig.language.records.values import is_empty
 from webjig.page.pagination import find_next_page
 
@@ -88,8 +88,10 @@ def item_page_keys(
     urls, unlike = ([trial.page.url for trial in own] for own in (like, sample.unlike))
     pattern = url_pattern(urls, with_site=has_site, links=sample.links, unlike=unlike)
     keys: dict[str, Any] = {"url_pattern": pattern}
-    keys |= {"max_depth": _DEPTH_FOR_LONG_LISTS} if sample.has_long_lists else {}
+    views = other_views(urls[0], pattern, links_on(given)) if has_site else None
+    keys |= {"max_depth": _DEPTH_FOR_LONG_LISTS} if sample.has_long_lists or views else {}
     denied = [own for own in ACTION_LINKS if any(re.search(own, link) for link in sample.links)]
+    denied += [views] if views else []
     if denied := [own for own in denied if not any(re.search(own, url) for url in urls)]:
         keys["deny"] = denied
     records = [draft.records_on(trial)[0] for trial in like]

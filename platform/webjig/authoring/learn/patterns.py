@@ -25,6 +25,8 @@ _EXTENSION = re.compile(r"\.[A-Za-z]{2,5}$")
 _ROUTING_PARAMETER = re.compile(
     r"(?i)route|action|do|view|mode|option|controller|module|task|main_page|type|page|a"
 )
+_SEMICOLON = re.compile(r";(?=\w+=)")  # older programs separate parameters so
+HASH = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{16,64}")
 _TRACKING_PARAMETER = re.compile(r"(?i)utm_.*|ref|ref_|source|fbclid|gclid|sid|phpsessid|from")
 # Links that do something or show a page's history. A crawl gains nothing from them, and they have no end.
 ACTION_LINKS = (
@@ -39,7 +41,7 @@ ACTION_LINKS = (
 def split_url(url: str) -> tuple[list[str], list[tuple[str, str]]]:
     """Its path's segments, with those of a #/ route, and its query."""
     path, _, query = re.sub(r"#(?![!/]).*", "", path_of(url)).partition("?")
-    return path.split("/")[1:], parse_qsl(query, keep_blank_values=True)
+    return path.split("/")[1:], parse_qsl(_SEMICOLON.sub("&", query), keep_blank_values=True)
 
 
 def _any_of(options: Sequence[str]) -> str:
@@ -209,17 +211,53 @@ def _query(urls: Sequence[str], by_query: bool) -> str:
     common = [name for name in names if all(name in query for query in queries)] if by_query else []
     identifying = [name for name in _identifying_parameters(urls[0]) if name in common]
     routing = [name for name in common if name not in identifying and _ROUTING_PARAMETER.fullmatch(name)]
-    values = dict.fromkeys(names, "[^&]*") | {
-        name: _any_of(
-            [own for url in urls for own in map(escaped, re.findall(rf"[?&]{re.escape(name)}=([^&]*)", url))]
-            or [""]
-        )
+    marks = "&;" if any(_SEMICOLON.search(url.partition("?")[2]) for url in urls) else "&"
+    values = dict.fromkeys(names, f"[^{marks}]*") | {
+        name: _any_of([escaped(own) for url in urls for own in _written(name, url)] or [""])
         for name in routing
     }
     if len(identifying) == 1:
-        values[identifying[0]] = f"(?!{_NAMESPACE})[^&]+" if identifying[0] == "title" else "[^&]+"
+        values[identifying[0]] = f"(?!{_NAMESPACE})" * (identifying[0] == "title") + f"[^{marks}]+"
+    for name in identifying:
+        if all(HASH.fullmatch(query[name]) for query in queries):  # HEAD is a second name for one of them
+            values[name] = "[0-9a-f]+"
     pairs = {name: f"{escaped(name)}={value}" for name, value in values.items()}
     if len(identifying) == 1 and {*identifying, *routing} == set(names):
-        return r"\?" + "&".join(pairs.values()) + "$"
-    needed = "".join(f"(?=.*[?&]{escaped(name)}=)" for name in (*routing, *identifying[-1:]))
-    return f"{needed}(?:[?&]{_any_of(list(pairs.values()))})*$"
+        return r"\?" + marks[-1].join(pairs.values()) + "$"
+    needed = "".join(f"(?=.*[?{marks}]{escaped(name)}=)" for name in (*routing, *identifying[-1:]))
+    return f"{needed}(?:[?{marks}]{_any_of(list(pairs.values()))})*$"
+
+
+def _written(name: str, url: str) -> list[str]:
+    """The parameter's values, not decoded."""
+    return re.findall(rf"[?&]{re.escape(name)}=([^&]*)", _SEMICOLON.sub("&", url))
+
+
+def list_pattern_without(pattern: str, list_urls: Sequence[str], item_urls: Sequence[str]) -> str:
+    """Where one script shows both the list and its items, only the query tells them apart."""
+
+    def takes_items(own: str) -> bool:
+        return any(re.search(own, url) for url in item_urls if url not in list_urls)
+
+    if not takes_items(pattern):
+        return pattern
+    for name, _ in split_url(list_urls[0])[1]:
+        values = {value for url in list_urls for value in _written(name, url) or [""]}
+        if len(values) == 1:
+            narrower = f"^(?=.*[?&;]{escaped(name)}={escaped(values.pop())}(?:[&;]|$)){pattern[1:]}"
+            if not takes_items(narrower):
+                return narrower
+    # As /?p=12 is a post, and /?paged=2 a page of the list.
+    of_list = {name for url in list_urls for name, _ in split_url(url)[1]}
+    names = [name for url in item_urls for name, _ in split_url(url)[1] if name not in of_list]
+    return f"^(?!.*[?&;]{_any_of(list(map(escaped, names)))}=){pattern[1:]}" if names else pattern
+
+
+def other_views(url: str, pattern: str, links: Sequence[str]) -> str | None:
+    """A regex for the many pages that a forge has for each commit, such as its files, besides its own."""
+    if (own := HASH.search(url)) is None:
+        return None
+    if sum(own[0] in link and not re.search(pattern, link) for link in links) < 3:
+        return None
+    later_page = r".*[?&;](?:pg|page|ofs|offset|skip|start|after)="
+    return rf"^(?!{pattern[1:]}|{later_page}).*\b[0-9a-f]{{{len(own[0])}}}\b"

@@ -186,6 +186,8 @@ def item_page_draft(
         keys = _CONTENT_FIELDS[draft.page_type]
         draft.page_fields = {name: {"expr": f"{draft.page_type}.get({key!r})"} for name, key in keys.items()}
     declared = proposed_fields(trial)
+    for other in trials[1:] if trial.page.kind == "html" else ():  # the first page may have no tags
+        declared |= {name: spec for name, spec in proposed_fields(other).items() if name not in declared}
     extra: list[tuple[str, Spec]] = list(declared.items())
     bodies = [
         body
@@ -197,13 +199,16 @@ def item_page_draft(
         facts = page_fields(sample)
         if is_item or facts:
             extra = [("title", _own_heading(trials)), *extra] if not draft.page_type else extra
-        extra += facts.items()
-        if is_item and draft.page_type != "product":
-            extra += _item_text(trials, draft)
+        main = dict(_item_text(trials, draft) if is_item and draft.page_type != "product" else ())
+        if "text" in main:  # a value with no name of its own is called so too
+            facts.pop("text", None)
+        extra += [*facts.items(), *main.items()]
     known = [draft.records_on(each)[0] for each in trials]
     for name, spec in extra:
         values = [each.read(spec) for each in trials]
-        is_repeat = any(values == [record[own] for record in known] for own in draft.page_fields)
+        is_repeat = any(
+            _unordered(values) == _unordered([record[own] for record in known]) for own in draft.page_fields
+        )
         is_repeat &= not (keeps_declared and spec is declared.get(name))
         is_gap = name not in draft.page_fields or all(is_empty(record[name]) for record in known)
         if is_gap and not is_repeat and not all(map(is_empty, values)):
@@ -214,6 +219,10 @@ def item_page_draft(
             "the page has no list, article, product or structured data; give its values with --example FIELD=VALUE"
         )
     return draft
+
+
+def _unordered(values: list[object]) -> list[object]:
+    return [sorted(map(str, value)) if isinstance(value, list) else value for value in values]
 
 
 def _own_heading(trials: Sequence[TrialPage]) -> Spec:

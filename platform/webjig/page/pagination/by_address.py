@@ -37,7 +37,8 @@ def _links(page: Page) -> Iterator[tuple[Element, str]]:
     for link in page.tree.select(CONTROLS):
         if link.tag == "link" or (link.tag == "a" and not _MAY_NAME_A_PAGE.search(str(link.attrs))):
             continue
-        if is_unnumbered and "prev" in (link.attr("rel") or "").split():  # so this is not the first page
+        # So this is not the first page, or the newest page has the highest number.
+        if "prev" in (link.attr("rel") or "").split() and (is_unnumbered or "newer" in link.text.lower()):
             continue
         url = target_of(link, page)
         is_following = url and page_step(page.url, url) == 1 and differs_only_in_position(page.url, url)

@@ -80,7 +80,8 @@ def signs_of(link: Element, page: Page) -> dict[str, float]:
         return {}
     around = names_around(link)
     numbers = max(([own for own, _ in numbers_in(each)] for each in above[:2]), key=len, default=[])
-    if "words" in signs and len(numbers) > 2 and all(a > b for a, b in pairwise(numbers)):
+    counts_down = "words" in signs and len(numbers) > 2 and all(a > b for a, b in pairwise(numbers))
+    if counts_down or ("rel" in signs and words.OLDER.search(label)):
         signs["descending"] = 3  # the newest page has the highest number
     beside = text_of(above[0]) if above and len(above[0].text) < 200 else ""
     shows_position = "arrow" in signs and _POSITION.search(beside) and not words.OTHER_THING.search(beside)

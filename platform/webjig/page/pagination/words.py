@@ -43,6 +43,9 @@ EARLIER_POSTS = re.compile(
     r"|(?:entradas|posts|artigos) anteriores|(?:articoli|post) precedenti|frühere (?:beiträge|einträge)"
     r"|過去の(?:投稿|記事)"
 )
+OLDER = re.compile(
+    r"(?i)\b(?:older|ältere|anciens|antigu?[oa]s|vecchi[oe]?|oudere?|starsze|starší|äldre|ældre|eldre|vanhemmat|старые)\b"
+)
 MORE = re.compile(
     r"(?i)(?:(?:load|show|view|see) )?(?:\d+ )?more(?: (?:results|posts|items|products|stories|articles|topics))?"
     r"|(?:load|show) (?:\d+ )?more \w+|(?:mehr|weitere)(?: \w+)? (?:laden|anzeigen)"

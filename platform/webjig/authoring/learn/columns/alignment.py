@@ -36,7 +36,8 @@ from webjig.authoring.learn.markup import (
 )
 from webjig.page.text import text_of
 
-_INLINE_LABEL = re.compile(r"\s*([^\W\d][\w .]{1,25}?)\s?[:：](?!//)\s*(?=\S)")
+# "wiki:start" is a name, and has no label.
+_INLINE_LABEL = re.compile(r"\s*([^\W\d][\w .]{1,25}?)\s?(?::(?!//|[a-z])|：)\s*(?=\S)")
 _DEEPEST = 14
 _NO_CONTENT = (*UNSEEN_TAGS, "select", "input", "textarea")
 
@@ -190,9 +191,10 @@ class ColumnFinder:
                     labels[key] = current
                     current = current if element.tag in ("a", "dd", "li") else None
         _merge_rare_labels(groups)
+        label = None if _are_named_numbers(groups) else label
         for key, members in groups.items():
             if key[0] == "icon":
-                labels[key] = re.sub(r"^(?:fa|bi|icon|ico|glyphicon|octicon|lucide|mdi)[-_]+", "", key[1])
+                labels[key] = _icon_label(next(iter(members.values()))[0], key[1])
             own_label = labels.get(key) or (
                 header_of(next(iter(members.values()))[0]) if key[0] == "cell" else None
             )
@@ -270,6 +272,22 @@ def _merge_rare_labels(groups: dict[Any, dict[int, list[Element]]]) -> None:
             if is_usual and has_like_classes(model, next(iter(members.values()))[0]):
                 members.update(groups.pop(key))
                 break
+
+
+def _are_named_numbers(groups: dict[Any, dict[int, list[Element]]]) -> bool:
+    """Under "Lines", neither the number of deletions nor that of insertions is the lines."""
+    models = [next(iter(members.values()))[0] for members in groups.values()]
+    names = {tuple(meaningful_classes(each)) for each in models}
+    are_numbers = all(re.fullmatch(r"\s*[-+−]?\d+\s*", each.text) for each in models)
+    return are_numbers and len(names) == len(models) > 1 and all(names)
+
+
+def _icon_label(element: Element, icon_class: str) -> str:
+    icon = children_of(element)[0]
+    spoken = icon.attr("aria-label") or icon.attr("title") or ""
+    if re.fullmatch(r"[^\W\d]+(?: [^\W\d]+)?", spoken):
+        return spoken
+    return re.sub(r"^(?:fa|bi|icon|ico|glyphicon|octicon|lucide|mdi)[-_]+", "", icon_class)
 
 
 def _follows_words(element: Element) -> bool:

@@ -6,7 +6,7 @@ from math import sqrt
 from statistics import mean
 
 from webjig.authoring.learn.columns.alignment import Column
-from webjig.authoring.learn.fields.matching import value_kind
+from webjig.authoring.learn.fields.matching import WRITTEN_DATE, value_kind
 from webjig.authoring.learn.markup import ANY_HEADING, HEADINGS, elements_above, meaningful_classes, names_of
 
 _TITLE_LABEL = re.compile(
@@ -40,6 +40,8 @@ _VAGUE = {
     "info",
     "card",
     "muted",
+    "unstyled",
+    "inline",
 }
 
 
@@ -119,6 +121,8 @@ def title_score(column: Column, rows: int) -> float:
     if mean(bool(re.search(r"[^\W\d]", text)) for text in texts) < 0.6 or max(map(len, texts)) < 2:
         return 0
     if model.closest(_AUTHOR) and not model.closest(ANY_HEADING) and not column.label:
+        return 0
+    if re.search(r"author|byline", names_of(model)) and all(map(WRITTEN_DATE.search, texts)):
         return 0
     if model.closest(_POSTER) or model.select_one(_POSTER):
         return 0

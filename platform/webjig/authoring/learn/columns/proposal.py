@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from webjig.authoring.learn.columns.alignment import Column, ColumnFinder
-from webjig.authoring.learn.columns.naming import title_score, unused_name
+from webjig.authoring.learn.columns.naming import column_name, title_score, unused_name
 from webjig.authoring.learn.columns.sample import ItemSample
 from webjig.authoring.learn.columns.text_fields import dates_within, is_content, title_field, typed_field
 from webjig.authoring.learn.columns.usual_fields import (
@@ -14,7 +14,7 @@ from webjig.authoring.learn.columns.usual_fields import (
     picture_field,
     price_fields,
 )
-from webjig.authoring.learn.columns.value_types import date_conversion
+from webjig.authoring.learn.columns.value_types import RELATIVE_DATE, date_conversion
 from webjig.authoring.learn.fields.conflicts import is_price
 from webjig.authoring.learn.fields.trial_page import Spec
 from webjig.authoring.learn.lists.items import Items
@@ -94,6 +94,8 @@ def _is_about_the_page(sample: ItemSample, column: Column) -> bool:
         return not model.closest("form, li") and not any("comment" in names_of(each) for each in lineage[:5])
     if name is None or model.closest("form, button, h1") or is_price(model):
         return False
+    if column_name(column) == "text":  # it has no name, and would pass for the page's main text
+        return False
     return len(set(column.texts)) > 1 and all(len(own) == 1 for own in sample.select(f".{name}"))
 
 
@@ -104,11 +106,21 @@ def _add_columns(sample: ItemSample, fields: dict[str, Spec], columns: Iterable[
     dates = [
         pair for pair in typed if "pubDate" in pair[1].get("then", "") and not _OF_A_PERSON.search(pair[0])
     ]
-    main_date = min(dates, key=lambda pair: (pair[0] != "date", not _PUBLISHED.search(pair[0])), default=None)
+    main_date = min(dates, key=lambda pair: _date_rank(sample, *pair), default=None)
+    main_dates = main_date and sample.read(
+        main_date[1]
+    )  # a page may show them twice, for two sizes of screen
     for name, spec in typed:
         if (values := sample.read(spec)) not in seen and not all(map(is_empty, values)):
             is_address = all(isinstance(own, str) and re.fullmatch(r"https?://\S+", own) for own in values)
-            usual = "date" if (name, spec) == main_date else "url" if is_address else None
+            usual = "date" if values == main_dates else "url" if is_address else None
             own_name = unused_name(name, [*fields, "title", "url", "image"])
             fields[usual if usual and usual not in fields else own_name] = spec
             seen.append(values)
+
+
+def _date_rank(sample: ItemSample, name: str, spec: Spec) -> tuple[bool, ...]:
+    """The lowest is the record's own date. A relative one, such as "4 weeks ago", is only near it."""
+    texts = sample.read({key: value for key, value in spec.items() if key != "then"})
+    is_relative = all(RELATIVE_DATE.search(text) for text in texts if text)
+    return name != "date", not _PUBLISHED.search(name), is_relative

@@ -8,7 +8,7 @@ from turbohtml import Element
 from webjig.authoring.learn.columns.alignment import Column
 from webjig.authoring.learn.columns.naming import column_name, field_name
 from webjig.authoring.learn.columns.sample import ItemSample
-from webjig.authoring.learn.columns.value_types import date_conversion, number_conversion
+from webjig.authoring.learn.columns.value_types import RELATIVE_DATE, date_conversion, number_conversion
 from webjig.authoring.learn.fields.candidates import with_attribute
 from webjig.authoring.learn.fields.conflicts import is_price
 from webjig.authoring.learn.fields.matching import DATE_SHAPES, WRITTEN_DATE
@@ -23,6 +23,7 @@ _MAY_BE_CONSTANT = re.compile(
     r"stock|avail|brand|vendor|categor|status|author|location|compan|rating|count|badge|condition|size|colou?r|tag"
 )
 _REMARK = r"\s\([^()]*\)$"  # 2030-05-25 (in 3 years)
+_BYLINE = re.compile(r"[Bb]y(?: (?!(?:on|in|at)\b)[^\W\d][\w.'’-]*){1,4}")
 _TIME_OF_DAY = r"(?:\D{1,5}\d\d?:\d\d(?::\d\d)?(?: ?[AaPp]\.?[Mm]\b\.?)?)?"
 
 
@@ -33,7 +34,7 @@ def is_content(column: Column) -> bool:
         return model.tag == "time"
     if is_price(model):
         return True
-    if is_unseen(model):
+    if is_unseen(model) or _is_a_menu(model):
         return False
     if (
         len(set(texts)) > 1
@@ -43,10 +44,15 @@ def is_content(column: Column) -> bool:
     ):
         return True
     if column.label:
-        return model.tag != "td" or model.select_one("a, button") is None
+        is_remark = model.tag == "a" and (model.previous_sibling or model).text.endswith("(")  # "(edit)"
+        return not is_remark and (model.tag != "td" or model.select_one("a, button") is None)
     names = " ".join(map(names_of, [model, *elements_above(model)[:1]]))
     is_fixed = model.closest("button, label") or re.search(r"prep|sep|label|button|action", names_of(model))
     return bool(_MAY_BE_CONSTANT.search(names)) and not is_fixed
+
+
+def _is_a_menu(cell: Element) -> bool:
+    return (menu := cell.select_one("select")) is not None and menu.text.strip() == cell.text.strip()
 
 
 def text_field(sample: ItemSample, column: Column) -> Spec | None:
@@ -69,6 +75,8 @@ def typed_field(sample: ItemSample, column: Column) -> tuple[str, Spec] | None:
     texts = [text for text in sample.read(spec) if isinstance(text, str) and re.search(r"\w", text)]
     if conversion := date_conversion(texts, sample.trials[0], sample.notes):
         return name, spec | conversion
+    if "regex" not in spec and len(set(texts)) > 1 and all(map(_BYLINE.fullmatch, texts)):
+        return "author", spec | {"regex": r"^(?:[Bb]y )?(.+)"}
     bare = [re.sub(_REMARK, "", text) for text in texts]
     if (
         bare != texts
@@ -121,6 +129,8 @@ def _date_from_attribute(sample: ItemSample, column: Column) -> Spec | None:
     for attribute in ("datetime", "title"):
         cells = {at: found for at, cell in column.cells.items() if (found := holder(cell, attribute))}
         texts = [each.attr(attribute) or "" for each in cells.values()]
+        if any(map(RELATIVE_DATE.search, texts)):  # the tooltip is the vague one
+            continue
         if len(cells) >= max(1, len(column.texts)) and all(re.search(r"\d", text) for text in texts):
             conversion = date_conversion(texts, sample.trials[0], sample.notes)
             if conversion and (spec := sample.attribute_field(cells, attribute)):

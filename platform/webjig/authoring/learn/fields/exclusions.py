@@ -12,7 +12,7 @@ from webjig.authoring.learn.fields.matching import alphanumeric
 from webjig.authoring.learn.fields.selectors import kind_selector, own_selectors
 from webjig.authoring.learn.fields.text_index import TextIndex
 from webjig.authoring.learn.fields.trial_page import Spec
-from webjig.authoring.learn.markup import children_of, elements_above, is_unseen, names_of
+from webjig.authoring.learn.markup import children_of, elements_above, is_unseen, meaningful_classes, names_of
 
 _BADGE = re.compile(r"badge|flag|ribbon|pill|\b(?:new|sale|label|tag)\b")
 
@@ -91,8 +91,19 @@ def badge_exclusion(model: Element, matches: list[Element]) -> Spec:
     badges = (
         child
         for child, text in added
-        if is_unseen(child) or _BADGE.search(names_of(child)) or (counts[text] > 1 and text[0] in "[(")
+        if is_unseen(child)
+        or _BADGE.search(names_of(child))
+        or (counts[text] > 1 and text[0] in "[(")
+        or _is_trailing_links(child)
     )
     names = dict.fromkeys(map(kind_selector, badges))
     kept = [css for css in names if not model.select_one(css) and not model.matches(css)]
     return {"exclude": ", ".join(kept)} if kept else {}
+
+
+def _is_trailing_links(element: Element) -> bool:
+    """Such as the names of branches after a commit's subject."""
+    linked = "".join(link.text for link in element.select("a[href]"))
+    is_last = not any(node.text.strip() for node in element.next_siblings)
+    is_named = element.tag == "span" and bool(meaningful_classes(element))
+    return is_named and is_last and bool(linked) and alphanumeric(linked) == alphanumeric(element.text)

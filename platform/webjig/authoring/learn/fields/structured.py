@@ -144,6 +144,8 @@ def _of_microdata(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
         spec = {"css": css + f"::attr({attribute})" * bool(attribute)} | (
             URL if attribute in ("href", "src") else {}
         )
+        if name == "keywords" and not attribute and element.select_one("a"):
+            name, spec = "tags", {"css": f"{css} a", "all": True}
         yield (
             name if outer in (None, "offers", "aggregateRating") else f"{outer}_{name}".removesuffix("_name"),
             spec,
@@ -153,5 +155,7 @@ def _of_microdata(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
 def _of_open_graph(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
     for meta in trial.page.tree.select("meta[property][content]"):
         name = meta.attr("property") or ""
-        if re.fullmatch(r"(?:og|article|product):(?!type|locale|site_name|image:)[\w:]+", name):
+        if name == "article:tag":  # one element for each
+            yield "tags", {"css": f"meta[property='{name}']::attr(content)", "all": True}
+        elif re.fullmatch(r"(?:og|article|product):(?!type|locale|site_name|image:)[\w:]+", name):
             yield name.partition(":")[2], {"css": f"meta[property='{name}']::attr(content)"}

@@ -25,6 +25,7 @@ from webjig.authoring.learn.markup import (
 
 NEVER_ITEMS = ("html", "body", "head", "meta", "th", "dd", "option", "br", "script", "style", "svg", "thead")
 _CLASS_OPTIONAL = ("li", "tr", "tbody", "ul", "ol", "table", "p", "dt", "dd", "td", "a", "article", *HEADINGS)
+_HEADING_CLASS = re.compile(r"(?i)(?:\w+[-_])?(?:head(?:er|ing|line)?|title)")
 _LONGEST_EXTENT = 6
 
 
@@ -140,7 +141,8 @@ class Items:
 
     def record_extent(self, item: Element) -> list[Element]:
         """With no example to say otherwise, only these kinds of element go on in their siblings."""
-        return self.extent(item) if item.tag in ("dt", "tr", *HEADINGS) else [item]
+        is_heading = item.tag == "div" and _HEADING_CLASS.fullmatch(item.attr("class") or "")
+        return self.extent(item) if is_heading or item.tag in ("dt", "tr", *HEADINGS) else [item]
 
     def holding(self, element: Element) -> Element | None:
         for holder in (element, *elements_above(element)):
