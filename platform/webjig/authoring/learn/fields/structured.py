@@ -141,7 +141,7 @@ def _of_microdata(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
         css = f"[itemprop='{outer}'] " * bool(outer) + f"[itemprop='{name}']"
         if not outer and trial.select({"css": css})[0] is not element:
             css += f":not([itemprop] {css})"
-        spec = {"css": css + f"::attr({attribute})" * bool(attribute)} | (
+        spec: Spec = {"css": css + f"::attr({attribute})" * bool(attribute)} | (
             URL if attribute in ("href", "src") else {}
         )
         if name == "keywords" and not attribute and element.select_one("a"):
