@@ -36,6 +36,10 @@ SPANS = "<table><tr><th>Region<th>Name<th>People" + rows(
         f"<tr>{f'<td rowspan=3>Region {n}' * (n % 3 == 0)}<td>{link}<td>{n + 1},200<sup>[{n}]</sup>"
     )
 )
+CUT = (
+    "<span class=short>Number {0} is made of br</span> "
+    '<span class=full style="display:none">Number {0} is made of brass and oak</span> <a class=toggle href=#>more</a>'
+)
 REGIONS = ["Region 0"] * 3 + ["Region 3"] * 3
 # name: (the markup, the examples, some fields' values)
 CASES = {
@@ -103,6 +107,21 @@ CASES = {
         ),
         None,
         {"date": [f"2025-03-1{n}T00:00:00Z" for n in range(6)]},
+    ),
+    "a long text that is shown cut short": (
+        "<table><tr><th>Name<th>Note"
+        + rows(lambda n, link: f"<tr><td>{link}<td>" + (CUT.format(n) if n % 2 else f"Note {n}")),
+        None,
+        {"note": [f"Number {n} is made of brass and oak" if n % 2 else f"Note {n}" for n in range(6)]},
+    ),
+    "the author's picture before the item's": (
+        rows(
+            lambda n, link: (
+                f"<article><p class=author><img src=/u{n}.png></p><h2>{link}</h2><img src=/{n}.png></article>"
+            )
+        ),
+        None,
+        {"image": [f"https://a.example/{n}.png" for n in range(6)]},
     ),
     "icons as labels": (ICONS, None, {"bed": [0, 1, None, 3, 4, 5], "bath": [10, 11, 12, 13, 14, 15]}),
     "icons, by example": (ICONS, {"title": NAMES[1], "baths": 11}, {"baths": [10, 11, 12, 13, 14, 15]}),

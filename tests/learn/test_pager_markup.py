@@ -78,6 +78,44 @@ DIRECTIONS = {
     ),
 }
 MARKUP = {
+    "a frame that is loaded on scrolling": (
+        "/l",
+        '<turbo-frame src="?page=2" loading=lazy></turbo-frame>',
+        "/l?page=2",
+    ),
+    "a frame with something else": ("/l", '<turbo-frame src="/l/basket" loading=lazy></turbo-frame>', None),
+    "a list that names its next page": (
+        "/l",
+        f'<ul data-next-url="?cursor=ab">{"<li>An item" * 40}</ul>',
+        "/l?cursor=ab",
+    ),
+    "a button with its own attribute": (
+        "/l",
+        '<button data-load-more-url="?page=2">Load more</button>',
+        "/l?page=2",
+    ),
+    "a custom element": ("/l", '<x-button href="?page=2">Next</x-button>', "/l?page=2"),
+    "a form with a cursor": (
+        "/l",
+        "<form><input type=hidden name=after value=ab><button>Next</button></form>",
+        "/l?after=ab",
+    ),
+    "a wiki's changes": (
+        "/l?first=20",
+        '<a href="?first=0">more recent</a> <a href="?first=40">less recent</a>',
+        "/l?first=40",
+    ),
+    "older commits": ("/l", '<a href="?from=ab12">Older commits</a>', "/l?from=ab12"),
+    "page numbers in Chinese": (
+        "/l",
+        '<p class=pager><b>第1页</b> <a href="/l/2">第2页</a> <a href="/l/3">第3页</a>',
+        "/l/2",
+    ),
+    "parameters separated by semicolons": (
+        "/f?c=3;start=20",
+        '<p class=pager><a href="?c=3;start=0"><img></a> <a href="?c=3;start=40"><img></a>',
+        "/f?c=3;start=40",
+    ),
     "phpBB": (
         "/viewforum.php?f=2&start=25",
         '<div class=pagination><a href="?f=2">1</a>, <strong>2</strong>, <a href="?f=2&start=50">3</a></div>',

@@ -47,8 +47,17 @@ def find_next_page(page: Page) -> NextPage | None:
         return None
     if best := _best_link(page):
         return best
-    found = next_by_address(page)
+    found = next_by_address(page) or _named_for_a_script(page)
     return found and NextPage(found[1], found[0])
+
+
+def _named_for_a_script(page: Page) -> tuple[Element, str] | None:
+    """An endless list tells its script where to go on, in an attribute of the element around the items."""
+    for holder in page.tree.select("[data-next-url], [data-next-page-url]"):
+        url = target_of(holder, page)
+        if url and url.partition("?")[0] == page.url.partition("?")[0] and has_cursor(url):
+            return holder, url
+    return None
 
 
 def _in_json(data: Any, depth: int = 0) -> Iterator[str]:

@@ -23,7 +23,7 @@ def _split(url: str) -> tuple[str, int | None, int | None]:
     """The path without its page number, the page number, and the offset."""
     path, _, query = path_of(url).replace("#", "").partition("?")
     number = offset = None
-    for name, value in parse_qsl(query):
+    for name, value in parse_qsl(query.replace(";", "&")):
         if value.isdecimal() and len(value) < 8 and not PAGE_SIZE_PARAMETER.fullmatch(name):
             if PAGE_PARAMETER.fullmatch(name):
                 number = int(value)
@@ -67,7 +67,7 @@ def is_same_page(url: str, other: str) -> bool:
 
 
 def differs_only_in_position(url: str, other: str) -> bool:
-    own, theirs = (set(parse_qsl(each.partition("?")[2])) for each in (url, other))
+    own, theirs = (set(parse_qsl(each.partition("?")[2].replace(";", "&"))) for each in (url, other))
     return all(is_position(name) or PAGE_SIZE_PARAMETER.fullmatch(name) for name, _ in own ^ theirs)
 
 

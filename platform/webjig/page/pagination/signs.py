@@ -8,11 +8,11 @@ from turbohtml import Element, Text
 from webjig.page.page import Page
 from webjig.page.pagination import words
 from webjig.page.pagination.numbers import only_adds_to, page_number
-from webjig.page.pagination.targets import other_page
+from webjig.page.pagination.targets import FRAMES, other_page
 from webjig.page.pagination.words import descriptions_of, label_of, says_next
 from webjig.page.text import text_of
 
-_NUMBER = r"(?:(?i:(?:go to )?page|seite|p[aá]gina)\s)?(\d{1,6})"
+_NUMBER = r"(?:(?i:(?:go to )?page|seite|p[aá]gina)\s|第 ?)?(\d{1,6})(?: ?[页頁])?"
 _POSITION = re.compile(r"(?<![\d/])\d{1,3} ?(?:/|of|von|de|sur|di|из) ?\d{1,3}(?![\d/])")  # "2 of 9"
 # Not Tailwind's "disabled:opacity-50", which is on the link whatever its state.
 _DISABLED = re.compile(r"(?i)(?<!\S)(?!no)(?:[\w-]*[-_])?(?:disabled[\w-]*|unavailable)(?!\S)")
@@ -75,7 +75,8 @@ def signs_of(link: Element, page: Page) -> dict[str, float]:
     if number and (weight := _number_weight(link, int(number[1]), above, page)):
         signs["number"] = weight
     if not signs:
-        return {"scroll": 2} if "revealed" in (link.attr("hx-trigger") or "") else {}
+        is_lazy = link.tag in FRAMES or "revealed" in (link.attr("hx-trigger") or "")
+        return {"scroll": 2} if is_lazy else {}
     if is_disabled(link):
         return {}
     around = names_around(link)

@@ -8,11 +8,13 @@ from urllib.parse import urlencode
 from turbohtml import Element
 
 from webjig.page.page import Page
-from webjig.page.pagination.numbers import is_position, is_same_page
+from webjig.page.pagination.numbers import has_cursor, is_position, is_same_page
 from webjig.page.urls import crawlable
 
 _URL_ATTRIBUTES = (
     "data-next-url",
+    "data-next-page-url",
+    "data-load-more-url",
     "data-next-page",
     "data-next",
     "data-url",
@@ -20,9 +22,11 @@ _URL_ATTRIBUTES = (
     "hx-get",
     "data-hx-get",
 )
+FRAMES = ("turbo-frame", "include-fragment")  # a script fills each with the page at its `src`
 CONTROLS = ", ".join(
     [
-        "a[href], area[href], link[rel][href], [onclick], form button, form input[type=submit]",
+        "[href]:not(link, base, use, image), link[rel][href], [onclick], form button, form input[type=submit]",
+        *(f"{tag}[src]" for tag in FRAMES),
         *(f"[{name}]" for name in _URL_ATTRIBUTES),
     ]
 )
@@ -40,6 +44,8 @@ def other_page(page: Page, href: str) -> str | None:
 def target_of(control: Element, page: Page) -> str | None:
     scripted = _SCRIPTED_URL.search(f"{control.attr('href')};{control.attr('onclick')}")
     hrefs = [*map(control.attr, ("href", *_URL_ATTRIBUTES)), scripted and scripted[2]]
+    if control.tag in FRAMES:
+        hrefs.append(control.attr("src"))
     if control.tag in ("button", "input") and control.attr("type") != "button":
         hrefs.append(_submitted(control, control.attr("value") or "", page))
     # A bare number is a page's address in an href only.
@@ -74,7 +80,7 @@ def _submitted(control: Element, value: str, page: Page) -> str | None:
         if each.attr("name") != control.attr("name") and _is_sent(each)
     ]
     values += [(name, value)] if (name := control.attr("name")) else []
-    if not any(is_position(name) for name, _ in values):
+    if not any(is_position(name) or has_cursor(f"?{name}=") for name, _ in values):
         return None
     return f"{re.split('[?#]', form.attr('action') or page.url)[0]}?{urlencode(values)}"
 

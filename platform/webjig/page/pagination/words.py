@@ -7,7 +7,7 @@ from turbohtml import Element
 from webjig.page.text import text_of
 
 _NEXT_WORDS = (
-    r"next|older|forward|weiter|vor|vorwärts|nächste[rs]?|naechste|ältere|suiv(?:ante?s?)?|sig(?:uientes?)?"
+    r"next|older|less recent|forward|weiter|vor|vorwärts|nächste[rs]?|naechste|ältere|suiv(?:ante?s?)?|sig(?:uientes?)?"
     r"|pr[oó]xim[oa]s?|seguinte|següent|avançar|adelante|antigu[oa]s|antig[oa]s|anciens|succ(?:essiv[oaei])?|prossim[oa]"
     r"|avanti|vecchi[oe]?|volgende|verder|oudere?|następn[aey]|dalej|starsze|další|následující|starší|ďalšia|ďalej"
     r"|nasledujúca|nästa|äldre|næste|ældre|neste|eldre|næsta|seuraavat?|vanhemmat|järgmine|nākamā|kitas|toliau"
@@ -17,6 +17,7 @@ _NEXT_WORDS = (
 )
 _PAGE_WORDS = (
     r"go|to|the|show|view|see|pages?|results?|posts|entries|articles|items|products|topics|stories|threads|records|set"
+    r"|load|commits|messages|changes|revisions"
     r"|of|ctrl|\d+|zur|eine|seite|blättern|beiträge|einträge|aller|ir|vai|a|à|la|alla|para|p[aá]gina|pag|naar|de"
     r"|entradas|m[aá]i?s|postagens|messages|plus|post|più|berichten|strona|strana|stranica|stránka|sida|side|sivu|oldal"
     r"|sayfa|halaman|trang|theo|на|страниц[ау]|сторінка|σελίδα|الصفحة|صفحه|עמוד|לעמוד"

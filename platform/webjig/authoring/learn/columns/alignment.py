@@ -19,6 +19,7 @@ from webjig.authoring.learn.columns.cell_contents import (
     is_prose,
     is_separate,
     own_text,
+    shortened_parts,
 )
 from webjig.authoring.learn.columns.headers import header_of
 from webjig.authoring.learn.fields.labels import is_label, label_key, label_text_before
@@ -120,7 +121,9 @@ class ColumnFinder:
             for number, cell in cells.items()
         }
         own = [text for cell in cells.values() if WORD.search(text := own_text(cell))]
-        if (
+        if shortened := shortened_parts(children):
+            yield Column(cells, label, excluded=shortened)
+        elif (
             depth > _DEEPEST
             or not any(children.values())
             or is_plain_cell(cells)

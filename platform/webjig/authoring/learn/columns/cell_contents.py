@@ -77,3 +77,23 @@ def is_separate(element: Element) -> bool:
     if re.search(r"highlight|match|mark|\bhl\b|search", names_of(element)):
         return False
     return bool(meaningful_classes(element)) or element.tag not in (*_EMPHASIS, "span")
+
+
+def is_whole_text(element: Element) -> bool:
+    """Whether it is the hidden, full form of the shortened text before it."""
+    short = next((node for node in element.previous_siblings if isinstance(node, Element)), None)
+    start = " ".join(short.text.split()).rstrip(".… ") if short and is_unseen(element) else ""
+    whole = " ".join(element.text.split())
+    return 15 < len(start) < len(whole) and whole.startswith(start)
+
+
+def shortened_parts(children: dict[int, list[Element]]) -> list[Element]:
+    """In cells that have a long text twice, the short forms and the links that expand them."""
+    long = [kids for kids in children.values() if kids[1:] and is_whole_text(kids[1])]
+    parts = [each for kids in long for each in (kids[0], *kids[2:])]
+    if any(each.tag not in ("a", "button") for kids in long for each in kids[2:]):
+        return []
+    # They are left out by their class, so a text that is short anyway must not have it.
+    kinds = {(each.tag, each.attr("class")) for each in parts}
+    others = (each for kids in children.values() if kids not in long for each in kids)
+    return [] if any((each.tag, each.attr("class")) in kinds for each in others) else parts

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from turbohtml import Element
 
 from webjig.authoring.learn.columns.alignment import Column
+from webjig.authoring.learn.columns.cell_contents import is_whole_text
 from webjig.authoring.learn.columns.naming import column_name, field_name
 from webjig.authoring.learn.columns.sample import ItemSample
 from webjig.authoring.learn.columns.value_types import RELATIVE_DATE, date_conversion, number_conversion
@@ -111,7 +112,8 @@ def _is_note_mark(element: Element) -> bool:
 
 def _exclusions(column: Column) -> Spec:
     inner = (each for cell in column.cells.values() for each in cell.iter_elements())
-    unwanted = [*column.excluded, *(each for each in inner if is_unseen(each) or _is_note_mark(each))]
+    marks = (each for each in inner if (is_unseen(each) and not is_whole_text(each)) or _is_note_mark(each))
+    unwanted = [*column.excluded, *marks]
     names = dict.fromkeys(kind_selector(each) for each in unwanted if each.text.strip())
     kept = [css for css in names if not column.model.matches(css)]
     return {"exclude": ", ".join(kept[:6])} if kept and column.attribute is None else {}

@@ -18,7 +18,7 @@ from webjig.authoring.learn.fields.matching import WRITTEN_DATE
 from webjig.authoring.learn.fields.prices import words_beside_prices
 from webjig.authoring.learn.fields.trial_page import NUMBER, URL, Spec, converted
 from webjig.authoring.learn.lists.items import Items
-from webjig.authoring.learn.markup import ANY_HEADING, HEADINGS, children_of, elements_above
+from webjig.authoring.learn.markup import ANY_HEADING, HEADINGS, children_of, elements_above, names_of
 from webjig.page.images import image_source
 from webjig.page.prices import MONEY, PriceRole, prices_in
 from webjig.page.text import text_of
@@ -30,6 +30,7 @@ _SHARED_LINK = re.compile(
     r"|/(?:share\w*|intent|submit|login|send)\b.*\?.*=(?:https?|/|%2F)|/sharer\b"  # to share it, or to log in first
 )
 _PAGE_HEADING = re.compile(r"\d+\D{1,5}\d+\D{1,9}\d|(?i:page) \d|^\d{1,3} [a-z]")  # "1-20 of 53", "50 latest"
+_BYLINE_NAME = re.compile(r"author|byline")
 _NO_LINK = re.compile(r"\s*(?:javascript:|mailto:|#?$)")
 
 
@@ -93,8 +94,17 @@ def link_field(sample: ItemSample, title: Column | None = None) -> Spec | None:
     return None
 
 
+def _is_avatar(image: Element) -> bool:
+    """A picture of the item's author, and not of the item, as it would be in a list of people."""
+    return any(
+        _BYLINE_NAME.search(names_of(each)) for each in [image, *elements_above(image)[:1]]
+    ) and not any(each.select_one(ANY_HEADING) for each in elements_above(image)[:1])
+
+
 def picture_field(sample: ItemSample) -> Spec | None:
-    pictures = [list(filter(image_source, own)) for own in sample.select("img")]
+    pictures = [
+        [each for each in own if image_source(each) and not _is_avatar(each)] for own in sample.select("img")
+    ]
     uses = Counter(image_source(each) for own in pictures for each in own)
     most_uses = max(2, len(sample) / 3)  # a picture that many records share is an icon
     firsts = (next((each for each in own if uses[image_source(each)] <= most_uses), None) for own in pictures)
