@@ -60,3 +60,14 @@ def test_menus_remarks_and_repeats_are_no_fields(author, serve):
     assert (record["code"], list(record.values()).count(story(1))) == ("C1", 1)
     assert record.get("text") != "file1.txt"
     assert not {"lines", "code_2", "subject", "ac", "bc"} & record.keys()
+
+
+def test_a_sidebars_tags_are_not_the_posts(author, serve):
+    def page(n):
+        return (
+            f"<article itemscope itemprop=blogPost><h1>{NAMES[n]}</h1><p>{story(n)}</p>"
+            f"<footer itemprop=keywords><a href=/t/{n}>tag {n}</a></footer></article>"
+            "<aside itemprop=keywords><a href=/t/a>all</a> <a href=/t/b>others</a></aside>"
+        )
+
+    assert [own["tags"] for own in scraped(author, serve, page)] == [[f"tag {n}"] for n in range(4)]

@@ -42,6 +42,7 @@ _VAGUE = {
     "muted",
     "unstyled",
     "inline",
+    "list",
 }
 
 

@@ -128,7 +128,9 @@ def _of_microdata(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
         scope = element.parent.closest("[itemscope]") if isinstance(element.parent, Element) else None
         return scope.attr("itemprop") if scope else None
 
-    for element in trial.page.tree.select("[itemprop]:not([itemscope])"):
+    # Where the page has items, a property outside all of them, such as a sidebar's tags, is of none.
+    scope = "[itemscope] " if trial.page.tree.select_one("[itemscope] [itemprop]") else ""
+    for element in trial.page.tree.select(f"{scope}[itemprop]:not([itemscope])"):
         name, outer = element.attr("itemprop") or "", owner(element)
         if not re.fullmatch(r"\w+", name + (outer or "")) or outer in ("itemListElement", "review", "item"):
             continue
@@ -147,7 +149,9 @@ def _of_microdata(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
         if name == "keywords" and not attribute and element.select_one("a"):
             name, spec = "tags", {"css": f"{css} a", "all": True}
         yield (
-            name if outer in (None, "offers", "aggregateRating") else f"{outer}_{name}".removesuffix("_name"),
+            name
+            if outer in (None, "offers", "aggregateRating", "blogPost")
+            else f"{outer}_{name}".removesuffix("_name"),
             spec,
         )
 
