@@ -128,7 +128,9 @@ def _of_microdata(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
         scope = element.parent.closest("[itemscope]") if isinstance(element.parent, Element) else None
         return scope.attr("itemprop") if scope else None
 
-    for element in trial.page.tree.select("[itemprop]:not([itemscope])"):
+    # Where the page has items, a property outside all of them, such as a sidebar's tags, is of none.
+    scope = "[itemscope] " if trial.page.tree.select_one("[itemscope] [itemprop]") else ""
+    for element in trial.page.tree.select(f"{scope}[itemprop]:not([itemscope])"):
         name, outer = element.attr("itemprop") or "", owner(element)
         if not re.fullmatch(r"\w+", name + (outer or "")) or outer in ("itemListElement", "review", "item"):
             continue
@@ -141,11 +143,15 @@ def _of_microdata(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
         css = f"[itemprop='{outer}'] " * bool(outer) + f"[itemprop='{name}']"
         if not outer and trial.select({"css": css})[0] is not element:
             css += f":not([itemprop] {css})"
-        spec = {"css": css + f"::attr({attribute})" * bool(attribute)} | (
+        spec: Spec = {"css": css + f"::attr({attribute})" * bool(attribute)} | (
             URL if attribute in ("href", "src") else {}
         )
+        if name == "keywords" and not attribute and element.select_one("a"):
+            name, spec = "tags", {"css": f"{css} a", "all": True}
         yield (
-            name if outer in (None, "offers", "aggregateRating") else f"{outer}_{name}".removesuffix("_name"),
+            name
+            if outer in (None, "offers", "aggregateRating", "blogPost")
+            else f"{outer}_{name}".removesuffix("_name"),
             spec,
         )
 
@@ -153,5 +159,7 @@ def _of_microdata(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
 def _of_open_graph(trial: TrialPage) -> Iterator[tuple[str, Spec]]:
     for meta in trial.page.tree.select("meta[property][content]"):
         name = meta.attr("property") or ""
-        if re.fullmatch(r"(?:og|article|product):(?!type|locale|site_name|image:)[\w:]+", name):
+        if name == "article:tag":  # one element for each
+            yield "tags", {"css": f"meta[property='{name}']::attr(content)", "all": True}
+        elif re.fullmatch(r"(?:og|article|product):(?!type|locale|site_name|image:)[\w:]+", name):
             yield name.partition(":")[2], {"css": f"meta[property='{name}']::attr(content)"}
