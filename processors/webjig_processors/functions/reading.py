@@ -20,8 +20,8 @@ from webjig.plugin.helpers import read_date, read_number, utc_text
 def number(context: Context, text: str | float | None, locale: str | None = None) -> float | None:
     """The amount in the text, or null. `1.234` follows the locale: the template's, else the page's.
 
-    A text that is only an amount in brackets, with cents or a currency, is negative, as in accounts. Other brackets
-    are ignored, since shops put them around counts and unit prices.
+    Brackets don't make an amount negative, since shops put them around counts and unit prices. The exceptions are
+    forms that only accounts use, such as `$(300)` and `(1,234.50)`.
     """
     return read_number(text, locale or context.locale) if isinstance(text, str) else text
 

@@ -29,9 +29,9 @@ _MINUS_BEFORE = re.compile(rf"(?:(?<![\w%.,-])-(?:{_PREFIX})?|(?<!\d)(?<!\d ){CU
 _SPACED_MINUS = re.compile(rf"(?:^|[:=(] ?)(?:- ?({_PREFIX}|[A-Z]{{2,3}} ?|R ?)|({_PREFIX})?- )$")
 _SPACE_AFTER_MINUS_SIGN = re.compile(r"^(\D*−)\s+")
 _MINUS_AFTER = re.compile(rf"(?<=[.,]\d\d)-(?: ?{CURRENCY})?$")  # as on a bank statement
-# As accounts write a loss: "(1,234.50)" or "$(300)". With no cents and no currency, "(12)" is a count.
-_IN_BRACKETS = re.compile(
-    rf"({_PREFIX})?\( ?({_PREFIX})?\d[\d ',.]*?([.,]\d\d)?( ?{CURRENCY})? ?\)( ?{CURRENCY})?"
+# As accounts write a loss: "$(300)", "(300) zł" or "(1,234.50)". A shop's "(12)" or "($12.00)" is none.
+_LOSS = re.compile(
+    rf"{_PREFIX}\(\d[\d ',.]*\)|\(\d[\d ',.]*\) ?{CURRENCY}|\(\d{{1,3}}(?:[ ',.]\d{{3}})+[.,]\d\d\)"
 )
 _AMOUNT = re.compile(
     r"""
@@ -153,10 +153,6 @@ def _is_negative(text: str, amount: re.Match[str]) -> bool:
     )
 
 
-def _is_loss(text: str) -> bool:
-    return bool((bracketed := _IN_BRACKETS.fullmatch(text)) and any(bracketed.groups()))
-
-
 def _value(text: str, amount: re.Match[str], locale: str | None) -> int | float | None:
     if len(amount[0]) > _MOST_DIGITS:
         return None
@@ -167,7 +163,9 @@ def _value(text: str, amount: re.Match[str], locale: str | None) -> int | float 
     digits = _without_grouping(text, amount, "." if units else decimal_mark_of(locale), bool(scale))
     if digits is None:
         return None
-    sign = -1 if ("-" in text and _is_negative(text, amount)) or ("(" in text and _is_loss(text)) else 1
+    sign = (
+        -1 if ("-" in text and _is_negative(text, amount)) or ("(" in text and _LOSS.fullmatch(text)) else 1
+    )
     if units or scale:
         factor = list(_SCALE_WORDS)[(scale.lastindex or 1) - 1] if scale else 1
         exact = sign * (chinese_value(digits + units[0][:60]) if units else Decimal(digits) * factor)
