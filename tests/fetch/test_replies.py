@@ -3,6 +3,7 @@
 import gzip
 import socket
 import struct
+import threading
 import time
 import tracemalloc
 import zlib
@@ -105,6 +106,22 @@ def test_a_dropped_request_is_not_sent_again_and_its_retry_gets_a_new_connection
         client.fetch(url)
     assert len(heads) == 2
     assert [client.fetch(url).content for _ in range(3)] == [BODY] * 3
+
+
+def test_a_connection_whose_upload_was_not_read_is_not_used_again(client):
+    ended = threading.Event()
+
+    def answer_early(peer):
+        peer.read_head()
+        peer.wfile.write(OK + LENGTH + PLAIN)
+        ended.wait(60)
+
+    url = client.serve_raw(answer_early)
+    try:
+        assert client.fetch(url, method="POST", body=b"x" * 20_000_000).content == BODY
+        assert client.fetch(url).content == BODY
+    finally:
+        ended.set()
 
 
 def test_a_drip_runs_out_of_time(client):

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webjig.errors import UsageError
+from webjig.sinks.search.keys import key_of
 
 GOODS = {
     "vacuum": {
@@ -208,6 +209,17 @@ def test_every_one_of_many_fields_is_searched_alike(each_store):
         misses = [f"f{n}:chairs{n + 1}", f'f{n}:"running cafe"', f"f{n}:{long[:99]}", f"title:chairs{n}"]
         assert [query for query in hits + misses if each_store.found(query) == ["wide"]] == hits
         assert each_store.found(f"f{n}:runs", stem="english") == ["wide"]
+
+
+def test_a_huge_word_does_not_spoil_stemming(each_store):
+    each_store.save({"huge": {"text": "runsx" + "ж" * 20_000}, "plain": {"text": "running"}})
+    assert each_store.found("runs", stem="english") == ["plain"]
+
+
+def test_keys_stay_as_indexes_and_solr_cores_have_stored_them():
+    texts = ["Côte 007", "北" * 70, "f" * 128 + " x", "." * 200 + "end"]
+    positions = ["dcote#017", "d" + "#".join("北" * 64), "d" + "f" * 100 + "#x", "dend"]
+    assert [key_of(text).partition("!")[0] for text in texts] == positions
 
 
 def test_the_index_takes_awkward_records(each_store, awkward):

@@ -57,15 +57,28 @@ def test_solr_gets_every_record_from_its_process(store, solr):
     assert store.records.search("", solr=core).total == len(wanted) + 1
 
 
-def test_the_process_connects_as_the_settings_say(store, solr, serve):
+def test_a_sink_connects_as_the_settings_said_when_its_delivery_began(store, solr, serve, impatient):
     proxy = serve({"*": Reply("", 502)})
     register(store.database, solr.new_core())
     store.save({"first": {}})
     with ScraperManager("other.db", sites={"127.0.0.1": {"proxy": proxy.origin}}):
-        writer = WriterProcess(store.database, 1)
-        with closing(writer), pytest.raises(SinkError, match="HTTP 502"):
+        delivery = Delivery(store.database)
+        with closing(WriterProcess(store.database, 1)) as writer, pytest.raises(SinkError, match="HTTP 502"):
             list(writer.batches())
-    assert proxy.log
+    with ScraperManager("other.db"):
+        assert "HTTP 502" in delivery.finish()[1].error
+
+
+def test_a_plugin_that_prints_does_not_disturb_the_process(store, solr, tmp_path, monkeypatch):
+    register(store.database, solr.new_core())
+    store.save({"first": {}})
+    (tmp_path / "noisy.py").write_text("print('hello')")
+    (installed := tmp_path / "noisy-1.dist-info").mkdir()
+    (installed / "entry_points.txt").write_text("[webjig.plugins]\nnoisy = noisy\n")
+    (installed / "METADATA").write_text("Name: noisy\nVersion: 1\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    with closing(WriterProcess(store.database, 1)) as writer:
+        assert list(writer.batches()) == [1]
 
 
 def test_a_batch_that_takes_long_moves_the_sink_to_a_process(store, monkeypatch):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from webjig.errors import UsageError
 from webjig.sinks.address import check_printable, malformed, normalized
 from webjig.sinks.contract import FieldTypes, one_line, open_sink
+from webjig.sinks.network import current_network
 from webjig.sinks.worker import SinkWorker
 from webjig.store.database import Database, DatabaseError
 from webjig.store.results import outbox
@@ -72,6 +73,7 @@ class Delivery:
         self._uses_processes = uses_processes
         self._database = database
         self._only = only
+        self._network = current_network()
         self._workers: tuple[SinkWorker, ...] = ()
         self._finishing = threading.Event()
         self._watcher: threading.Thread | None = None
@@ -121,7 +123,7 @@ class Delivery:
         served = {worker.sink.number for worker in self._workers}
         for sink in self._sinks():
             if sink.number not in served:
-                worker = SinkWorker(self._database, sink, self._uses_processes)
+                worker = SinkWorker(self._database, sink, self._network, self._uses_processes)
                 worker.start()
                 self._workers += (worker,)
 

@@ -1,5 +1,7 @@
 """The crawler's certificate authorities and proxies, for sinks that speak HTTP."""
 
+from contextvars import ContextVar
+
 import msgspec
 
 Proxy = str | list[str] | None
@@ -16,6 +18,7 @@ class Network(msgspec.Struct, frozen=True):
 
 
 _current = Network()
+_of_thread: ContextVar[Network] = ContextVar("network")
 
 
 def use_network(network: Network) -> None:
@@ -24,5 +27,10 @@ def use_network(network: Network) -> None:
     _current = network
 
 
+def keep_network(network: Network) -> None:
+    """For this thread, whatever a later manager or crawl sets."""
+    _of_thread.set(network)
+
+
 def current_network() -> Network:
-    return _current
+    return _of_thread.get(_current)

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 
 from webjig.errors import BusyError
 from webjig.sinks.contract import is_built_in_sink, one_line
+from webjig.sinks.network import Network, keep_network
 from webjig.sinks.writer import OutboxWriter, writer_for
 from webjig.sinks.writer_process import WriterProcess
 from webjig.store.database import Database, DatabaseError
@@ -25,7 +26,9 @@ PROCESS_IDLE_SECONDS = 10
 class SinkWorker(threading.Thread):
     """Empties a sink's outbox until stopped, or until it is empty after `hurry`."""
 
-    def __init__(self, database: Database, sink: RegisteredSink, may_use_process: bool) -> None:
+    def __init__(
+        self, database: Database, sink: RegisteredSink, network: Network, may_use_process: bool
+    ) -> None:
         super().__init__(name=f"webjig sink {sink.number}", daemon=True)
         self.database = database
         self.sink = sink
@@ -38,6 +41,7 @@ class SinkWorker(threading.Thread):
         self.work = threading.Event()
         self._hurried = threading.Event()
         self._stopped = threading.Event()
+        self._network = network
         self._noted_error = sink.error
         self._first_waiting: int | None = None
         self._writer = writer_for(database, sink.number)
@@ -53,6 +57,7 @@ class SinkWorker(threading.Thread):
         self.hurry()
 
     def run(self) -> None:
+        keep_network(self._network)
         pause = GATHER_SECONDS
         while not self._stopped.is_set():
             last_round, began = self._hurried.is_set(), time.monotonic()

@@ -4,6 +4,7 @@ The parent writes a command on each line. The child answers with a JSON line for
 """
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Generator
@@ -69,10 +70,11 @@ def main() -> None:
     end_with_parent()
     location, session, sink, network = json.loads(sys.stdin.readline())
     use_network(msgspec.convert(network, Network))
-    writer = None
+    writer, answers = None, os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # a plug-in's print must not be taken for an answer
 
     def answer(kind: str, value: object = None) -> None:
-        print(json.dumps([kind, value]), flush=True)
+        print(json.dumps([kind, value]), file=answers, flush=True)
 
     for command in sys.stdin:
         try:

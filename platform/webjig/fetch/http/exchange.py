@@ -67,7 +67,15 @@ class HttpResponse:
         return self
 
     def __exit__(self, *error: object) -> None:
+        _abort_unfinished_upload(self._connection)
         self._connection.release()
+
+
+def _abort_unfinished_upload(connection: Connection) -> None:
+    """A server may answer early and read no more. The next request, or closing, would then wait for ever."""
+    handler = connection.protocol
+    if handler is not None and handler.transport and handler.transport.get_write_buffer_size():
+        handler.abort()
 
 
 async def exchange(
@@ -105,5 +113,6 @@ async def exchange(
         # Some servers hang up after each response without saying so. The retry must not meet that again.
         if isinstance(error, aiohttp.ClientConnectionError) and handler.requests > 1:
             handler.unreliable[host] = time.monotonic() + _UNRELIABLE_SECONDS
+        _abort_unfinished_upload(connection)
         connection.close()
         raise

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from webjig.sinks.index.conditions import PostgresSqlWriter, SqlWriter
 from webjig.sinks.index.hits import HitSet
 from webjig.sinks.index.writer import IndexWriter, field_numbers
 from webjig.sinks.search.keys import AFTER_ALL
 from webjig.sinks.search.plan import Found, KeyRange, SearchPlan
+from webjig.sinks.words import LONGEST_WORD
 from webjig.store.database import Database
 from webjig.store.results import outbox
 from webjig.store.results.reading import records_by_number
@@ -53,8 +54,10 @@ class EmbeddedIndex:
 
     def words_starting(self, start: str) -> list[str]:
         word = search_vocabulary.c.word
+        # FTS5 cuts a huge word, perhaps within a character.
+        query = select(word).where(word >= start, word < start + AFTER_ALL, func.length(word) <= LONGEST_WORD)
         with self._database.read() as connection:
-            return list(connection.scalars(select(word).where(word >= start, word < start + AFTER_ALL)))
+            return list(connection.scalars(query))
 
     def find(self, plan: SearchPlan) -> Found:
         with self._database.read() as connection:

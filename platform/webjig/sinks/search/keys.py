@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
-from webjig.sinks.words import as_time, folded, split_folded
+from webjig.sinks.words import LONGEST_WORD, as_time, folded, shortened, split_folded
 
 # In the order in which a field of mixed values is sorted.
 NUMBER, TIME, BOOLEAN, TEXT = KINDS = ("a", "b", "c", "d")
@@ -49,11 +49,16 @@ def _counted(digits: str) -> str:
     return f"{min(len(number), 99):02}{number}"
 
 
+def _first_words(folded_text: str) -> str:
+    found = split_folded(folded_text)[: SORTED_CHARACTERS // 2]
+    return "#".join(shortened(found) if len(folded_text) > LONGEST_WORD else found)
+
+
 def text_position(folded_text: str) -> str:
     """Case, accents and punctuation don't count."""
-    joined = "#".join(split_folded(folded_text[:_USUALLY_ENOUGH]))
+    joined = _first_words(folded_text[:_USUALLY_ENOUGH])
     if len(joined) < SORTED_CHARACTERS and len(folded_text) > _USUALLY_ENOUGH:
-        joined = "#".join(split_folded(folded_text))
+        joined = _first_words(folded_text)
     parts = _DIGITS.split(joined[:SORTED_CHARACTERS])
     if len(parts) > 1:
         parts[1::2] = map(_counted, parts[1::2])
