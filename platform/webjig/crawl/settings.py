@@ -124,10 +124,7 @@ class Settings(_Common):
     archive_folder: str | None = Field(
         None, description="The folder for WARC files. By default `archive`, beside a SQLite file."
     )
-    webhook: str | None = Field(
-        None,
-        description="A URL that receives a run's health alarms, as JSON.",
-    )
+    webhook: str | None = Field(None, description="A URL that receives a run's health alarms, as JSON.")
     solr: list[str] = Field([], description="Solr cores or collections to send the records to.")
     activemq: list[str] = Field([], description="ActiveMQ queues or topics to send the records to.")
     stem: str | None = Field(

@@ -127,12 +127,10 @@ class Coordinator:
             or dispatcher.host_locks.has_news
             or dispatcher.scheduler.buffered <= low
             or dispatcher.is_behind
-            or is_commit_due(
-                len(dispatcher.batch.finished),
-                full,
-                (time.monotonic() - last_commit) / slowdown,
-            )
         ):
+            seconds = (time.monotonic() - last_commit) / slowdown
+            if is_commit_due(len(dispatcher.batch.finished), full, seconds):
+                break
             await asyncio.sleep(COMMIT_SECONDS * slowdown / 25)
 
     def _obey(self, command: str | None) -> None:
