@@ -24,6 +24,7 @@ class Draft:
     item_fields: dict[str, Spec] = field(default_factory=dict)
     page_type: str | None = None  # "article" or "product", if fields read the variable of that name
     is_guarded: bool = False  # pages of another type give no record
+    record_test: str | None = None  # an expression; a page on which it is false gives no record
     next_url: str | None = None  # an expression
     load_steps: list[Spec] = field(default_factory=list)  # what a browser does to show the whole list
     next_button: Spec | None = None  # what a browser clicks to replace the list with its next page
@@ -62,6 +63,8 @@ class Draft:
         if self.page_type:
             steps.append({"do": "set-var", "name": self.page_type, "value": f"{self.page_type}() or {{}}"})
         steps += [extract_step(self.page_fields)] * bool(self.page_fields)
+        if self.record_test:
+            ending = [{"do": "if", "test": self.record_test, "steps": ending}]
         if not self.loop:
             guard = {"do": "if", "test": f"page_type() == {self.page_type!r}", "steps": [*steps, *ending]}
             return [guard] if self.is_guarded else [*steps, *ending]

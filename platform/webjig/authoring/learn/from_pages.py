@@ -14,7 +14,9 @@ from webjig.authoring.learn.draft import Draft, NotFound, has_scripts, name_for
 from webjig.authoring.learn.fetcher import PageFetcher
 from webjig.authoring.learn.fields.trial_page import TrialPage
 from webjig.authoring.learn.lists.json_pagination import NEXT_PAGE
+from webjig.authoring.learn.missing_pages import leave_out_missing
 from webjig.authoring.learn.paging import further_pages, list_button, load_more
+from webjig.authoring.learn.reach import further_seeds
 from webjig.authoring.learn.similar_pages import SiteSample, links_on, sample_site
 from webjig.authoring.learn.unaided import draft_unaided
 from webjig.authoring.learn.with_examples import draft_from_examples
@@ -94,7 +96,7 @@ class Learner:
 
     async def run(self) -> Learned:
         await self._first_draft()
-        given, linked_as = list(self.pages), {}
+        given, linked_as, sitemaps = list(self.pages), {}, []
         has_site = not given[0].page.url.startswith(NOWHERE)
         if self.draft.loop:
             given = await self._follow_list() or given
@@ -103,13 +105,16 @@ class Learner:
             sample = await self._sample_site()
             keys = item_page_keys(self.draft, given, sample, has_site)
             linked_as = sample.linked_as
+            if self._explores:
+                await leave_out_missing(self._fetcher, self.draft, self.pages, keys["url_pattern"])
+                sitemaps = await further_seeds(self._fetcher, self.draft, given, sample, keys["url_pattern"])
         if not has_site:
             self._notes.append(
                 "the url_pattern comes from the files' names, and there is no seed; say where they came from with --url"
             )
         # A seed under another address than the site's links use would be stored twice.
         seeds = (linked_as.get(trial.page.url, trial.page.url) for trial in given)
-        urls = list(dict.fromkeys(url.replace("{", "%7B") for url in seeds))
+        urls = list(dict.fromkeys(url.replace("{", "%7B") for url in (*seeds, *sitemaps)))
         template: dict[str, Any] = {"name": self._request.name or (name_for(urls[0]) if has_site else "site")}
         template |= {"url_pattern": keys.pop("url_pattern")} | ({"seeds": urls} if has_site else {})
         template |= self._fetcher.base | ({"fetch": "browser"} if self._in_browser else {})
