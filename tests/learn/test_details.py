@@ -71,3 +71,27 @@ def test_a_sidebars_tags_are_not_the_posts(author, serve):
         )
 
     assert [own["tags"] for own in scraped(author, serve, page)] == [[f"tag {n}"] for n in range(4)]
+
+
+def test_a_text_too_short_for_an_article_is_read_from_the_same_place(author, serve):
+    def page(n):
+        body = (
+            f"<p>{story(n)} {story(n)}<p>{story(n)}<p>See <a href=/>all_the_others</a>." if n else "<p>Lost."
+        )
+        return f"<main><h1>{NAMES[n]}</h1><div class=level1>{body}</div></main>"
+
+    records = scraped(author, serve, page)
+    assert records[0]["text"] == "Lost."
+    assert all(story(n) in records[n]["text"] for n in (1, 2, 3))
+
+
+def test_no_field_that_is_empty_on_every_page(author, serve):
+    def page(n):
+        return f"<meta property=og:type content=article><article><h1>{NAMES[n]}</h1>{f'<p>{story(n)}' * 6}"
+
+    assert {name for name in scraped(author, serve, page)[0] if name[0] != "_"} == {
+        "title",
+        "url",
+        "maker",
+        "text",
+    }

@@ -219,3 +219,14 @@ def test_it_signs_in_and_sends_headers_as_its_base_does(author, serve):
     assert [
         own["title"] for own in author.try_template(learned.template, f"{site.origin}/item/1").records
     ] == ["Kettle"]
+
+
+def test_a_messages_first_line_and_not_a_file_name_with_its_letters(author, serve):
+    def commit(subject):
+        file = subject.lower().replace(" ", "-")
+        return f"<p class=message><span>{subject}\n\nIt leaked.</span><p class=filename><a>{file}.txt</a>"
+
+    site = serve({"/c/1": commit("Copper kettle"), "/c/2": commit("Mend the oak stool")})
+    template = author.learn_template(f"{site.origin}/c/1", examples={"title": "Copper kettle"}).template
+    (record,) = author.try_template(template, f"{site.origin}/c/2").records
+    assert record["title"] == "Mend the oak stool"

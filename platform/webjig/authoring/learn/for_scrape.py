@@ -13,9 +13,11 @@ from webjig.authoring.learn.patterns import list_pattern_without, split_url, url
 from webjig.authoring.learn.unaided import item_page_draft
 from webjig.crawl.settings import Settings
 from webjig.errors import UsageError, WebjigError
+from webjig.language.records.values import is_empty
 from webjig.page.urls import crawlable, site_of
 
 _ITEMS_COMPARED, _MOST_PROBES = 4, 7
+_EXPECTED = {"text", "price"}  # these stay when empty, so that their low confidence is reported
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,9 @@ async def _item_draft(
     if "description" in draft.page_fields and "description" in listed.fields:  # a list may cut it short
         draft.page_fields.setdefault("text", draft.page_fields["description"])
     draft.page_fields = {name: spec for name, spec in draft.page_fields.items() if name not in listed.fields}
-    for name in _repeats([draft.records_on(trial)[0] for trial in pages], probed):
+    records = [draft.records_on(trial)[0] for trial in pages]
+    unseen = [name for name in records[0] if all(is_empty(record[name]) for record in records)]
+    for name in {*_repeats(records, probed), *(set(unseen) - _EXPECTED)}:
         del draft.page_fields[name]
     return draft, pages
 

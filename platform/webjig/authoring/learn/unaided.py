@@ -250,5 +250,19 @@ def _item_text(trials: Sequence[TrialPage], draft: Draft) -> list[tuple[str, Spe
             draft.page_fields.pop(name, None)
             found.append((name, choice.spec))
         elif known and name == "text":
-            found.append((name, reading))
+            draft.page_fields.pop(name, None)
+            box = _text_box(known[0][0], known[0][1], [each for each in trials if each is not known[0][0]])
+            found.append((name, {"expr": f"{reading['expr']} or css({box!r})"} if box else reading))
     return found
+
+
+def _text_box(trial: TrialPage, text: str, others: Sequence[TrialPage]) -> str | None:
+    """The selector of the element around the article's text, if that has little else."""
+    index, letters = index_of(trial.page), alphanumeric(text)
+    boxes = trial.page.tree.select("div, section, article, td")
+    fitting = [each for each in boxes if len(letters) <= index.length(each) < 1.2 * len(letters) + 60]
+    holding = [each for each in fitting if letters in alphanumeric(each.text)]
+    if not holding:
+        return None
+    choice = choose_field("text", [(trial, text_of(min(holding, key=index.length)))], others)
+    return choice.spec["css"] if choice and choice.is_singular and list(choice.spec) == ["css"] else None

@@ -14,7 +14,7 @@ from turbohtml import Element
 
 from webjig.authoring.learn.fields.candidates import FieldCandidate, candidates_at
 from webjig.authoring.learn.fields.locations import ValueLocation, locate
-from webjig.authoring.learn.fields.matching import agrees, dissimilarity, is_exact
+from webjig.authoring.learn.fields.matching import agrees, dissimilarity, is_date, is_exact
 from webjig.authoring.learn.fields.multi_valued import list_candidates
 from webjig.authoring.learn.fields.priors import conversion_cost, location_cost, mentions
 from webjig.authoring.learn.fields.structured import structured_queries
@@ -25,6 +25,7 @@ from webjig.language.records.values import is_empty
 Known = Sequence[tuple[TrialPage, Any]]
 _MOST_LOCATIONS = 14
 _EMPTY_COST, _WRONG_COST, _CONSTANT_COST = 5.0, 12.0, 2.5
+_SLUG_COST = 6.0  # for "copper-river", a file's name or an address, where the example is "Copper river"
 
 
 @dataclass
@@ -112,6 +113,8 @@ def _judged(candidate: FieldCandidate, known: Known) -> FieldChoice | None:
         is_start = all(map(agrees, values[0], example))  # the user may have given only the first few
         cost += 0.5 * (not is_exact(values[0], example))
         cost += (1.5 + 2 * log2(surplus) if is_start else 4 + 4 * log2(surplus)) if surplus > 1 else 0
+    if isinstance(example, str) and " " in example and " " not in str(values[0]) and not is_date(example):
+        cost += _SLUG_COST
     choice = FieldChoice(candidate.spec, cost, candidate.source, values, candidate.is_singular)
     if elsewhere := list(enumerate(values))[len(known) :]:
         filled = [(number, value) for number, value in elsewhere if not is_empty(value)]

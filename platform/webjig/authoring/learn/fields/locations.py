@@ -35,6 +35,7 @@ OWN_TEXT, TEXT_AFTER = "text()", "following-sibling::text()"
 AMOUNT = re.compile(r"\d(?:(?:[\d.,]|[ \u00a0\u202f](?=\d{3}(?!\d)))*\d)?")
 _READABLE = (None, OWN_TEXT, TEXT_AFTER, "content", "datetime", "value", "title", "aria-label")
 _DAY_AND_MONTH = re.compile(r"(?<![\d/.-])(\d\d?)([/.-])\d\d?\2\d{2,4}")
+_SUBJECT = re.compile(r"(.+?)\s*\n\s*\n")  # a plain text's first line, as in a commit message
 _LONGEST_AROUND = 3000  # characters of a text, besides the value, that a value is cut out of
 _MOST_OCCURRENCES = 60
 
@@ -114,7 +115,7 @@ def _around(
 ) -> Iterator[tuple[Element, str | None]]:
     """The element, its bare texts, and the elements around it that add little."""
     yield element, None
-    if node.parent is element and children_of(element):
+    if node.parent is element and (children_of(element) or _SUBJECT.match(node.data.strip())):
         if node is next(
             child for child in element.children if isinstance(child, Text) and child.data.strip()
         ):
@@ -178,6 +179,8 @@ def _location(trial: TrialPage, element: Element, attribute: str | None, example
     location = ValueLocation(element, attribute, whole)
     if attribute is None and "\n" in str(example) and whole:
         location.conversions = [(cost, {"format": "lines"}) for cost, _ in whole]
+    if attribute == OWN_TEXT and (subject := _SUBJECT.match(text)) and subject[1] == example:
+        return ValueLocation(element, attribute, [(1.0, {"regex": r"^(.*\S)"})])
     if not any(cost < extra + 1 for cost, _ in whole) and not (whole and len(text) > 100):
         lines = lines_of(element) if attribute is None else text
         reading = {"format": "lines"} if attribute is None and "\n" in lines else {}
