@@ -95,3 +95,10 @@ def test_no_field_that_is_empty_on_every_page(author, serve):
         "maker",
         "text",
     }
+
+
+def test_a_date_that_only_its_words_name(author, serve):
+    records = scraped(
+        author, serve, lambda n: f"<h1>{NAMES[n]}</h1><p class=small>Published July 2{n}, 2024<p>{story(n)}"
+    )
+    assert [own["date"][:10] for own in records] == [f"2024-07-2{n}" for n in range(4)]

@@ -230,3 +230,16 @@ def test_a_messages_first_line_and_not_a_file_name_with_its_letters(author, serv
     template = author.learn_template(f"{site.origin}/c/1", examples={"title": "Copper kettle"}).template
     (record,) = author.try_template(template, f"{site.origin}/c/2").records
     assert record["title"] == "Mend the oak stool"
+
+
+@pytest.mark.parametrize("written", ["Jul {}", "2024-07-{}"])
+def test_the_items_own_date_and_not_its_last_change_on_the_same_day(author, serve, written):
+    def question(asked, changed):
+        return (
+            f"<h1>Why?</h1><p>Asked: <b><abbr>2024-07-{asked} 16:19:00+00:00 +0000</abbr></b>"
+            f"<p>Last updated: <strong class=when>{written.format(changed)}</strong>"
+        )
+
+    site = serve({"/q/1": question(22, 22), "/q/2": question(13, 25)})
+    template = author.learn_template(f"{site.origin}/q/1", examples={"date": "2024-07-22"}).template
+    assert author.try_template(template, f"{site.origin}/q/2").records[0]["date"].startswith("2024-07-13")

@@ -1,5 +1,7 @@
 """Whether a crawl with a template for an item's page finds every item, and nothing else."""
 
+import re
+
 import pytest
 
 from support.crawling import links
@@ -78,3 +80,28 @@ def test_a_missing_page_that_nothing_tells_apart_is_noted(author, serve):
     url = wiki(serve, "<h1>Create {}</h1>").origin + "/wiki.php?id=tea"
     notes = author.learn_template(url, examples={"title": "All about tea"}).notes
     assert any("a broken link may give a record" in note for note in notes)
+
+
+def test_a_list_that_only_a_menu_leads_to_is_found(author, serve):
+    pages = {path: f"<nav>{links('/shoplist')}</nav><h1>Thing {path[-1]}</h1>" for path in ITEMS[:3]}
+    site = serve({"/shoplist": links(*pages), **pages})
+    assert learn(author, site).confidence["title"].reason == "3 of 3 pages have it"
+
+
+@pytest.mark.parametrize(
+    ("following", "denied", "allowed"),
+    [
+        ("/shop?page=2", ["/shop?sort=price", "/shop?page=2&tags=a,b"], ["/shop?tags=a", "/sale?sort=price"]),
+        (
+            "/shop/sort:new/page:2/",
+            ["/shop/sort:old/", "/shop/sort:new/tags:a,b/"],
+            ["/shop/sort:new/page:9/"],
+        ),
+    ],
+)
+def test_a_lists_other_orders_and_combined_filters_are_denied(author, serve, following, denied, allowed):
+    site = shop(serve, f"{links(*denied)}<p class=pager><a rel=next href='{following}'>Next</a>")
+    rule = re.compile("|".join(learn(author, site).template["deny"]))
+    assert [
+        path for path in (following, *denied, *allowed, *ITEMS) if rule.search(site.origin + path)
+    ] == denied

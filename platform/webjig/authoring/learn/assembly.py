@@ -11,6 +11,7 @@ from webjig.authoring.learn.columns.usual_fields import link_field
 from webjig.authoring.learn.columns.value_types import RELATIVE_DATE
 from webjig.authoring.learn.draft import Draft, Record
 from webjig.authoring.learn.fields.trial_page import Spec, TrialPage, read
+from webjig.authoring.learn.list_variants import variant_rules
 from webjig.authoring.learn.lists.items import Items, spread
 from webjig.authoring.learn.lists.json_lists import json_fields
 from webjig.authoring.learn.lists.keys import KEY_NAME, choose_key, is_unique, lasting_fields
@@ -89,10 +90,11 @@ def item_page_keys(
     pattern = url_pattern(urls, with_site=has_site, links=sample.links, unlike=unlike)
     keys: dict[str, Any] = {"url_pattern": pattern}
     views = other_views(urls[0], pattern, links_on(given)) if has_site else None
-    keys |= {"max_depth": _DEPTH_FOR_LONG_LISTS} if sample.has_long_lists or views else {}
+    keys |= {"max_depth": _DEPTH_FOR_LONG_LISTS} if sample.next_pages or views else {}
     denied = [own for own in ACTION_LINKS if any(re.search(own, link) for link in sample.links)]
     denied += [views] if views else []
-    if denied := [own for own in denied if not any(re.search(own, url) for url in urls)]:
+    denied += [rule for pair in sample.next_pages.items() for rule in variant_rules(*pair, sample.links)]
+    if denied := [own for own in dict.fromkeys(denied) if not any(re.search(own, url) for url in urls)]:
         keys["deny"] = denied
     records = [draft.records_on(trial)[0] for trial in like]
     if key := next(

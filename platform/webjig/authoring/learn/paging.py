@@ -68,13 +68,17 @@ def _has_new_items(draft: Draft, trial: TrialPage, earlier: Sequence[TrialPage])
         return False
     if trial.page.kind != "json":  # a fragment for "load more" may lack the elements that the loop goes by
         model = earlier[0].select(draft.loop)[-1]
-        seen = {each.text for own in earlier for each in own.page.tree.select(model.tag)}
+        seen = {_content(each) for own in earlier for each in own.page.tree.select(model.tag)}
         return any(
-            has_like_classes(model, each) and each.text not in seen
+            has_like_classes(model, each) and _content(each) not in seen
             for each in trial.page.tree.select(model.tag)
         )
     known, items = [item for each in earlier for item in each.select(draft.loop)], trial.select(draft.loop)
     return 2 * sum(item not in known for item in items) > len(items)
+
+
+def _content(element: Element) -> str:
+    return element.text.strip() or element.html  # a gallery's items have no text
 
 
 def list_button(trial: TrialPage, draft: Draft) -> tuple[Spec, bool] | None:

@@ -11,7 +11,7 @@ from webjig.page.urls import path_of, site_of
 _KIND = re.compile(
     r"(?i)[a-z]{1,2}|[a-z]{2}[-_][a-z]{2}|.*\.(?:php|aspx?|jsp|cgi)|index\.html?|.*#!?|(?:product|item|article|post|page"
     r"|recipe|topic|thread|discussion|issue|ticket|question|job|book|movie|event|doc|listing|detail|collection|forum"
-    r"|blog|review|comment|commit|release|package|project|video)s?|shop|store|catalog(?:ue)?|wiki|news|stor(?:y|ies)"
+    r"|blog|review|comment|commit|release|package|project|video|photo)s?|shop|store|catalog(?:ue)?|wiki|news|stor(?:y|ies)"
     r"|title|view|show|itm|produkte?|produits?|productos?|artikel|rezepte?|recettes?|recetas?|html|entry|archives?"
 )
 _INDEX = re.compile(

@@ -22,7 +22,12 @@ async def further_seeds(
 ) -> list[str]:
     """A sitemap, if links would miss items. The draft's notes say so, whether or not there is one."""
     pattern, url = re.compile(url_pattern), given[0].page.url
-    gap = next(filter(None, (_gap_in(trial, pattern) for trial in sample.unlike)), None)
+    lists = [
+        own for own in sample.unlike if len(list(filter(pattern.search, links_on([own])))) >= _FEWEST_ITEMS
+    ]
+    if any(find_next_page(trial.page) for trial in lists):
+        return []
+    gap = next(filter(None, map(_gap_in, lists)), None)
     linked = set(filter(pattern.search, sample.links)) | {trial.page.url for trial in given}
     if gap is None and (len(linked) > len(given) or not sample.unlike):
         return []
@@ -37,10 +42,8 @@ async def further_seeds(
     return []
 
 
-def _gap_in(trial: TrialPage, pattern: re.Pattern[str]) -> str | None:
-    if sum(1 for link in links_on([trial]) if pattern.search(link)) < _FEWEST_ITEMS:
-        return None
-    sign = None if find_next_page(trial.page) else sign_of_more(trial.page)
+def _gap_in(trial: TrialPage) -> str | None:
+    sign = sign_of_more(trial.page)
     return sign and f"the list at {trial.page.url} goes on only by script (it has {sign})"
 
 

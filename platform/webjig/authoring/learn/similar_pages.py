@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain, takewhile, zip_longest
 
 from turbohtml import Element
 
@@ -30,7 +30,7 @@ class SiteSample:
     like: list[TrialPage] = field(default_factory=list)  # besides those that the user gave
     unlike: list[TrialPage] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
-    has_long_lists: bool = False
+    next_pages: dict[str, str] = field(default_factory=dict)  # by the URL of a list that has several
     linked_as: dict[str, str] = field(default_factory=dict)  # by a given page's URL: the site's own for it
 
 
@@ -50,11 +50,15 @@ async def sample_site(fetcher: PageFetcher, draft: Draft, given: Sequence[TrialP
     urls, in_browser = [trial.page.url for trial in given], given[0].page.snapshot is not None
     sample, seen = SiteSample(links=links_on(given)), set(urls)
     indexes = [*_parent_in_breadcrumb(given[0]), *_index_urls(urls[0], sample.links)]
-    for url in list(dict.fromkeys(indexes))[:_MOST_INDEXES]:
+    indexes = list(dict.fromkeys(indexes))[:_MOST_INDEXES]
+    for url in [*indexes, *_nearest_links(urls[0], sample.links, indexes)]:
+        if url not in indexes and _candidates(urls, sample.links):
+            break
         seen.add(url)
         if index := await fetcher.probe(url, in_browser):
             sample.links = list(dict.fromkeys([*links_on([index]), *sample.links]))
-            sample.has_long_lists |= find_next_page(index.page) is not None
+            if following := find_next_page(index.page):
+                sample.next_pages[index.page.url] = following.url
             if not _is_same_kind(draft, given[0], index):
                 sample.unlike.append(index)
     for url in [url for url in _candidates(urls, sample.links) if url not in seen][:_MOST_PROBES]:
@@ -113,6 +117,13 @@ def _index_urls(url: str, links: Sequence[str]) -> list[str]:
     ]
     above.sort(key=len, reverse=True)
     return list(dict.fromkeys([*above[:1], *above[-1:], *([] if above else [origin_of(url) + "/"])]))
+
+
+def _nearest_links(url: str, links: Sequence[str], tried: Sequence[str]) -> list[str]:
+    """Where else a list may be, if no page above has one."""
+    usable = [link for link in links if link not in (url, *tried) and not _NO_PAGE.search(link)]
+    shared = {link: len(list(takewhile(bool, map(str.__eq__, url, link)))) for link in usable}
+    return sorted(usable, key=lambda link: -shared[link])[:_MOST_INDEXES]
 
 
 def _candidates(urls: Sequence[str], links: Sequence[str]) -> list[str]:

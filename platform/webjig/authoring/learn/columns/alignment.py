@@ -12,6 +12,7 @@ from turbohtml import Element, Text
 from webjig.authoring.learn.columns.cell_contents import (
     WORD,
     Cells,
+    caption_of_counts,
     is_a_value,
     is_in_pieces,
     is_mid_text,
@@ -121,7 +122,9 @@ class ColumnFinder:
             for number, cell in cells.items()
         }
         own = [text for cell in cells.values() if WORD.search(text := own_text(cell))]
-        if shortened := shortened_parts(children):
+        if not own and (caption := caption_of_counts(children)):
+            yield Column({number: kids[0] for number, kids in children.items()}, caption)
+        elif shortened := shortened_parts(children):
             yield Column(cells, label, excluded=shortened)
         elif (
             depth > _DEEPEST

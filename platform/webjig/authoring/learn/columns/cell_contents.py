@@ -16,6 +16,7 @@ from webjig.page.prices import MONEY
 
 Cells = dict[int, Element]  # by the item's position
 WORD = re.compile(r"[^\W_]")
+_COUNT = re.compile(r"\d[\d.,]*[kKM]?|[Nn]o")
 _EMPHASIS = ("b", "strong", "i", "em", "mark", "u", "sup", "sub", "code", "abbr", "wbr", "br")
 
 
@@ -65,6 +66,16 @@ def is_a_value(own: list[str], children: dict[int, list[Element]]) -> bool:
     is_stressed = all(each.tag in _EMPHASIS or is_unseen(each) for kids in children.values() for each in kids)
     is_a_stand_in = len(own) < len(children) and not all(children.values())  # such as "none" for a link
     return is_stressed or is_a_stand_in or bool(WRITTEN_DATE.search(own[0]))
+
+
+def caption_of_counts(children: dict[int, list[Element]]) -> str | None:
+    """The word under a number, where each cell has only those two, as in "3 answers" and "no answers"."""
+    if any(len(kids) != 2 for kids in children.values()) or len(children) < 2:
+        return None
+    counts, words = ({kids[side].text.strip() for kids in children.values()} for side in (0, 1))
+    is_one_word = len({word.removesuffix("s") for word in words}) == 1 and max(words).isalpha()
+    is_plural = is_one_word and max(words).lower().endswith("s")
+    return max(words) if is_plural and all(map(_COUNT.fullmatch, counts)) else None
 
 
 def is_mid_text(element: Element) -> bool:

@@ -21,8 +21,8 @@ _BYLINE = re.compile(r"(?i)(?:(?:posted|written|published|submitted) )?by")
 _POSTER = ":is(.author, .poster, .postprofile) :is(h2, h3, h4, h5, h6)"  # the panel beside a forum's post
 _CATEGORY = "a[href*='/category/'], a[href*='/categories/'], a[rel~=category]"
 _AUTHOR = (
-    "a[href*='/author'], a[href*='/member'], a[href*='/user/'], a[rel~=author], "
-    ".author, .username, .vcard, [itemprop=author]"
+    "a[href*='/author'], a[href*='/member'], a[href*='/user/'], a[href*='/users/'], "
+    "a[rel~=author], .author, .username, .vcard, [itemprop=author]"
 )
 _VAGUE = {
     "default",

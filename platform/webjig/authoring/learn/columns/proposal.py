@@ -12,10 +12,12 @@ from webjig.authoring.learn.columns.usual_fields import (
     is_price_column,
     link_field,
     picture_field,
+    picture_title,
     price_fields,
 )
 from webjig.authoring.learn.columns.value_types import RELATIVE_DATE, date_conversion
 from webjig.authoring.learn.fields.conflicts import is_price
+from webjig.authoring.learn.fields.matching import WRITTEN_DATE
 from webjig.authoring.learn.fields.trial_page import Spec
 from webjig.authoring.learn.lists.items import Items
 from webjig.authoring.learn.markup import (
@@ -31,6 +33,7 @@ from webjig.page.text import text_of
 
 _MOST_FIELDS = 40
 _PUBLISHED = re.compile(r"publish|posted|created|added")
+_PUBLISHED_ON = re.compile(rf"(?i)(?:{_PUBLISHED.pattern})\w*(?: on)? (?:{WRITTEN_DATE.pattern})")
 _OF_A_PERSON = re.compile(r"joined|regist|member_since|born|birth")
 _USUAL_FIELDS = ("title", "url", "price", "old_price", "image", "date")
 
@@ -42,7 +45,7 @@ def list_fields(sample: ItemSample, items: Items) -> dict[str, Spec]:
     title = max(columns, key=lambda column: title_score(column, len(sample)), default=None)
     title = title if title and title_score(title, len(sample)) > 0 else None
     usual = {
-        "title": title_field(sample, title) if title else None,
+        "title": title_field(sample, title) if title else None if columns else picture_title(sample),
         "url": link_field(sample, title),
         "image": picture_field(sample),
     }
@@ -92,6 +95,8 @@ def _is_about_the_page(sample: ItemSample, column: Column) -> bool:
     name = next((name for each in lineage[:2] for name in meaningful_classes(each)), None)
     if any(len(text) > 120 for text in column.texts) and len(set(column.texts)) == len(sample) > 1:
         return not model.closest("form, li") and not any("comment" in names_of(each) for each in lineage[:5])
+    if len(set(column.texts)) == len(sample) > 1 and all(map(_PUBLISHED_ON.match, column.texts)):
+        return not any("comment" in names_of(each) for each in lineage[:5])
     if name is None or model.closest("form, button, h1") or is_price(model):
         return False
     if column_name(column) == "text":  # it has no name, and would pass for the page's main text

@@ -85,11 +85,20 @@ def typed_field(sample: ItemSample, column: Column) -> tuple[str, Spec] | None:
         and (conversion := date_conversion(bare, sample.trials[0], sample.notes))
     ):
         return name, spec | {"regex": r"^([^(]+)"} | conversion
+    if _are_counts_with_no(column, texts):
+        return name, spec | {"then": "0 if value in ['no', 'No'] else number(value)"}
     if found := number_conversion(name, texts):
         conversion, unit = found
         is_anonymous = not column.label and not meaningful_classes(column.model)
         return field_name(unit) if unit and is_anonymous else name, spec | conversion
     return name, spec
+
+
+def _are_counts_with_no(column: Column, texts: list[str]) -> bool:
+    """As in "no answers", where the next element has the word."""
+    after = next((node for node in column.model.next_siblings if isinstance(node, Element)), None)
+    is_captioned = bool(after and column.label and column.label.startswith(after.text.strip() or "\0"))
+    return is_captioned and any(text.lower() == "no" for text in texts)
 
 
 def title_field(sample: ItemSample, column: Column) -> Spec | None:

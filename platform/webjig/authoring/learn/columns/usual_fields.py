@@ -90,8 +90,23 @@ def link_field(sample: ItemSample, title: Column | None = None) -> Spec | None:
         if link in sample.extents[at][0].ancestors:
             return {"xpath": "./ancestor::a[1]/@href", **URL}
         if spec := sample.attribute_field(cells, "href"):
-            return spec | URL
+            return spec | ({"regex": "^([^?]*)"} if _carry_list_state(sample, cells) else {}) | URL
     return None
+
+
+def _carry_list_state(sample: ItemSample, links: Cells) -> bool:
+    """Whether their query only says which page of the list they are on, which would change a record's key."""
+    parts = {at: (link.attr("href") or "").partition("?") for at, link in links.items()}
+    queries = {(id(sample.trials[at].page), query) for at, (_, _, query) in parts.items()}
+    is_one_a_page = len({query for _, query in queries}) > 1 and len(dict(queries)) == len(queries)
+    return is_one_a_page and len({path for path, _, _ in parts.values()}) == len(parts) > 2 * len(queries)
+
+
+def picture_title(sample: ItemSample) -> Spec | None:
+    """For items that have no text, the words that stand in for their pictures."""
+    cells = {at: own[0] for at, own in enumerate(sample.select("img[alt]")) if own}
+    is_varied = len({each.attr("alt") for each in cells.values()}) > max(1, 0.7 * len(sample))
+    return sample.attribute_field(cells, "alt") if is_varied else None
 
 
 def _is_avatar(image: Element) -> bool:

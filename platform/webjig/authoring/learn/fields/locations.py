@@ -218,8 +218,11 @@ def _conversions(
             NUMBER,
         )
     if is_date(example) and (conversion := _conversion_to_date(trial, text, example)):
-        rest = WRITTEN_DATE.sub("", re.sub(r"\d\d?:\d\d\S*", "", text), count=1)
-        yield 4.0 * bool(WRITTEN_DATE.search(text) and (re.search(r"\d", rest) or len(rest) > 30)), conversion
+        rest = WRITTEN_DATE.sub("", re.sub(r"\d\d?:\d\d\S*(?: [-+]\d{4})?", "", text), count=1)
+        if WRITTEN_DATE.search(text):
+            yield 4.0 * bool(re.search(r"\d", rest) or len(rest) > 30), conversion
+        else:  # "Jul 22" is right only in this year
+            yield 3.0 * (example[2:4] not in text), conversion
 
 
 def _conversion_to_date(trial: TrialPage, text: str, date: str) -> Spec | None:

@@ -27,6 +27,7 @@ _SYNONYMS = (
     ("body", "text", "content"),
 )
 _SIDE_TYPE = re.compile(r"(?:VideoObject|BreadcrumbList|ListItem|Review|Comment|SiteNavigationElement)$")
+_LATER = re.compile(r"(?i)updated|modified|edited|changed|activ(?:e|ity)\b|\blast")
 _GENERIC_WORDS = frozenset({"html", "index", "product", "recipe", "item", "page", "post", "article", "with"})
 
 
@@ -54,6 +55,8 @@ def location_cost(name: str, location: ValueLocation, trial: TrialPage) -> float
         label_of(element, item) or "", name
     ):
         cost -= 0.7
+    if any("pubDate" in keys.get("then", "") for _, keys in location.conversions):
+        cost += 2.0 * (_is_a_later_date(element) and not _LATER.search(name))
     if item is None:
         index = index_of(trial.page)
         parts = (each for each in lineage if 2 * index.length(each) < len(index.text))
@@ -68,6 +71,12 @@ def location_cost(name: str, location: ValueLocation, trial: TrialPage) -> float
         cost += 4.0 * bool(is_summary and re.search("body|text|content", name))
         cost += 1.0 * (element.tag == "option") + 1.0 * (element.tag in ("meta", "title"))
     return cost
+
+
+def _is_a_later_date(element: Element) -> bool:
+    """On the example's page, the last change may well be of the same day as the item itself."""
+    before = element.previous_sibling
+    return bool(_LATER.search(f"{names_of(element)} {before.text[-30:] if before else ''}"))
 
 
 def page_words(trial: TrialPage) -> frozenset[str]:

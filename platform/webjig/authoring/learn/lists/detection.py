@@ -1,7 +1,7 @@
 """Finding a page's main list with no example."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import sqrt
@@ -36,7 +36,7 @@ from webjig.page.prices import MONEY
 
 _MAIN = "main, [role=main], #content, #main, #main-content"
 _GRID_WIDTH = re.compile(r"\bcol-(?:(?:sm|md|lg|xl)-)?(\d+)\b")
-_SAMPLE, _MOST_CLUSTERS = 12, 60
+_SAMPLE, _MOST_CLUSTERS, _FEWEST_PICTURES = 12, 60, 6
 
 
 @dataclass
@@ -53,6 +53,9 @@ def main_list(page: Page) -> DetectedList | None:
     ranked = sorted(
         (DetectedList(items, _score(items, index)) for items in found), key=lambda own: -own.score
     )
+    gallery = _gallery(page, index)
+    if gallery and (not ranked or gallery.score > ranked[0].score):
+        return gallery
     if not ranked or not ranked[0].score:
         return None
     best = ranked[0]
@@ -63,6 +66,26 @@ def main_list(page: Page) -> DetectedList | None:
         if inner.score > 0.5 * best.score and _is_grouped_by(inner.items, best.items, index):
             return DetectedList(inner.items, best.score)
     return DetectedList(_with_wrappers(best.items), best.score)
+
+
+def _gallery(page: Page, index: TextIndex) -> DetectedList | None:
+    """Linked pictures with no text. The low score lets any real list of texts win."""
+    links = [each for each in page.tree.select("a[href]:has(img)")[:1000] if not index.length(each)]
+    groups: dict[Element, list[Element]] = defaultdict(list)
+    for link in links:
+        item = link
+        while isinstance(item.parent, Element) and len(children_of(item.parent)) == 1:
+            item = item.parent
+        if isinstance(item.parent, Element) and not index.length(item):
+            groups[item.parent].append(item)
+    found = [
+        DetectedList(Items(group), min(len(group), 20) / 2 * _place_factor(group[0], index))
+        for own in groups.values()
+        for group in _clusters(own, False)
+        if len(group) >= _FEWEST_PICTURES
+    ]
+    is_wordy = len(index.text) > 3000  # they illustrate it
+    return None if is_wordy else max(found, key=lambda own: own.score, default=None)
 
 
 def _is_grouped_by(inner: Items, outer: Items, index: TextIndex) -> bool:
