@@ -102,3 +102,16 @@ def test_a_date_that_only_its_words_name(author, serve):
         author, serve, lambda n: f"<h1>{NAMES[n]}</h1><p class=small>Published July 2{n}, 2024<p>{story(n)}"
     )
     assert [own["date"][:10] for own in records] == [f"2024-07-2{n}" for n in range(4)]
+
+
+def test_the_whole_description_and_no_picture_that_every_page_has(author, serve):
+    def page(n):
+        return (
+            f'<meta property=og:description content="{story(n)[:50]} ..."><meta property=og:image content=/none.png>'
+            f"<meta property=og:type content=product><meta property=product:price:amount content={n + 1}.50>"
+            f"<h1>{NAMES[n]}</h1><div class=about><p>{story(n)}{'<p>It is red.' * (n % 2)}</div>"
+        )
+
+    records = scraped(author, serve, page)
+    assert [own["description"] for own in records] == [story(n) + " It is red." * (n % 2) for n in range(4)]
+    assert "image" not in records[0]

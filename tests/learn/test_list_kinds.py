@@ -40,7 +40,7 @@ def test_counts_are_named_by_the_word_under_them(author, serve):
         return f"<div class=row-q>{stats}{user}<h2><a href=/q/{n}>{NAMES[n]}</a></h2></div>"
 
     _, records = two_pages(author, serve, item)
-    assert {name for name in records[0] if name[0] != "_"} == {"title", "url", "views", "answers", "author"}
+    assert {name for name in records[0] if name[0] != "_"} == {"title", "url", "views", "answers", "user"}
     assert [(own["views"], own["answers"]) for own in records] == [(n + 5, n % 3) for n in range(12)]
 
 
@@ -51,3 +51,9 @@ def test_a_link_does_not_keep_the_page_that_it_was_on(author, serve, link, kept)
 
     origin, records = two_pages(author, serve, item)
     assert [own["url"] for own in records] == [origin + kept.format(n=n) for n in range(12)]
+
+
+def test_a_total_that_no_page_leads_to_is_noted(author, serve):
+    cards = "".join(f"<li class=card><a href=/p/{n}>{NAMES[n]}</a> <b>£{n + 1}.50</b>" for n in range(6))
+    notes = author.learn_template(serve({"/": f"<p>Items 1 to 6 of 67<ul>{cards}</ul>"}).origin).notes
+    assert any('the count "1 to 6 of 67"' in note for note in notes)

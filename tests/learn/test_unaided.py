@@ -194,6 +194,16 @@ def test_a_button_on_a_route_with_no_api(author, serve, label, start):
     ]
 
 
+def test_a_next_page_that_comes_after_the_page_seems_settled(author, serve):
+    # A short timer would be waited for, and an animation is not.
+    page = f"""<ul>{"".join(map(card, TEAS[:6]))}</ul><button aria-label=Next></button><script>
+    const list = document.querySelector('ul');
+    document.querySelector('button').onclick = click => list.animate({{opacity: 1}}, 900).onfinish = () => {{
+        click.target.remove(); list.innerHTML = {json.dumps(TEAS[6:])}.map({DRAW}).join('') }}</script>"""
+    template = author.learn_template(serve({"/": page}).origin).template
+    assert [own["title"] for own in followed_to_the_end(author, template)] == [tea["name"] for tea in TEAS]
+
+
 def test_a_list_that_grows_as_it_is_scrolled(author, serve):
     page = f"""<style>li {{ height: 400px }}</style><ul>{"".join(map(card, TEAS[:4]))}</ul><script>let end = 4;
     onscroll = () => {{ if (innerHeight + scrollY > document.body.scrollHeight - 50) document.querySelector('ul')

@@ -10,7 +10,7 @@ from webjig.page.page import Page
 from webjig.page.urls import host_of
 
 Record = dict[str, Any]
-_MOST_ROWS_READ = 500
+_MOST_ROWS_READ, _SECONDS_FOR_NEXT_PAGE = 500, 4
 
 
 class NotFound(WebjigError):
@@ -57,6 +57,25 @@ class Draft:
     def _content_key(self, spec: Spec) -> re.Match[str] | None:
         return re.fullmatch(rf"{self.page_type}\.get\('(\w+)'\)", spec.get("expr", ""))
 
+    def turning_steps(self, button: Spec) -> list[Spec]:
+        """They note the items, click, and wait for others, which may come after the page seems settled.
+
+        There is a second click if none come, since the first misses a button that the page is scrolling away.
+        """
+        assert self.loop
+        ((language, query),) = self.loop.items()
+        shown = f"{language}_all({query!r})"
+        is_turned = f"{shown} not in [[], previous]"
+        wait = {"do": "wait", "until": is_turned, "timeout": _SECONDS_FOR_NEXT_PAGE, "optional": True}
+        ((language, query),) = button.items()
+        enabled = query + (":not([disabled])" if language == "css" else "[not(@disabled)]")
+        may_click = f"{shown} == previous and {language}_all({enabled!r})"
+        click = {"do": "click", **button, "optional": True}
+        return [
+            {"do": "set-var", "name": "previous", "value": shown},
+            {"do": "loop", "while": may_click, "max": 2, "steps": [click, wait]},
+        ]
+
     def script(self, ending: list[Spec] | None = None) -> list[Spec]:
         """`ending` is what is done with each record."""
         ending, steps = ending or [EMIT], list(self.load_steps)
@@ -70,11 +89,9 @@ class Draft:
             return [guard] if self.is_guarded else [*steps, *ending]
         loop = {"do": "loop", **self.loop, "steps": [extract_step(self.item_fields), *ending]}
         if self.next_button:
-            ((language, query),) = self.loop.items()
-            shown = f"{language}_all({query!r})"
-            remember = {"do": "set-var", "name": "previous", "value": shown}
-            click = {"do": "click", **self.next_button, "optional": True}
-            each_page = {"do": "loop", "while": f"{shown} != previous", "steps": [remember, loop, click]}
+            remember, turn = self.turning_steps(self.next_button)
+            has_changed = f"{remember['value']} != previous"
+            each_page = {"do": "loop", "while": has_changed, "steps": [remember, loop, turn]}
             return [*steps, remember | {"value": "null"}, each_page]
         follow = {"do": "follow", "url": self.next_url, "same_depth": True}
         return [*steps, loop, *[follow] * bool(self.next_url)]

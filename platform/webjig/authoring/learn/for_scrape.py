@@ -92,6 +92,8 @@ async def _item_draft(
     draft.page_fields = {name: spec for name, spec in draft.page_fields.items() if name not in listed.fields}
     records = [draft.records_on(trial)[0] for trial in pages]
     unseen = [name for name in records[0] if all(is_empty(record[name]) for record in records)]
+    if len(records) > 2 and len({str(record.get("image")) for record in records}) == 1:
+        unseen += {"image"} & records[0].keys()  # the site's logo, or "no picture"
     for name in {*_repeats(records, probed), *(set(unseen) - _EXPECTED)}:
         del draft.page_fields[name]
     return draft, pages

@@ -26,6 +26,7 @@ from webjig.errors import MissingPartError, UsageError
 from webjig.language.records.values import is_empty
 from webjig.language.template.compile import compile_template
 from webjig.page.pagination import find_next_page
+from webjig.page.pagination.by_script import sign_of_more
 from webjig.page.urls import absolute
 
 # The keys that a learnt template takes over from its base.
@@ -183,6 +184,10 @@ class Learner:
                 (self.draft, self.pages), self._in_browser = found, False
                 return self.pages[:1]
             self._notes.append("a script shows the items, so the template uses the browser")
+        if not (later or self.draft.next_url) and (sign := sign_of_more(first.page)):
+            self._notes.append(
+                f"the list may be longer, since the page has {sign}, but only this page is read"
+            )
         self._redraft([*more, *filter(None, [later])], rows=True)
         return None
 

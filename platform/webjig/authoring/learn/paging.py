@@ -124,7 +124,7 @@ async def load_more(fetcher: PageFetcher, draft: Draft, trial: TrialPage, target
     """The page after one click or scroll, if that brings more items. Gives the draft the steps that bring all."""
     button = list_button(trial, draft)
     step = {"do": "click", **button[0]} if button else {"do": "scroll"}
-    after = await fetcher.fetch(target, True, [step])
+    after = await fetcher.fetch(target, True, draft.turning_steps(button[0]) if button else [step])
     before, now = draft.records_on(trial), draft.records_on(after)
     if not now or (now == before if button else len(now) <= len(before)):
         return None

@@ -12,7 +12,7 @@ from webjig.authoring.learn.draft import Draft, NotFound
 from webjig.authoring.learn.fields.choice import choose_field
 from webjig.authoring.learn.fields.conflicts import is_price
 from webjig.authoring.learn.fields.labels import has_several_labels
-from webjig.authoring.learn.fields.locations import locate
+from webjig.authoring.learn.fields.locations import ValueLocation, locate
 from webjig.authoring.learn.fields.matching import alphanumeric
 from webjig.authoring.learn.fields.structured import proposed_fields
 from webjig.authoring.learn.fields.text_index import index_of
@@ -188,6 +188,8 @@ def item_page_draft(
     declared = proposed_fields(trial)
     for other in trials[1:] if trial.page.kind == "html" else ():  # the first page may have no tags
         declared |= {name: spec for name, spec in proposed_fields(other).items() if name not in declared}
+    if "description" in declared and (whole := _uncut(declared["description"], trials)):
+        declared["description"] = whole
     extra: list[tuple[str, Spec]] = list(declared.items())
     bodies = [
         body
@@ -219,6 +221,24 @@ def item_page_draft(
             "the page has no list, article, product or structured data; give its values with --example FIELD=VALUE"
         )
     return draft
+
+
+def _uncut(spec: Spec, trials: Sequence[TrialPage]) -> Spec | None:
+    """Where a page has the whole of a description that its metadata ends with dots."""
+    for trial in trials if trials[0].page.kind == "html" else ():
+        if not isinstance(text := trial.read(spec), str) or not text.endswith(("...", "…")):
+            continue
+        index, start = index_of(trial.page), alphanumeric(text)
+        for box, _ in index.occurrences(start, trial.root) if trial.root else ():
+            outer = box.parent if box.tag == "p" and isinstance(box.parent, Element) else box
+            box = outer if index.letters(outer).startswith(start) and meaningful_classes(outer) else box
+            if index.letters(box).startswith(start) and index.length(box) > len(start):
+                others = [each for each in trials if each is not trial]
+                choice = choose_field(
+                    "description", [(trial, text_of(box))], others, [ValueLocation(box, None, [(0, {})])]
+                )
+                return choice.spec if choice and choice.filled == len(others) else None
+    return None
 
 
 def _unordered(values: list[object]) -> list[object]:

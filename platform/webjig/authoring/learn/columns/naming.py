@@ -21,8 +21,8 @@ _BYLINE = re.compile(r"(?i)(?:(?:posted|written|published|submitted) )?by")
 _POSTER = ":is(.author, .poster, .postprofile) :is(h2, h3, h4, h5, h6)"  # the panel beside a forum's post
 _CATEGORY = "a[href*='/category/'], a[href*='/categories/'], a[rel~=category]"
 _AUTHOR = (
-    "a[href*='/author'], a[href*='/member'], a[href*='/user/'], a[href*='/users/'], "
-    "a[rel~=author], .author, .username, .vcard, [itemprop=author]"
+    "a[href*='/author'], a[href*='/member'], a[href*='/user/'], a[rel~=author], "
+    ".author, .username, .vcard, [itemprop=author]"
 )
 _VAGUE = {
     "default",
@@ -102,6 +102,8 @@ def column_name(column: Column) -> str:
                 and re.fullmatch(r"\D{3,}|id", words[-1])
             ):
                 return "_".join(words[-3:])
+    if model.matches("a[href*='/users/']") and not column.lists:  # the author, or whoever last answered
+        return "user"
     return "tags" if column.lists else "description" if length > 60 else "text"
 
 
