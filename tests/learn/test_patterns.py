@@ -139,8 +139,9 @@ def test_a_commits_other_views_are_neither_records_nor_crawled(author, serve, ad
     ]
 
 
-def test_links_to_sign_in_and_come_back_are_denied(author, serve):
-    site = serve({"/a": f"<h1>Kettle</h1>{links('/accounts/login/?next=/a')}"})
+@pytest.mark.parametrize("link", ["/accounts/login/?next=/a", "/feedback/?next=" + "eyJh.bGci" * 6])
+def test_links_to_sign_in_and_come_back_are_denied(author, serve, link):
+    site = serve({"/a": f"<h1>Kettle</h1>{links(link)}"})
     (denied,) = author.learn_template(f"{site.origin}/a", examples={"title": "Kettle"}).template["deny"]
     assert [bool(re.search(denied, path)) for path in ("/accounts/login/?next=/b", "/logins-explained")] == [
         True,

@@ -34,7 +34,8 @@ ACTION_LINKS = (
     r"[?&](?:oldid|diff|rev|replytocom|add-to-cart|printable|returnto)=",
     r"Special(?::|%3A)(?!AllPages|SpecialPages|Categories)",
     r"/(?:edit|delete|log_?out|sign_?out|reply|vote|_(?:edit|create|history|source))/?(?:\?|$)",
-    r"(?i:(?:log|sign)[-_]?(?:in|up)|register)[^?]*\?.*=(?:/|%2F|http)",  # each page has its own, to come back to
+    # Each page has its own, to come back to. The address in it may be a signed token.
+    r"(?i:(?:log|sign)[-_]?(?:in|up)|register|feedback)[^?]*\?(?:.*=(?:/|%2F|http)|next=[\w.-]{40})",
 )
 
 

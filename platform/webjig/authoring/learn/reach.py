@@ -64,7 +64,7 @@ async def _sitemap_with(
         seed, address = pending.pop(0)
         if (trial := await fetcher.probe(address)) is None:
             continue
-        listed = [trial.page.resolve(href) for href, _ in listed_by(trial.page) or ()]
+        listed = [own for href, _ in listed_by(trial.page) or () if (own := trial.page.resolve(href))]
         parts = [own for own in listed if _SITEMAP.search(own)]
         if matching := set(filter(pattern.search, listed)) - set(parts):
             return seed, matching
