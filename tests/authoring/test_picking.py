@@ -171,7 +171,8 @@ def test_another_list_takes_the_place_of_the_first():
 
 def test_a_button_that_turns_the_pages_is_clicked_in_a_browser():
     body = picked_on(f"{CARDS}<button id=on>Next</button>", "h3", "div + div h3", "button", "p").template
-    *_, loop, click = body["script"][-1]["steps"]
+    *_, loop, turning = body["script"][-1]["steps"]
+    click = turning["steps"][0]
     assert (body["fetch"], click["css"], len(loop["steps"][0]["fields"])) == ("browser", "#on", 2)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from support.crawling import links
 from support.loopback import Reply
+from webjig.authoring.preview.outline import fields_in, page_steps
 
 ITEMS = [f"/shop/item-{n}" for n in range(8)]
 NUMBERS = "<nav aria-label=pagination><a href=#>1</a><a href=#>2</a></nav>"
@@ -74,6 +75,7 @@ def test_a_missing_page_with_status_200_gives_no_record(author, serve, missing):
     learned = author.learn_template(url + "tea", examples={"title": "All about tea", "editor": "Ed tea"})
     counts = [len(author.try_template(learned.template, url + name).records) for name in ("oats", "figs")]
     assert counts == [1, 0]
+    assert list(fields_in(page_steps(learned.template["script"]))) == ["title", "editor"]  # for the studio
 
 
 def test_a_missing_page_that_nothing_tells_apart_is_noted(author, serve):

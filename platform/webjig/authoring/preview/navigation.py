@@ -72,7 +72,7 @@ class Navigation:
         self._drop_next_link()
         paged = Draft(loop=selector_of(loop), next_button=control_selector(button, self._trial)).script()
         each_page = paged[-1]["steps"]
-        each_page[:] = [loop if step["do"] == "loop" else step for step in each_page]
+        each_page[:] = [loop if item_loop([step]) else step for step in each_page]
         at = self._script.index(loop)
         self._script[at : at + 1] = paged
         return self._in_browser(message)

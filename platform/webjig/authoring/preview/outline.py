@@ -39,7 +39,12 @@ def page_steps(script: list[Step]) -> list[Step]:
     """Where the fields of the whole page are read. That may be within a test of the page's type."""
     if item_loop(script):
         return script
-    return next((steps for step, steps in all_steps(script) if step["do"] == "emit"), script)
+    ending = next((steps for step, steps in all_steps(script) if step["do"] == "emit"), script)
+    if fields_in(ending):
+        return ending
+    # A test of the record may be around the emit step alone.
+    outer = (steps for step, steps in all_steps(script) if step.get("steps") is ending and fields_in(steps))
+    return next(outer, ending)
 
 
 def fields_in(steps: list[Step]) -> dict[str, Any]:
