@@ -71,3 +71,47 @@ def test_a_sidebars_tags_are_not_the_posts(author, serve):
         )
 
     assert [own["tags"] for own in scraped(author, serve, page)] == [[f"tag {n}"] for n in range(4)]
+
+
+def test_a_text_too_short_for_an_article_is_read_from_the_same_place(author, serve):
+    def page(n):
+        body = (
+            f"<p>{story(n)} {story(n)}<p>{story(n)}<p>See <a href=/>all_the_others</a>." if n else "<p>Lost."
+        )
+        return f"<main><h1>{NAMES[n]}</h1><div class=level1>{body}</div></main>"
+
+    records = scraped(author, serve, page)
+    assert records[0]["text"] == "Lost."
+    assert all(story(n) in records[n]["text"] for n in (1, 2, 3))
+
+
+def test_no_field_that_is_empty_on_every_page(author, serve):
+    def page(n):
+        return f"<meta property=og:type content=article><article><h1>{NAMES[n]}</h1>{f'<p>{story(n)}' * 6}"
+
+    assert {name for name in scraped(author, serve, page)[0] if name[0] != "_"} == {
+        "title",
+        "url",
+        "maker",
+        "text",
+    }
+
+
+def test_a_date_that_only_its_words_name(author, serve):
+    records = scraped(
+        author, serve, lambda n: f"<h1>{NAMES[n]}</h1><p class=small>Published July 2{n}, 2024<p>{story(n)}"
+    )
+    assert [own["date"][:10] for own in records] == [f"2024-07-2{n}" for n in range(4)]
+
+
+def test_the_whole_description_and_no_picture_that_every_page_has(author, serve):
+    def page(n):
+        return (
+            f'<meta property=og:description content="{story(n)[:50]} ..."><meta property=og:image content=/none.png>'
+            f"<meta property=og:type content=product><meta property=product:price:amount content={n + 1}.50>"
+            f"<h1>{NAMES[n]}</h1><div class=about><p>{story(n)}{'<p>It is red.' * (n % 2)}</div>"
+        )
+
+    records = scraped(author, serve, page)
+    assert [own["description"] for own in records] == [story(n) + " It is red." * (n % 2) for n in range(4)]
+    assert "image" not in records[0]

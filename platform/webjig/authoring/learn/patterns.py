@@ -11,7 +11,7 @@ from webjig.page.urls import path_of, site_of
 _KIND = re.compile(
     r"(?i)[a-z]{1,2}|[a-z]{2}[-_][a-z]{2}|.*\.(?:php|aspx?|jsp|cgi)|index\.html?|.*#!?|(?:product|item|article|post|page"
     r"|recipe|topic|thread|discussion|issue|ticket|question|job|book|movie|event|doc|listing|detail|collection|forum"
-    r"|blog|review|comment|commit|release|package|project|video)s?|shop|store|catalog(?:ue)?|wiki|news|stor(?:y|ies)"
+    r"|blog|review|comment|commit|release|package|project|video|photo)s?|shop|store|catalog(?:ue)?|wiki|news|stor(?:y|ies)"
     r"|title|view|show|itm|produkte?|produits?|productos?|artikel|rezepte?|recettes?|recetas?|html|entry|archives?"
 )
 _INDEX = re.compile(
@@ -34,7 +34,8 @@ ACTION_LINKS = (
     r"[?&](?:oldid|diff|rev|replytocom|add-to-cart|printable|returnto)=",
     r"Special(?::|%3A)(?!AllPages|SpecialPages|Categories)",
     r"/(?:edit|delete|log_?out|sign_?out|reply|vote|_(?:edit|create|history|source))/?(?:\?|$)",
-    r"(?i:(?:log|sign)[-_]?(?:in|up)|register)[^?]*\?.*=(?:/|%2F|http)",  # each page has its own, to come back to
+    # Each page has its own, to come back to. The address in it may be a signed token.
+    r"(?i:(?:log|sign)[-_]?(?:in|up)|register|feedback)[^?]*\?(?:.*=(?:/|%2F|http)|next=[\w.-]{40})",
 )
 
 

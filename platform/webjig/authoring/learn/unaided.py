@@ -12,7 +12,7 @@ from webjig.authoring.learn.draft import Draft, NotFound
 from webjig.authoring.learn.fields.choice import choose_field
 from webjig.authoring.learn.fields.conflicts import is_price
 from webjig.authoring.learn.fields.labels import has_several_labels
-from webjig.authoring.learn.fields.locations import locate
+from webjig.authoring.learn.fields.locations import ValueLocation, locate
 from webjig.authoring.learn.fields.matching import alphanumeric
 from webjig.authoring.learn.fields.structured import proposed_fields
 from webjig.authoring.learn.fields.text_index import index_of
@@ -188,6 +188,8 @@ def item_page_draft(
     declared = proposed_fields(trial)
     for other in trials[1:] if trial.page.kind == "html" else ():  # the first page may have no tags
         declared |= {name: spec for name, spec in proposed_fields(other).items() if name not in declared}
+    if "description" in declared and (whole := _uncut(declared["description"], trials)):
+        declared["description"] = whole
     extra: list[tuple[str, Spec]] = list(declared.items())
     bodies = [
         body
@@ -221,6 +223,24 @@ def item_page_draft(
     return draft
 
 
+def _uncut(spec: Spec, trials: Sequence[TrialPage]) -> Spec | None:
+    """Where a page has the whole of a description that its metadata ends with dots."""
+    for trial in trials if trials[0].page.kind == "html" else ():
+        if not isinstance(text := trial.read(spec), str) or not text.endswith(("...", "…")):
+            continue
+        index, start = index_of(trial.page), alphanumeric(text)
+        for box, _ in index.occurrences(start, trial.root) if trial.root else ():
+            outer = box.parent if box.tag == "p" and isinstance(box.parent, Element) else box
+            box = outer if index.letters(outer).startswith(start) and meaningful_classes(outer) else box
+            if index.letters(box).startswith(start) and index.length(box) > len(start):
+                others = [each for each in trials if each is not trial]
+                choice = choose_field(
+                    "description", [(trial, text_of(box))], others, [ValueLocation(box, None, [(0, {})])]
+                )
+                return choice.spec if choice and choice.filled == len(others) else None
+    return None
+
+
 def _unordered(values: list[object]) -> list[object]:
     return [sorted(map(str, value)) if isinstance(value, list) else value for value in values]
 
@@ -250,5 +270,19 @@ def _item_text(trials: Sequence[TrialPage], draft: Draft) -> list[tuple[str, Spe
             draft.page_fields.pop(name, None)
             found.append((name, choice.spec))
         elif known and name == "text":
-            found.append((name, reading))
+            draft.page_fields.pop(name, None)
+            box = _text_box(known[0][0], known[0][1], [each for each in trials if each is not known[0][0]])
+            found.append((name, {"expr": f"{reading['expr']} or css({box!r})"} if box else reading))
     return found
+
+
+def _text_box(trial: TrialPage, text: str, others: Sequence[TrialPage]) -> str | None:
+    """The selector of the element around the article's text, if that has little else."""
+    index, letters = index_of(trial.page), alphanumeric(text)
+    boxes = trial.page.tree.select("div, section, article, td")
+    fitting = [each for each in boxes if len(letters) <= index.length(each) < 1.2 * len(letters) + 60]
+    holding = [each for each in fitting if letters in alphanumeric(each.text)]
+    if not holding:
+        return None
+    choice = choose_field("text", [(trial, text_of(min(holding, key=index.length)))], others)
+    return choice.spec["css"] if choice and choice.is_singular and list(choice.spec) == ["css"] else None

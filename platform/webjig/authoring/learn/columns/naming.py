@@ -102,6 +102,8 @@ def column_name(column: Column) -> str:
                 and re.fullmatch(r"\D{3,}|id", words[-1])
             ):
                 return "_".join(words[-3:])
+    if model.matches("a[href*='/users/']") and not column.lists:  # the author, or whoever last answered
+        return "user"
     return "tags" if column.lists else "description" if length > 60 else "text"
 
 
