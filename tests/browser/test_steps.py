@@ -91,6 +91,16 @@ def test_a_loop_goes_back_in_a_single_page_app(rig, serve, on_back):
     assert values(output) == ["A", "B", "C"]
 
 
+def test_a_click_follows_an_element_that_moves_from_under_the_mouse(rig, serve):
+    markup = """<style>p { height: 50px; margin: 0 }</style><ul></ul><script>
+    onclick = (event) => document.querySelector("ul").innerHTML += `<li>${event.target.id}`;
+    addEventListener("mousemove", () => moves.before(other), {once: true});
+    </script><p id=moves>a</p><p id=other>b</p>"""
+    clicks = [{"do": "click", "css": css} for css in ("#moves", "#other")]
+    output = rig.output(serve({"/": markup}).origin + "/", *clicks, each("li", value("item"), EMIT))
+    assert values(output) == ["moves", "other"]
+
+
 def test_items_are_found_again_after_an_action(rig, serve):
     row = "<li><a href=# onclick=\"this.after('!'); document.body.innerHTML += ''\">{}</a>"
     site = serve({"/": "".join(map(row.format, "ab"))})

@@ -31,12 +31,37 @@ function pretend(element, types) {
   }
 }
 
+const CLICK_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
+let clickWatch;
+
+/** If the element has moved when the mouse is pressed, as in an animation, it gets the click by script. */
+function watchClick(element, { x, y }) {
+  const watch = (clickWatch = new AbortController());
+  const isAtPoint = (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
+  const intercept = (event) => {
+    if (!event.isTrusted) return;
+    if (event.type === "pointerdown" && (!element.isConnected || [...element.getClientRects()].some(isAtPoint))) {
+      return watch.abort();
+    }
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    if (event.type !== "click") return;
+    watch.abort();
+    pretend(element, CLICK_EVENTS);
+  };
+  for (const type of CLICK_EVENTS) addEventListener(type, intercept, { capture: true, signal: watch.signal });
+}
+
 function click(element) {
+  clickWatch?.abort();
   if (element.matches(":disabled")) return "the element is disabled";
   if (element instanceof HTMLOptionElement && element.closest("select")) {
     return choose(element.closest("select"), element.value);
   }
-  return pointAt(element) ?? pretend(element, ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]);
+  const point = pointAt(element);
+  if (point) watchClick(element, point);
+  else pretend(element, CLICK_EVENTS);
+  return point;
 }
 
 function fill(target, value) {
