@@ -91,11 +91,12 @@ def test_a_loop_goes_back_in_a_single_page_app(rig, serve, on_back):
     assert values(output) == ["A", "B", "C"]
 
 
-def test_a_click_follows_an_element_that_moves_from_under_the_mouse(rig, serve):
+@pytest.mark.parametrize("event", ["mousemove", "mousedown"])
+def test_a_click_follows_an_element_that_moves_from_under_the_mouse(rig, serve, event):
     markup = """<style>p { height: 50px; margin: 0 }</style><ul></ul><script>
     onclick = (event) => document.querySelector("ul").innerHTML += `<li>${event.target.id}`;
-    addEventListener("mousemove", () => moves.before(other), {once: true});
-    </script><p id=moves>a</p><p id=other>b</p>"""
+    addEventListener("EVENT", () => moves.before(other), {once: true});
+    </script><p id=moves>a</p><p id=other>b</p>""".replace("EVENT", event)
     clicks = [{"do": "click", "css": css} for css in ("#moves", "#other")]
     output = rig.output(serve({"/": markup}).origin + "/", *clicks, each("li", value("item"), EMIT))
     assert values(output) == ["moves", "other"]

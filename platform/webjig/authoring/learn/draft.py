@@ -58,10 +58,7 @@ class Draft:
         return re.fullmatch(rf"{self.page_type}\.get\('(\w+)'\)", spec.get("expr", ""))
 
     def turning_steps(self, button: Spec) -> list[Spec]:
-        """They note the items, click, and wait for others, which may come after the page seems settled.
-
-        There is a second click if none come, since the first misses a button that the page is scrolling away.
-        """
+        """They note the items, click, and wait for others, which may come after the page seems settled."""
         assert self.loop
         ((language, query),) = self.loop.items()
         shown = f"{language}_all({query!r})"
@@ -69,11 +66,10 @@ class Draft:
         wait = {"do": "wait", "until": is_turned, "timeout": _SECONDS_FOR_NEXT_PAGE, "optional": True}
         ((language, query),) = button.items()
         enabled = query + (":not([disabled])" if language == "css" else "[not(@disabled)]")
-        may_click = f"{shown} == previous and {language}_all({enabled!r})"
         click = {"do": "click", **button, "optional": True}
         return [
             {"do": "set-var", "name": "previous", "value": shown},
-            {"do": "loop", "while": may_click, "max": 2, "steps": [click, wait]},
+            {"do": "if", "test": f"{language}_all({enabled!r})", "steps": [click, wait]},
         ]
 
     def script(self, ending: list[Spec] | None = None) -> list[Spec]:

@@ -34,20 +34,22 @@ function pretend(element, types) {
 const CLICK_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
 let clickWatch;
 
-/** If the element has moved when the mouse is pressed, as in an animation, it gets the click by script. */
+/** If the element moves away before the mouse is pressed or released, it gets the missed events by script. */
 function watchClick(element, { x, y }) {
   const watch = (clickWatch = new AbortController());
   const isAtPoint = (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
+  const hasMoved = () => element.isConnected && ![...element.getClientRects()].some(isAtPoint);
+  let missed;
   const intercept = (event) => {
     if (!event.isTrusted) return;
-    if (event.type === "pointerdown" && (!element.isConnected || [...element.getClientRects()].some(isAtPoint))) {
-      return watch.abort();
+    if (!missed && !event.composedPath().includes(element) && hasMoved()) {
+      missed = CLICK_EVENTS.slice(CLICK_EVENTS.indexOf(event.type));
     }
+    if (event.type === "click") watch.abort();
+    if (!missed) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    if (event.type !== "click") return;
-    watch.abort();
-    pretend(element, CLICK_EVENTS);
+    if (event.type === "click") pretend(element, missed);
   };
   for (const type of CLICK_EVENTS) addEventListener(type, intercept, { capture: true, signal: watch.signal });
 }
