@@ -31,10 +31,10 @@ def sign_of_more(page: Page) -> str | None:
 
 
 def _asks_for_more(button: Element) -> bool:
-    label = label_of(button)
+    label, has_more_word = label_of(button), says_more(button)
     # A bare "more" opens a menu or the rest of a text.
-    is_more = says_more(button) and not re.fullmatch(r"(?i)(?:(?:show|see|view) )?more", label)
-    if not (is_more or label == "2" or says_more(button) or says_next(button)):
+    is_more = has_more_word and not re.fullmatch(r"(?i)(?:(?:show|see|view) )?more", label)
+    if not (has_more_word or label == "2" or says_next(button)):
         return False
     lineage = [button, *(each for each in button.ancestors if isinstance(each, Element))][:5]
     names = [

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
-from webjig.sinks.words import LONGEST_WORD, as_time, folded, shortened, split_folded
+from webjig.sinks.words import as_time, folded, shortened, split_folded
 
 # In the order in which a field of mixed values is sorted.
 NUMBER, TIME, BOOLEAN, TEXT = KINDS = ("a", "b", "c", "d")
@@ -20,6 +20,7 @@ SORTED_CHARACTERS = 128
 AFTER_VALUE = '"'  # sorts after the "!" before a checksum, and before any longer text
 AFTER_ALL = "\U0010ffff"
 
+_SORTED_WORDS = SORTED_CHARACTERS // 2
 _USUALLY_ENOUGH = SORTED_CHARACTERS + 32  # with the punctuation
 _DIGITS = re.compile("([0-9][0-9]*)")  # searched much faster than with +
 _DOUBLE, _BITS = struct.Struct(">d"), struct.Struct(">Q")
@@ -49,17 +50,13 @@ def _counted(digits: str) -> str:
     return f"{min(len(number), 99):02}{number}"
 
 
-def _first_words(folded_text: str) -> str:
-    found = split_folded(folded_text)[: SORTED_CHARACTERS // 2]
-    return "#".join(shortened(found) if len(folded_text) > LONGEST_WORD else found)
-
-
 def text_position(folded_text: str) -> str:
     """Case, accents and punctuation don't count."""
-    joined = _first_words(folded_text[:_USUALLY_ENOUGH])
-    if len(joined) < SORTED_CHARACTERS and len(folded_text) > _USUALLY_ENOUGH:
-        joined = _first_words(folded_text)
-    parts = _DIGITS.split(joined[:SORTED_CHARACTERS])
+    found = shortened(split_folded(folded_text[:_USUALLY_ENOUGH]))
+    is_enough = len(found) > _SORTED_WORDS or len("#".join(found)) >= SORTED_CHARACTERS
+    if not is_enough and len(folded_text) > _USUALLY_ENOUGH:
+        found = shortened(split_folded(folded_text))
+    parts = _DIGITS.split("#".join(found[:_SORTED_WORDS])[:SORTED_CHARACTERS])
     if len(parts) > 1:
         parts[1::2] = map(_counted, parts[1::2])
     return TEXT + "".join(parts)

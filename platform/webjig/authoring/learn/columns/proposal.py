@@ -112,9 +112,8 @@ def _add_columns(sample: ItemSample, fields: dict[str, Spec], columns: Iterable[
         pair for pair in typed if "pubDate" in pair[1].get("then", "") and not _OF_A_PERSON.search(pair[0])
     ]
     main_date = min(dates, key=lambda pair: _date_rank(sample, *pair), default=None)
-    main_dates = main_date and sample.read(
-        main_date[1]
-    )  # a page may show them twice, for two sizes of screen
+    # A page may show them twice, for two sizes of screen.
+    main_dates = main_date and sample.read(main_date[1])
     for name, spec in typed:
         if (values := sample.read(spec)) not in seen and not all(map(is_empty, values)):
             is_address = all(isinstance(own, str) and re.fullmatch(r"https?://\S+", own) for own in values)
