@@ -25,6 +25,7 @@ from support.crawling import (
 from support.loopback import Reply
 from support.services import wait_until
 from webjig import ScraperManager, limits
+from webjig.crawl.settings import Settings
 
 
 def kill_after(site, requests, *arguments):
@@ -46,7 +47,8 @@ def test_five_kills_lose_nothing_and_no_committed_page_is_fetched_again(database
         jig.templates.add(template(site.origin))
         committed = []
         for _ in range(5):
-            kill_after(site, 700, "--per-host", 16, "--db", database_url)
+            # More than the lists, the 600 pages that may be uncommitted, and those in flight.
+            kill_after(site, 800, "--per-host", 16, "--db", database_url)
             committed.append((len(site.log), set(titles(jig))))
         summary = jig.crawl()
         assert (summary.run, summary.records["new"], summary.pages["fetched"]) == (1, 5000, 5101)
@@ -54,6 +56,8 @@ def test_five_kills_lose_nothing_and_no_committed_page_is_fetched_again(database
         assert jig.records.search("*:*").total == 5000
     for logged, stored in committed:
         assert stored and not stored & {request.path for request in site.log[logged:]}
+        requested = {request.path for request in site.log[:logged] if request.path.startswith("/item/")}
+        assert len(requested - stored) <= 600 + Settings().concurrency
 
 
 def test_a_kill_costs_only_the_pages_in_flight_when_the_site_sets_the_pace(jig, serve, stack):
