@@ -69,6 +69,11 @@ class Known(NamedTuple):
     queue: str
 
 
+class TakenEntries(NamedTuple):
+    by_queue: dict[str, dict[bytes, Entry]]
+    shortened: dict[bytes, Entry]
+
+
 @dataclass
 class Effects:
     """What the caller of a change to the frontier must see to."""
@@ -154,7 +159,7 @@ class Frontier(ABC):
         known = self.look_up([outcome.entry.key for outcome in outcomes]) if self.is_shared else None
         for outcome in outcomes:
             entry = outcome.entry
-            del self.taken[entry.queue][entry.key]
+            entry.priority = self.taken[entry.queue].pop(entry.key).priority  # it may have risen meanwhile
             if not self.taken[entry.queue]:
                 del self.taken[entry.queue]
             if known is not None:
@@ -170,6 +175,14 @@ class Frontier(ABC):
                 effects.shortened.append(nearer)
         self._finish(ended)
         return effects
+
+    def hand_over(self) -> TakenEntries:
+        """What it knows and has not stored."""
+        return TakenEntries(self.taken, self._shortened)
+
+    def take_over(self, entries: TakenEntries) -> None:
+        """Goes on where another frontier object over the same entries has stopped."""
+        self.taken, self._shortened = entries
 
     def take(self, entry: Entry) -> bool:
         """Takes a scheduled entry ahead of its queue, as when a redirect has led to it, unless it is not queued."""

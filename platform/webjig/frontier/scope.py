@@ -67,6 +67,10 @@ class Scope:
         other.sites = dict(self.sites)
         return other
 
+    def add_site(self, site: str, of_seed: str) -> None:
+        """A site that a seed has redirected to gets the templates of the seed's own site."""
+        self.sites.setdefault(site, self.sites.get(of_seed, []))
+
     @property
     def drops_parameters(self) -> bool:
         return self._dropped is not None

@@ -38,7 +38,7 @@ class Coordinator:
         self._cookies.adopt(committer.cookies)
         self._new_sites = [NewSite(*pair) for pair in committer.run.plan.redirected.items()]
         for new in self._new_sites:
-            scope.sites.setdefault(new.site, scope.sites[new.of_seed])
+            scope.add_site(new.site, new.of_seed)
         self._command: str | None = None  # "pause" or "stop", from another process
         self._stop: tuple[str, float] | None = None  # why, and since when
         self._failure: Exception | None = None
@@ -217,7 +217,7 @@ class Coordinator:
 
     def _broadcast(self, message: Cookies | NewSite, sender: WorkerSession | None = None) -> None:
         if isinstance(message, NewSite):
-            self._scope.sites.setdefault(message.site, self._scope.sites.get(message.of_seed, []))
+            self._scope.add_site(message.site, message.of_seed)
             self._new_sites.append(message)
         for worker in self._dispatcher.workers:
             if worker is not sender:

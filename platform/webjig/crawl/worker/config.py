@@ -14,6 +14,7 @@ from webjig.fetch.contract import Session
 from webjig.fetch.credentials import Account, Grants, https_realm
 from webjig.fetch.guard import AddressGuard
 from webjig.frontier.scope import Scope
+from webjig.language.plugins.registry import load_plugins
 from webjig.language.records.models import Catalog, ModelType
 from webjig.language.runtime.secrets import value_of
 from webjig.language.runtime.tab import Tab
@@ -61,6 +62,13 @@ class WorkerConfig(msgspec.Struct):
     plugin_digest: str  # of their source
     grants: Grants = msgspec.field(default_factory=Grants)
     earlier_revisions: dict[str, dict[int, str]] = {}  # bodies, by template, of those that earlier passes ran
+
+
+def load_config(encoded: bytes) -> tuple[WorkerConfig, Settings, list[Template]]:
+    """For a child process. It loads the plug-ins, and compiles the templates."""
+    config = msgspec.json.decode(encoded, type=WorkerConfig)
+    load_plugins(config.plugins)
+    return config, Settings.read(config.settings, "$"), config.bundle.compile()
 
 
 def signature(*parts: Any) -> bytes:

@@ -60,7 +60,7 @@ class WorkerContext:
 
     def add_site(self, new: NewSite) -> None:
         """The site joins the scope. It gets no headers or secrets, since the user did not name it."""
-        self.scope.sites.setdefault(new.site, self.scope.sites.get(new.of_seed, []))
+        self.scope.add_site(new.site, new.of_seed)
         apply_site_settings(self.session, self.settings, new.site)
         self.link_finder.forget()
 

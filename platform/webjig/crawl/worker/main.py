@@ -9,7 +9,6 @@ import sys
 from functools import lru_cache, partial
 from typing import Any
 
-import msgspec
 import uvloop
 
 from webjig.child_processes import end_with_parent
@@ -33,13 +32,12 @@ from webjig.crawl.ipc.watchdog import Heartbeat, Watched
 from webjig.crawl.pipeline.chains import arrange_chains
 from webjig.crawl.settings import Settings
 from webjig.crawl.worker import tasks
-from webjig.crawl.worker.config import WorkerConfig, new_session
+from webjig.crawl.worker.config import WorkerConfig, load_config, new_session
 from webjig.crawl.worker.context import WorkerContext
 from webjig.crawl.worker.throttle import WorkerThrottle
 from webjig.errors import WebjigError
 from webjig.fetch.contract import FetchError, Session
 from webjig.frontier.scope import Scope
-from webjig.language.plugins.registry import load_plugins
 
 _CLOSING_SECONDS = 5
 
@@ -138,11 +136,9 @@ class Worker:
 @lru_cache(maxsize=1)
 def _load(encoded: bytes) -> tuple[WorkerConfig, Settings, Scope, Session]:
     """Cached, since the runs of a crawl's sites all have the same templates."""
-    config = msgspec.json.decode(encoded, type=WorkerConfig)
-    load_plugins(config.plugins)
+    config, settings, templates = load_config(encoded)
     arrange_chains(config.chains)
-    settings = Settings.read(config.settings, "$")
-    scope = Scope(config.bundle.compile(), config.sites, settings.dropped_parameters)
+    scope = Scope(templates, config.sites, settings.dropped_parameters)
     return config, settings, scope, new_session(settings, scope, config.params, config.trusted, config.grants)
 
 
