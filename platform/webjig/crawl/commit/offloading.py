@@ -71,6 +71,7 @@ class OffloadingCommitter(Committer):
                 self._process.take_over(self)
                 self._archive.close()
                 self._start, self._has_moved = None, True
+                log.debug("process %d commits for run %d", self._process.pid, self.run.id)
         except (OSError, CommitProcessLost) as error:
             log.warning("%s; the crawl goes on without a commit process", error)
             self._start = None

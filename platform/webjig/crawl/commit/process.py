@@ -76,6 +76,7 @@ class CommitProcess:
                 stdout=2,  # a plug-in's print must not get into the data
                 start_new_session=True,  # Ctrl-C is for the coordinator
             )
+        self.pid = self._process.pid
         self._load: _Load | None = _Load(database.location, database.session, config)
 
     def is_ready(self) -> bool:
