@@ -84,7 +84,7 @@ def test_retries_new_sites_archives_and_later_passes_work_as_before_the_move(jig
     site.pages.update(pages)
     summary = jig.crawl(**settings)
     assert move.made.is_set()
-    assert (summary.records["changed"], summary.records["unchanged"], summary.records["gone"]) == (1, 39, 1)
+    assert [summary.records[count] for count in ("changed", "unchanged", "total")] == [1, 39, 40]
     assert summary.pages["unchanged"] == 39
 
 
