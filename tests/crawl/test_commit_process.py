@@ -4,14 +4,18 @@ import logging
 import os
 import resource
 import signal
+import sqlite3
 import threading
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from support.crawling import (
+    EMIT,
     children_of,
+    extract,
     is_alive,
     item_pages,
     links,
@@ -22,8 +26,9 @@ from support.crawling import (
 )
 from support.loopback import Reply
 from support.services import wait_until
-from webjig import WebjigError
-from webjig.crawl.commit import offloading
+from webjig.crawl.commit import offloading, process
+from webjig.crawl.commit.batch import Batch
+from webjig.crawl.commit.process import CommitProcess
 from webjig.plugin import url_taken
 
 WAIT = 100
@@ -96,6 +101,27 @@ def test_a_link_raises_the_priority_of_a_page_that_the_coordinator_holds(jig, se
     assert paths(site) == ["/", "/list", "/c", "/a", "/b"]
 
 
+def test_a_priority_that_rises_in_flight_passes_to_the_target_of_a_redirect(jig, serve, move):
+    def redirect(request):
+        wait_until(lambda: titles(jig), seconds=WAIT)  # the list has been committed
+        return Reply("", 302, headers={"Location": "/target"})
+
+    rest = [f"/{number}" for number in range(8)]
+    pages = {"/": links("/list", "/old", *rest, "/target"), "/old": redirect, "*": ""}
+    site = serve(pages | {"/list": move.hold("<h1>list</h1>" + links("/old"))})
+    # So that the pages behind the two stay queued, they wait until the redirect has been answered.
+    site.pages.update(dict.fromkeys(rest, lambda _: wait_until(lambda: has_redirect(), seconds=WAIT) and ""))
+    script = [extract(title="//h1"), EMIT, {"do": "follow", "css": "a", "priority": "HIGH"}]
+    jig.templates.add(template(site.origin, script=script, pattern="/list", links="site"))
+    jig.crawl(per_host=2, **PATIENT)
+    assert paths(site).index("/target") < paths(site).index("/7")
+
+
+def has_redirect():
+    with closing(sqlite3.connect("webjig.db")) as connection:
+        return connection.execute("SELECT 1 FROM pages WHERE state = 'redirected'").fetchone()
+
+
 def test_a_shorter_path_to_a_page_in_flight_is_not_lost_in_the_move(jig, serve, move, monkeypatch):
     monkeypatch.setattr(offloading, "PAGES_BEFORE_PROCESS", 4)
     pages = {"/": links("/short", "/a"), "/a": links("/b"), "/b": links("/list"), "/item": "<h1>found</h1>"}
@@ -106,43 +132,60 @@ def test_a_shorter_path_to_a_page_in_flight_is_not_lost_in_the_move(jig, serve, 
     assert (titles(jig), site.hits["/list"]) == (["found"], 1)
 
 
-def kill(pid):
+def kill(pid, monkeypatch):
     os.kill(pid, signal.SIGKILL)
 
 
-def fill_its_disk(pid):
+def kill_after_its_next_commit(pid, monkeypatch):
+    commit = CommitProcess.commit
+
+    def commit_and_lose_the_answer(process, batch):
+        committed = commit(process, batch)
+        if not batch.finished:
+            return committed
+        kill(pid, monkeypatch)
+        return commit(process, Batch())
+
+    monkeypatch.setattr(CommitProcess, "commit", commit_and_lose_the_answer)
+
+
+def fill_its_disk(pid, monkeypatch):
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, 0))
 
 
-def site_with_a_mishap(serve, move, mishap):
-    once = threading.Lock()
-
-    def item(request):
-        if request.path == "/item/20" and once.acquire(blocking=False):
-            mishap(move.pid)
-        return f"<h1>{request.path[6:]}</h1>"
-
-    return serve({"/": item_pages(40)["/"], "*": move.hold(item), "/robots.txt": ""})
-
-
 @pytest.mark.parametrize(
-    ("mishap", "cause"), [(kill, "it has died"), (fill_its_disk, "can't use the database")]
+    ("mishap", "cause"),
+    [
+        (kill, "it has died"),
+        (kill_after_its_next_commit, "it has died"),
+        (fill_its_disk, "can't use the database"),
+    ],
 )
-def test_the_crawl_goes_on_without_a_commit_process_that_has_ended(jig, serve, move, caplog, mishap, cause):
-    jig.templates.add(template(site_with_a_mishap(serve, move, mishap).origin))
-    summary = jig.crawl(**PATIENT)
-    assert (summary.run, summary.records["new"], summary.pages["fetched"]) == (1, 40, 41)
-    assert titles(jig, history=True) == sorted(map(str, range(40)))
-    assert f"the commit process has ended: {cause}" in caplog.text
+def test_losing_the_process_repeats_no_request(jig, serve, move, caplog, monkeypatch, mishap, cause):
+    def item(request):
+        number = int(request.path[6:])
+        if number == 20:
+            mishap(move.pid, monkeypatch)
+        return f"<h1>{number}</h1>" + links(*[f"/item/{number + 40}"] * (number < 40))
 
-
-def test_with_a_page_limit_it_stops_instead_and_can_be_resumed(jig, serve, move):
-    site = site_with_a_mishap(serve, move, kill)
+    site = serve({"/": item_pages(40)["/"], "*": move.hold(item), "/robots.txt": ""})
     jig.templates.add(template(site.origin))
-    with pytest.raises(WebjigError, match="it has died; nothing is lost, and the same command resumes run 1"):
-        jig.crawl(max_pages=30, **PATIENT)
-    assert len(paths(site)) <= 30
-    assert jig.crawl().records["new"] == 40
+    summary = jig.crawl(**PATIENT)
+    assert (summary.records["new"], summary.pages["fetched"], len(paths(site))) == (80, 81, 81)
+    assert titles(jig, history=True) == sorted(map(str, range(80)))
+    assert f"run 1 goes on without its commit process: {cause}" in caplog.text
+
+
+def test_commits_stay_in_the_coordinator_if_the_process_dies_as_it_starts(
+    jig, serve, move, caplog, monkeypatch
+):
+    def item(request):
+        wait_until(lambda: "goes on without its commit process: it has died" in caplog.text, seconds=WAIT)
+        return "<h1>found</h1>"
+
+    monkeypatch.setattr(process, "python_command", lambda *arguments: ["false"])
+    jig.templates.add(template(serve({"/": links("/item"), "/item": item}).origin))
+    assert jig.crawl(**PATIENT).records["new"] == 1
 
 
 def commit_processes(parent):
@@ -152,7 +195,13 @@ def commit_processes(parent):
 
 @pytest.mark.parametrize(
     ("settings", "has_hook", "expected"),
-    [({}, False, 1), ({}, True, 0), ({"workers": 3}, False, 0), ({"frontier": "memory"}, False, 0)],
+    [
+        ({}, False, 1),
+        ({}, True, 0),
+        ({"workers": 3}, False, 0),
+        ({"frontier": "memory"}, False, 0),
+        ({"dedupe": "set"}, False, 0),
+    ],
 )
 def test_commits_stay_in_the_coordinator_when_they_need_it(
     jig, serve, move, stack, settings, has_hook, expected
@@ -195,6 +244,7 @@ def test_a_killed_crawl_takes_its_commit_process_with_it_and_loses_nothing(jig, 
             has_moved.set()
             wait_until(lambda: len(titles(jig)) == 100, "the commits", WAIT)
             [committing] = commit_processes(crawl.pid)
+            os.kill(committing, signal.SIGSTOP)  # so that it can't notice the closed pipe
         finally:
             crawl.kill()
             crawl.wait()

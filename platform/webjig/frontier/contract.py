@@ -69,11 +69,6 @@ class Known(NamedTuple):
     queue: str
 
 
-class TakenEntries(NamedTuple):
-    by_queue: dict[str, dict[bytes, Entry]]
-    shortened: dict[bytes, Entry]
-
-
 @dataclass
 class Effects:
     """What the caller of a change to the frontier must see to."""
@@ -159,9 +154,7 @@ class Frontier(ABC):
         known = self.look_up([outcome.entry.key for outcome in outcomes]) if self.is_shared else None
         for outcome in outcomes:
             entry = outcome.entry
-            entry.priority = self.taken[entry.queue].pop(entry.key).priority  # it may have risen meanwhile
-            if not self.taken[entry.queue]:
-                del self.taken[entry.queue]
+            self.release(entry)
             if known is not None:
                 if (old := known.get(entry.key)) is None or old.state != QUEUED:
                     continue  # Redis has lost it, which the commit will report
@@ -176,13 +169,11 @@ class Frontier(ABC):
         self._finish(ended)
         return effects
 
-    def hand_over(self) -> TakenEntries:
-        """What it knows and has not stored."""
-        return TakenEntries(self.taken, self._shortened)
-
-    def take_over(self, entries: TakenEntries) -> None:
-        """Goes on where another frontier object over the same entries has stopped."""
-        self.taken, self._shortened = entries
+    def release(self, entry: Entry) -> None:
+        """Notes that the entry is no longer taken. It stores nothing."""
+        del self.taken[entry.queue][entry.key]
+        if not self.taken[entry.queue]:
+            del self.taken[entry.queue]
 
     def take(self, entry: Entry) -> bool:
         """Takes a scheduled entry ahead of its queue, as when a redirect has led to it, unless it is not queued."""
@@ -193,6 +184,15 @@ class Frontier(ABC):
         self.taken.setdefault(old.queue, {})[entry.key] = entry
         self._note_if_nearer(entry, old)
         return True
+
+    def retake(self, entries: Sequence[Entry]) -> None:
+        """Makes these the taken entries, when another process has written to the frontier since they were read."""
+        known = self.look_up([entry.key for entry in entries])
+        self.taken, self._shortened = {}, {}
+        for entry in entries:
+            entry.priority = known[entry.key].priority
+            self.taken.setdefault(entry.queue, {})[entry.key] = entry
+            self._note_if_nearer(entry, known[entry.key])
 
     def _note_if_nearer(self, entry: Entry, old: Known) -> None:
         if old.depth_left > entry.depth_left:

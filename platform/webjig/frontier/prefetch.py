@@ -14,7 +14,7 @@ class Refill(NamedTuple):
     queue: str
     entries: list[Entry]
     floor: int | None
-    priorities: dict[bytes, int]  # of the entries taken earlier, by key, if any may have risen
+    reorder: bool  # priorities of buffered entries may have risen
 
 
 class Prefetcher:
@@ -47,16 +47,15 @@ class Prefetcher:
 
     def _refill(self, queue: str, used: int, reorder: bool) -> Refill:
         taken, best = self._frontier.taken.get(queue, {}), self._best[queue]
-        priorities = {key: entry.priority for key, entry in taken.items()} if reorder else {}
         target = max(self._least_buffer(queue), min(6 * used, LARGEST_BUFFER))
         if len(taken) > 10 * LARGEST_BUFFER:  # ever higher priorities must not pull it all into memory
-            return Refill(queue, [], None, priorities)
+            return Refill(queue, [], None, reorder)
         wanted = target - sum(entry.priority >= best for entry in taken.values())
         if wanted < target / 3:  # fewer, larger reads
-            return Refill(queue, [], best, priorities)
+            return Refill(queue, [], best, reorder)
         entries = self._frontier.next(queue, wanted)
         if len(entries) < wanted:
             del self._best[queue]
-            return Refill(queue, entries, None, priorities)
+            return Refill(queue, entries, None, reorder)
         self._best[queue] = entries[-1].priority
-        return Refill(queue, entries, entries[-1].priority, priorities)
+        return Refill(queue, entries, entries[-1].priority, reorder)

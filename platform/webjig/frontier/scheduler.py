@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
 from webjig.frontier.contract import Entry
@@ -53,17 +53,11 @@ class Scheduler:
         return host, self._queue_slots.get(name) or self._queue_slots.setdefault(name, Slot(self._shared))
 
     def add(
-        self,
-        name: str,
-        entries: Iterable[Entry],
-        floor: int | None = None,
-        priorities: Mapping[bytes, int] | None = None,
+        self, name: str, entries: Iterable[Entry], floor: int | None = None, reorder: bool = False
     ) -> None:
         queue = self._queues.get(name) or self._queues.setdefault(name, _Queue(name))
         queue.floor = floor
-        if priorities:
-            for _, _, entry in queue.buffer:
-                entry.priority = priorities.get(entry.key, entry.priority)
+        if reorder:
             queue.buffer = sorted((-entry.priority, number, entry) for _, number, entry in queue.buffer)
         for entry in entries:
             heapq.heappush(queue.buffer, (-entry.priority, entry.id, entry))

@@ -50,8 +50,10 @@ class WriterProcess:
                 text=True,
                 start_new_session=True,  # Ctrl-C is for the parent
             )
-            network = msgspec.to_builtins(current_network())
-            start = [self._database.location, self._database.session, self._sink, network]
+            # Not as an argument, where other users could read the password.
+            url = self._database.url.render_as_string(hide_password=False)
+            location = self._database.name if self._database.is_sqlite else url
+            start = [location, self._database.session, self._sink, msgspec.to_builtins(current_network())]
             command = f"{json.dumps(start)}\n{command}"
         print(command, file=self._process.stdin, flush=True)
         for line in self._process.stdout or ():

@@ -123,11 +123,6 @@ class Database:
         self._writing: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()
         self._migrate()
 
-    @property
-    def location(self) -> str:
-        """With which another process opens it. It has the password, so don't pass it as an argument."""
-        return self.name if self.is_sqlite else self.url.render_as_string(hide_password=False)
-
     def close(self) -> None:
         self._engine.dispose()
 

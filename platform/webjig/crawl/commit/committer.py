@@ -177,6 +177,16 @@ class Committer:
                 self.frontier.tally[SEEDED] = int(not following)
             batch = following
 
+    def take_over(self, taken: Sequence[Entry]) -> None:
+        """Goes on after another process's commits. `taken` are the entries that the dispatcher has."""
+        with self.database.read() as self._connection:
+            stored = runs.run_of(self._connection, self.run.id)
+            self.frontier.retake(taken)
+        self.run.counts, self.run.plan = stored.counts, stored.plan
+        self.frontier.tally = stored.counts["pages"]
+        self._prefetcher = Prefetcher(self.frontier, self._least_buffer)
+        self.next_due, self._has_read_queues = 0.0, False
+
     def knows(self, key: bytes) -> bool:
         """Whether the run fetches, or has fetched, that request as a page of its own."""
         with self.database.read() as self._connection:

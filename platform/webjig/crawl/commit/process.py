@@ -1,12 +1,13 @@
-"""The commit process: it takes over a large run's commits, so that they don't share an interpreter with dispatch.
+"""The commit process: it makes a large run's commits, so that they don't share an interpreter with dispatch.
 
-It answers each request before it reads the next.
+It is sent its configuration, then the hand-over, then one batch at a time. If it fails, it says why and ends.
 """
 
 import gc
 import logging
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from logging.handlers import BufferingHandler
@@ -20,26 +21,19 @@ from webjig.crawl.commit.batch import Batch, CommitResult
 from webjig.crawl.commit.committer import Committer
 from webjig.crawl.worker.config import load_config
 from webjig.errors import WebjigError
-from webjig.frontier.contract import TakenEntries
+from webjig.frontier.contract import Entry
 from webjig.frontier.scope import Scope
 from webjig.frontier.slow_regexes import with_limited_regexes
 from webjig.store.crawls import runs
-from webjig.store.database import Database, DatabaseError
+from webjig.store.database import Database
 
 log = logging.getLogger("webjig")
-_encode = msgspec.msgpack.Encoder().encode
 
 
-class _Load(msgspec.Struct):
-    location: str
-    session: str
-    config: bytes  # a WorkerConfig as JSON
-
-
-class _TakeOver(msgspec.Struct):
+class _HandOver(msgspec.Struct):
     run: int
-    taken: TakenEntries
-    has_history: bool
+    taken: Sequence[Entry]
+    has_history: bool  # as at the run's start
 
 
 class Committed(msgspec.Struct):
@@ -48,19 +42,18 @@ class Committed(msgspec.Struct):
     result: CommitResult
     counts: dict[str, dict[str, int]]
     next_due: float | None
+    priorities: dict[str, dict[bytes, int]]  # of the taken entries, in the queues where any may have risen
     warnings: list[str]
 
 
+_encode = msgspec.msgpack.Encoder().encode
 # Not strict, since SQLite gives its booleans as numbers.
-_decode_answer = msgspec.msgpack.Decoder(Committed | str, strict=False).decode
+_decode_answer = msgspec.msgpack.Decoder(Committed | str | None, strict=False).decode
 _decode_batch = msgspec.msgpack.Decoder(Batch, strict=False).decode
 
 
-class CommitProcessLost(DatabaseError):
-    """It has died, or failed. Its last commit may have been made or not; either way, the run can be resumed."""
-
-    def __init__(self, reason: str = "it has died") -> None:
-        super().__init__(f"the commit process has ended: {reason}")
+class CommitProcessLost(Exception):
+    """It has died or failed. Its last commit may have been made or not."""
 
 
 class CommitProcess:
@@ -70,34 +63,33 @@ class CommitProcess:
         self._pipe, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
-                python_command(__name__, theirs.fileno()),
+                python_command(__name__, theirs.fileno(), database.name),
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # a plug-in's print must not get into the data
                 start_new_session=True,  # Ctrl-C is for the coordinator
             )
         self.pid = self._process.pid
-        self._load: _Load | None = _Load(database.location, database.session, config)
+        self._unsent_config: bytes | None = config
 
-    def is_ready(self) -> bool:
-        """Never waits: the process says when it can read its configuration, and again when it has compiled it."""
+    def advance_start_up(self) -> bool:
+        """Tells whether it is ready. It never waits: the process asks for the configuration once it can read it."""
         if not self._pipe.poll():
             return False
         self._receive()
-        load, self._load = self._load, None
-        if load:
-            self._send(load)
-        return load is None
+        config, self._unsent_config = self._unsent_config, None
+        if config:
+            self._send(config)
+        return config is None
 
-    def take_over(self, committer: Committer) -> None:
-        self._send(_TakeOver(committer.run.id, committer.frontier.hand_over(), committer.context.has_history))
+    def hand_over(self, run: int, taken: Sequence[Entry], has_history: bool) -> None:
+        self._send(_encode(_HandOver(run, taken, has_history)))
 
     def commit(self, batch: Batch) -> Committed:
-        self._send(batch)
-        answer: Committed | str = _decode_answer(self._receive())
-        if isinstance(answer, str):
-            raise CommitProcessLost(answer)
-        return answer
+        self._send(_encode(batch))
+        committed = self._receive()
+        assert committed is not None
+        return committed
 
     def close(self) -> None:
         """Between commits it has nothing unwritten."""
@@ -105,57 +97,59 @@ class CommitProcess:
         self._process.wait()
         self._pipe.close()
 
-    def _send(self, request: object) -> None:
-        try:
-            self._pipe.send_bytes(_encode(request))
-        except OSError:
-            raise CommitProcessLost from None
+    def _send(self, message: bytes) -> None:
+        with suppress(OSError):  # it has ended, and its last answer says why
+            self._pipe.send_bytes(message)
 
-    def _receive(self) -> bytes:
+    def _receive(self) -> Committed | None:
         try:
-            return self._pipe.recv_bytes()
+            answer: Committed | str | None = _decode_answer(self._pipe.recv_bytes())
         except (OSError, EOFError):
-            raise CommitProcessLost from None
+            answer = "it has died"
+        if isinstance(answer, str):
+            raise CommitProcessLost(answer)
+        return answer
 
 
-def _take_over(pipe: Connection) -> Committer:
-    pipe.send_bytes(b"")
-    load = msgspec.msgpack.decode(pipe.recv_bytes(), type=_Load)
-    config, settings, templates = load_config(load.config)
+def _open_committer(pipe: Connection, database: Database) -> Committer:
+    pipe.send_bytes(_encode(None))
+    config, settings, templates = load_config(pipe.recv_bytes())
     scope = Scope(list(map(with_limited_regexes, templates)), config.sites, settings.dropped_parameters)
-    database = Database(load.location, load.session)
     gc.freeze()
-    pipe.send_bytes(b"")
-    request = msgspec.msgpack.decode(pipe.recv_bytes(), type=_TakeOver)
+    pipe.send_bytes(_encode(None))
+    handed = msgspec.msgpack.decode(pipe.recv_bytes(), type=_HandOver)
     with database.read() as connection:
-        run = runs.run_of(connection, request.run)
+        run = runs.run_of(connection, handed.run)
     committer = Committer(database, run, scope, Signatures(config, scope, settings), settings)
-    committer.frontier.take_over(request.taken)
-    committer.context = replace(committer.context, has_history=request.has_history)
+    committer.context = replace(committer.context, has_history=handed.has_history)
+    committer.take_over(handed.taken)
     for site, of_seed in run.plan.redirected.items():
         scope.add_site(site, of_seed)
     return committer
 
 
-def _serve(pipe: Connection) -> None:
-    log.addHandler(logged := BufferingHandler(sys.maxsize))
-    committer = _take_over(pipe)
-    while True:
-        batch = _decode_batch(pipe.recv_bytes())
-        for new in batch.sites:
-            committer.context.scope.add_site(new.site, new.of_seed)
-        try:
-            result = committer.commit(batch)
-        except WebjigError as error:
-            pipe.send_bytes(_encode(str(error)))
-            return
-        warnings = [record.getMessage() for record in logged.buffer]
-        logged.flush()
-        counts: dict[str, dict[str, int]] = dict(committer.run.counts)
-        pipe.send_bytes(_encode(Committed(result, counts, committer.next_due, warnings)))
+def _commit(committer: Committer, batch: Batch, logged: BufferingHandler) -> Committed:
+    for new in batch.sites:
+        committer.context.scope.add_site(new.site, new.of_seed)
+    result, taken = committer.commit(batch), committer.frontier.taken
+    priorities = {
+        refill.queue: {key: entry.priority for key, entry in taken.get(refill.queue, {}).items()}
+        for refill in result.refills
+        if refill.reorder
+    }
+    warnings = [record.getMessage() for record in logged.buffer]
+    logged.flush()
+    return Committed(result, dict(committer.run.counts), committer.next_due, priorities, warnings)
 
 
 def main() -> None:
     end_with_parent()
+    pipe = Connection(int(sys.argv[2]))
+    log.addHandler(logged := BufferingHandler(sys.maxsize))
     with suppress(EOFError, ConnectionError):  # the coordinator has gone
-        _serve(Connection(int(sys.argv[2])))
+        try:
+            committer = _open_committer(pipe, Database(sys.argv[3]))
+            while True:
+                pipe.send_bytes(_encode(_commit(committer, _decode_batch(pipe.recv_bytes()), logged)))
+        except WebjigError as error:
+            pipe.send_bytes(_encode(str(error)))

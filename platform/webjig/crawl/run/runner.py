@@ -11,7 +11,7 @@ from webjig.crawl.changes.gone import retire_removed_templates
 from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.commit.committer import Committer, RunEnded
 from webjig.crawl.commit.offloading import FEWEST_WORKERS, OffloadingCommitter, can_offload
-from webjig.crawl.commit.process import CommitProcess, CommitProcessLost
+from webjig.crawl.commit.process import CommitProcess
 from webjig.crawl.engine.coordinator import Coordinator
 from webjig.crawl.engine.engine import Engine
 from webjig.crawl.engine.permits import ConcurrencyLimit
@@ -58,7 +58,7 @@ class Runner:
         self._observers = [progress] if progress else []
         self._progress: dict[int, Progress] = {}
         self._reported_at = 0.0
-        self._may_offload = len(workers) >= FEWEST_WORKERS
+        self._has_many_workers = len(workers) >= FEWEST_WORKERS
         self._delivery = Delivery(database, uses_processes=len(workers) > 1)
         self._engine = Engine(
             WorkerPool(workers, settings),
@@ -195,11 +195,6 @@ class Runner:
                         return await self._work(prepared, committer, scope)
                 return None
             except DatabaseError as error:
-                # Going on would count the pages for max_pages anew.
-                if isinstance(error, CommitProcessLost) and self._spec.settings.max_pages is None:
-                    log.warning("%s; run %d goes on without it", error, run.id)
-                    self._may_offload = False
-                    continue
                 now = time.monotonic()
                 if failing_since is None or now - joined_at > _RECOVERED_SECONDS:
                     failing_since = now
@@ -224,12 +219,12 @@ class Runner:
                 raise RunEnded
             settings, kind = prepared.spec.settings, self._backend.committer_class(self._database, run)
             arguments = self._database, run, scope, Signatures(prepared.config, scope, settings), settings
-            if kind is Committer and self._may_offload and can_offload(run, settings):
+            if self._has_many_workers and can_offload(self._database, run, settings):
                 return OffloadingCommitter(*arguments, start_commit_process)
             return kind(*arguments)
 
         def start_commit_process() -> CommitProcess | None:
-            """Only for a run that has the workers to itself, so that there is never more than one."""
+            """Only while the run has the workers to itself, or each of hundreds of passes would get one."""
             is_alone = self._engine.pool.run_count == 1
             return CommitProcess(self._database, prepared.encoded_config) if is_alone else None
 
