@@ -127,3 +127,50 @@ def test_the_locale_settles_a_price_that_may_have_three_decimals(trial):
     )
     assert [each.records[0]["price"] for each in (unsure, *settled)] == [None, 3.49, 3490]
     assert "locale" in str(unsure.errors)
+
+
+@pytest.mark.parametrize(
+    ("language", "shown", "price"),
+    [
+        ("en", "$3.499", 3.499),
+        ("en-GB", "£1.459", 1.459),
+        ("de", "1,459 €", 1.459),
+        ("de", "1.459 €", 1459),
+        ("de", "1.459,- €", 1459),
+        ("en", "$3,499", 3499),
+        ("es-CL", "$3.499", 3499),
+        ("", "KWD 3.490", 3.49),
+        ("en", "KWD 3,490", 3490),
+        ("fr", "3,490 TND", 3.49),
+    ],
+)
+def test_both_readers_agree_on_three_digits(value_of, language, shown, price):
+    html = page(f'<p class="price">{shown}</p><button>Add to cart</button>', language=language)
+    assert value_of("[product()['price'], current_price('p')]", html) == [price, price]
+
+
+@pytest.mark.parametrize(
+    ("language", "shown", "declared", "currency", "price"),
+    [
+        ("en", "", "3.499", "USD", 3.499),
+        ("en", "", "24.990", "CLP", 24990),
+        ("ar", "", "3.490", "KWD", 3.49),
+        ("en", "$24.999", None, "CLP", 24999),
+        ("en", "$24.990", "24990", None, 24990),
+        ("en", "$3.490", "3.49", "USD", 3.49),
+        ("en", "$3.49", "3.490", "USD", 3.49),
+        ("de", "1,459 €", "1.459", "EUR", 1.459),
+        ("de", "1.459 €", "1.459", "EUR", 1459),
+    ],
+)
+def test_structured_data_settles_three_digits(value_of, language, shown, declared, currency, price):
+    head = json_ld(offers={"price": declared, "priceCurrency": currency})
+    assert value_of("product()", page(f'<p class="price">{shown}</p>', head, language))["price"] == price
+
+
+def test_a_price_in_doubt_is_null_and_no_other_takes_its_place(trial, value_of):
+    html = page('<p class="price">$24.990</p><button>Add to cart</button><p>Lid: <b>$5</b>', language="en")
+    result = trial(html, {"found": {"expr": "product()"}})
+    assert (result.records[0]["found"]["title"], result.records[0]["found"]["price"]) == ("Kettle", None)
+    assert "locale" in str(result.errors)
+    assert value_of("page_type()", html) == "product"

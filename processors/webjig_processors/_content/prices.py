@@ -8,11 +8,11 @@ from turbohtml import Element
 
 from webjig.plugin import Context
 from webjig.plugin.helpers import CURRENCY, text_of
+from webjig_processors._content.amounts import Amount, read_amount
 from webjig_processors._content.blocks import parents_of
 from webjig_processors._content.cards import cards_around, leads_away
 from webjig_processors._content.class_words import ClassWords
 from webjig_processors._content.surroundings import Surroundings
-from webjig_processors.functions.reading import number
 
 _AMOUNT = r"\d{1,12}(?:(?: ?[.,]|['’]| (?=\d{3}(?!\d)))\d{1,4}){0,4}(?:[.,][-–])?"
 _PRICE = re.compile(
@@ -67,18 +67,22 @@ _FONT_SIZE = re.compile(r"font(?:-size)?:[a-z\s]*(\d+)p[xt]")
 
 @dataclass
 class ShownPrice:
-    amount: float
-    text: str
+    amount: Amount
     element: Element
     before: str  # the text around it
     after: str
     score: float = 0  # above 0, it is likelier than not to be the product's price
     is_former: bool = False
 
+    @property
+    def size(self) -> float:
+        """For comparing it with its neighbours, which are written alike."""
+        return self.amount.value or max(self.amount.readings)
 
-def shown_prices(context: Context, around: Surroundings) -> list[ShownPrice]:
+
+def shown_prices(context: Context, around: Surroundings, currency: str | None) -> list[ShownPrice]:
     """The page's prices, but for those of other products. The likeliest is first."""
-    prices = _find(context, around)
+    prices = _find(context, around, currency)
 
     def is_card(element: Element) -> bool:
         links = element.select("a[href]") or [element.closest("a[href]") or element]
@@ -92,14 +96,14 @@ def shown_prices(context: Context, around: Surroundings) -> list[ShownPrice]:
         _judge(price, around)
     # Of two prices side by side, the higher one is usually what the product used to cost.
     for one, other in pairwise(own):
-        lower, higher = sorted((one, other), key=lambda price: price.amount)
+        lower, higher = sorted((one, other), key=lambda price: price.size)
         is_pair = around.gap(one.element, other.element) < 40 and abs(one.score - other.score) < 1.5
-        if is_pair and 0.2 * higher.amount < lower.amount < higher.amount:
+        if is_pair and 0.2 * higher.size < lower.size < higher.size:
             lower.score = max(lower.score, higher.score + 0.1)
     return sorted(own, key=lambda price: -price.score)
 
 
-def _find(context: Context, around: Surroundings) -> list[ShownPrice]:
+def _find(context: Context, around: Surroundings, currency: str | None) -> list[ShownPrice]:
     text = around.text
     found = list(islice(_PRICE.finditer(text), _MOST_PRICES))
     taken = {at for match in found for at in range(*match.span())}
@@ -116,23 +120,14 @@ def _find(context: Context, around: Surroundings) -> list[ShownPrice]:
     return [
         ShownPrice(
             amount,
-            match[0],
             around.element_at(start, end),
             text[max(start - 30, 0) : start],
             text[end : end + 30],
         )
         for match in sorted(found, key=re.Match.start)
         for start, end in [match.span()]
-        if (amount := read_amount(context, match[0]))
+        if (amount := read_amount(context, match[0], currency)) and any(amount.readings)
     ]
-
-
-def read_amount(context: Context, text: str) -> float | None:
-    # No price has three decimals, but for the dinar's and the rial's.
-    grouped = re.fullmatch(r"(\D*[1-9]\d{0,2})[.,](\d{3}(?:[.,]?[-–])?\D*)", text)
-    if grouped and not re.search("KWD|BHD|OMR|JOD|TND", text):
-        text = grouped[1] + grouped[2]
-    return number(context, text.rstrip(".,-–"))
 
 
 def _judge(price: ShownPrice, around: Surroundings) -> None:
@@ -159,7 +154,7 @@ def _judge(price: ShownPrice, around: Surroundings) -> None:
         (1.0, _CURRENT_LABEL.search(before)),
         (1.0, element.closest("h1, h2, h3, strong, b, big")),
         (2.0, any(int(size) >= 18 for size in _FONT_SIZE.findall(styles))),
-        (-1.5, around.size[element] > len(price.text) + 25),
+        (-1.5, around.size[element] > len(price.amount.text) + 25),
         (-5.0, price.is_former),
         (
             -4.0,

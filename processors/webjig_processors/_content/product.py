@@ -10,9 +10,10 @@ from turbohtml import Element
 
 from webjig.plugin import Context
 from webjig.plugin.helpers import currency_code, image_source
+from webjig_processors._content.amounts import Amount, read_amount
 from webjig_processors._content.blocks import letters, parents_of
 from webjig_processors._content.declared import Declared, Thing, text_in
-from webjig_processors._content.prices import ShownPrice, read_amount, shown_prices
+from webjig_processors._content.prices import ShownPrice, shown_prices
 from webjig_processors._content.skus import find_sku
 from webjig_processors._content.surroundings import Surroundings
 
@@ -95,7 +96,18 @@ class ProductReader:
         )
 
     @cached_property
-    def _declared_prices(self) -> list[float]:
+    def _declared_currency(self) -> str | None:
+        written = (
+            self.declared.first([*self._offers, *self.things], "priceCurrency")
+            or self._tagged("price:currency")
+            or ""
+        )
+        if re.fullmatch("[A-Za-z]{3}", written):
+            return written.upper()
+        return currency_code(written, urlsplit(self.page.url).hostname or "", self.context.locale)
+
+    @cached_property
+    def _declared_prices(self) -> list[Amount]:
         texts = [self.declared.first([offer], "price", "lowPrice") for offer in self._offers]
         texts += [
             self.declared.first(self.things, "price"),
@@ -103,30 +115,32 @@ class ProductReader:
             self._tagged("price:amount"),
         ]
         amounts = (
-            float(text)
-            if re.fullmatch(r"\d{1,15}\.(?:\d\d?|\d{4,}|000)", text)
-            else read_amount(self.context, text)
+            read_amount(self.context, text, self._declared_currency, is_declared=True)
             for text in filter(None, texts)
         )
-        return [amount for amount in amounts if amount]
+        return [amount for amount in amounts if amount and any(amount.readings)]
 
     @cached_property
     def _shown(self) -> list[ShownPrice]:
-        return shown_prices(self.context, self.around)
+        return shown_prices(self.context, self.around, self._declared_currency)
+
+    def _as_declared(self, amount: Amount) -> Amount | None:
+        return next(filter(None, map(amount.confirmed_by, self._declared_prices)), None)
 
     @cached_property
-    def _price(self) -> float | None:
+    def _price(self) -> Amount | None:
         """A declared price, unless the page plainly shows another: it may be stale, or before tax or a discount."""
         best = self._shown[0] if self._shown else None
-        confirmed = next((price for price in self._shown if price.amount in self._declared_prices), None)
+        confirmed = next((price for price in self._shown if self._as_declared(price.amount)), None)
         if best and confirmed and confirmed.score > best.score - 3:
-            return confirmed.amount
+            return self._as_declared(confirmed.amount)
         if not self._declared_prices:
             return best.amount if best and best.score >= _LIKELY else None
-        is_struck = any(price.amount == self._declared_prices[0] and price.is_former for price in self._shown)
+        first = self._declared_prices[0]
+        is_struck = any(price.is_former and price.amount.confirmed_by(first) for price in self._shown)
         if best and best.score >= (_LIKELY if is_struck else _CERTAIN):
             return best.amount
-        return self._declared_prices[0]
+        return next(filter(None, (price.amount.confirmed_by(first) for price in self._shown)), first)
 
     @cached_property
     def _sku(self) -> str | None:
@@ -165,9 +179,10 @@ class ProductReader:
             )
         if not is_product:
             return None
+        price = self._price.value_or_error(self.context) if self._price else None
         return {
             "title": self.title,
-            "price": None if self._price is None else float(self._price),
+            "price": None if price is None else float(price),
             "currency": self._currency(),
             "sku": self._sku,
             "brand": self._brand(),
@@ -177,16 +192,11 @@ class ProductReader:
 
     def _currency(self) -> str | None:
         host, locale = urlsplit(self.page.url).hostname or "", self.context.locale
-        shown = " ".join(price.text for price in self._shown if price.amount == self._price)
-        written = (
-            self.declared.first([*self._offers, *self.things], "priceCurrency")
-            or self._tagged("price:currency")
-            or ""
+        price, declared = self._price, self._declared_currency
+        shown = " ".join(
+            each.amount.text for each in self._shown if price and each.amount.confirmed_by(price)
         )
-        declared = (
-            written.upper() if re.fullmatch("[A-Za-z]{3}", written) else currency_code(written, host, locale)
-        )
-        if self._price is None or self._price in self._declared_prices:
+        if price is None or self._as_declared(price):
             return declared or currency_code(shown, host, locale)
         return currency_code(shown, "", "und") or declared or currency_code(shown, host, locale)
 

@@ -1,24 +1,10 @@
 """What list pages need: the next page, and an item's current price."""
 
-import re
-from urllib.parse import urlsplit
-
 from turbohtml import Element
 
-from webjig.plugin import Context, CssQuery, StepError, XPathQuery, function
-from webjig.plugin.helpers import (
-    currency_code,
-    current_price_text,
-    decimal_mark_of,
-    find_next_page,
-    read_number,
-    selector,
-)
-from webjig_processors._content.prices import read_amount
-
-_THREE_DIGITS = re.compile(r"\D*[1-9]\d{0,2}(?P<mark>[.,])\d{3}[^\d.,]*")
-# Of the currencies in which some prices, such as those of fuel, have three decimals.
-_DECIMAL_MARKS = dict.fromkeys(("USD", "CAD", "AUD", "NZD", "SGD", "GBP"), ".") | {"EUR": ","}
+from webjig.plugin import Context, CssQuery, XPathQuery, function
+from webjig.plugin.helpers import current_price_text, find_next_page, selector
+from webjig_processors._content.amounts import read_amount
 
 
 @function(
@@ -54,25 +40,5 @@ def current_price(
     """
     matches = context.select(selector("css", css) if css else selector("xpath", xpath or "."))
     text = current_price_text([match for match in matches if isinstance(match, Element)])
-    if text is None:
-        return None
-    found = _THREE_DIGITS.fullmatch(text)
-    has_decimals = _has_three_decimals(context, text, found["mark"]) if found else False
-    if has_decimals is None:
-        context.report(StepError(f"{text} may have thousands or three decimals; set the template's locale"))
-        return None
-    return read_number(text.replace(",", "."), "en") if has_decimals else read_amount(context, text)
-
-
-def _has_three_decimals(context: Context, text: str, mark: str) -> bool | None:
-    """None if nothing tells."""
-    if mark == "," and re.match(r"[^R]*[$£¥]\s?\d", text):
-        return False
-    if context.template_locale:
-        return mark == decimal_mark_of(context.template_locale)
-    code = currency_code(text, urlsplit(context.page.url).hostname or "", context.locale)
-    of_page, of_currency = decimal_mark_of(context.locale), _DECIMAL_MARKS.get(code or "")
-    if mark != of_currency or mark != (of_page or "."):
-        return False
-    # Many sites say "en" whatever their language. A third decimal is seldom 0, and a price in pesos often ends so.
-    return None if of_page is None or re.search(r"0\D*$", text) else True
+    amount = read_amount(context, text) if text else None
+    return amount.value_or_error(context) if amount else None
