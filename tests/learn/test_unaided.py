@@ -204,6 +204,16 @@ def test_a_next_page_that_comes_after_the_page_seems_settled(author, serve):
     assert [own["title"] for own in followed_to_the_end(author, template)] == [tea["name"] for tea in TEAS]
 
 
+def test_scrape_waits_for_a_slow_next_page_and_warns_of_one_that_fails(author, serve):
+    page = f"""<ul>{"".join(map(card, TEAS[:6]))}</ul><button>Next</button><script>let clicks = 0;
+    const turn = () => document.querySelector('ul').innerHTML = {json.dumps(TEAS[6:])}.map({DRAW}).join('');
+    document.querySelector('button').onclick = () => clicks++ ? fetch('/third') : setTimeout(turn, 5000)</script>"""
+    scraped = author.scrape(serve({"/": page, "/third": Reply("", 503)}).origin)
+    assert sorted(own["title"] for own in scraped.records) == sorted(tea["name"] for tea in TEAS)
+    assert not scraped.is_complete
+    assert "may be incomplete" in str(scraped.notes)
+
+
 def test_a_list_that_grows_as_it_is_scrolled(author, serve):
     page = f"""<style>li {{ height: 400px }}</style><ul>{"".join(map(card, TEAS[:4]))}</ul><script>let end = 4;
     onscroll = () => {{ if (innerHeight + scrollY > document.body.scrollHeight - 50) document.querySelector('ul')

@@ -4,7 +4,7 @@ from pydantic import Field
 from turbohtml import Element
 
 from webjig.plugin import Action, Compiler, Context, ElementStep, LimitError, StepError
-from webjig.plugin.helpers import Example, Selector, limits
+from webjig.plugin.helpers import Example, Selector, limits, located
 from webjig_processors.field_names import check_field_name
 
 
@@ -78,7 +78,14 @@ class Click(ElementStep):
             for element in context.select(target, path):
                 if not isinstance(element, Element):
                     raise StepError(f"{target.query!r} selects text, and an element is needed")
-                if (has_more := await context.browser.click_for_more(element)) is not None:
+                try:
+                    has_more = await context.browser.click_for_more(element)
+                except StepError as error:
+                    if not error.is_outage:
+                        raise
+                    context.report(located(error, path))  # what has come so far is still read
+                    return False
+                if has_more is not None:
                     return has_more
             return False
 

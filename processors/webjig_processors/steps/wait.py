@@ -27,18 +27,28 @@ class Wait(ElementStep):
     until: str | None = Field(None, description="An expression to wait for, in place of an element.")
     timeout: float = Field(10, gt=0, le=3600, description="How many seconds to wait at most.")
     optional: bool = Field(False, description="Continue after the timeout instead of failing.")
+    while_busy: bool = Field(
+        False,
+        description="Count the timeout from the last action, and wait beyond it while the page is busy with that"
+        " action. If its work fails or never ends, the step fails even if it is optional.",
+    )
 
     def compile(self, compiler: Compiler) -> Action:
         holds, explain = self._condition(compiler)
 
+        async def has_waited(context: Context, deadline: float) -> bool:
+            if self.while_busy:
+                return await context.browser.await_outcome(self.timeout)
+            if (left := deadline - time.monotonic()) > 0:
+                await context.browser.changed(min(left, _LOOK_EVERY))
+            return left > 0
+
         async def run(context: Context) -> None:
             deadline = time.monotonic() + self.timeout
             while not holds(context):
-                if (left := deadline - time.monotonic()) > 0:
-                    await context.browser.changed(min(left, _LOOK_EVERY))
-                elif self.optional:
-                    return
-                else:
+                if not await has_waited(context, deadline):
+                    if self.optional:
+                        return
                     raise StepError(f"after {self.timeout:g} s, {explain(context)}")
 
         return run

@@ -64,6 +64,7 @@ class Draft:
         shown = f"{language}_all({query!r})"
         is_turned = f"{shown} not in [[], previous]"
         wait = {"do": "wait", "until": is_turned, "timeout": _SECONDS_FOR_NEXT_PAGE, "optional": True}
+        wait["while_busy"] = True
         ((language, query),) = button.items()
         enabled = query + (":not([disabled])" if language == "css" else "[not(@disabled)]")
         click = {"do": "click", **button, "optional": True}

@@ -77,6 +77,7 @@ class TrackedTab:
         self._routed = ""  # the address whose fragment the template has named
         self._actions: list[Action] = []  # done to the present document
         self.acted = False
+        self._settled_at = self._cdp.now()  # after the last action
 
     @property
     def document(self) -> object:
@@ -88,6 +89,7 @@ class TrackedTab:
         await self._navigator.go(request, content)
         del self._levels[1:]
         await self._look()
+        self._settled_at = self._cdp.now()
 
     async def changed(self, seconds: float) -> None:
         self._need_html()
@@ -194,6 +196,7 @@ class TrackedTab:
             raise StepError(secrets.conceal(str(error), self._session.secret_names)) from None
         commits = self._commits
         await self._look()
+        self._settled_at = self._cdp.now()
         after = (view.snapshot.markup_hash, list(view.snapshot.controls.values()))
         if repeatable and commits == self._commits and (action.kind != "run_js" or before != after):
             self._actions.append(action)

@@ -19,9 +19,20 @@ from webjig.page.snapshots import place_of
 
 _LATE_CONTENT_SECONDS = 2.5  # for content that settling does not wait for, as from a WebSocket
 _POLL_SECONDS = 0.1
+_LOOK_SECONDS = 0.5
+
+
+class _NoOutcome(StepError):
+    """The page was not read in full, so what it lacks is not gone."""
+
+    @property
+    def is_outage(self) -> bool:
+        return True
 
 
 class LiveTab(TrackedTab):
+    _last_look_for = 0.0  # the `_settled_at` of the action whose outcome has had its last look
+
     async def open(self, request: Request) -> None:
         await self._note_acted()
         await best_effort(self._cookies.push())
@@ -77,7 +88,7 @@ class LiveTab(TrackedTab):
             return None
         before = await self._view.ask("shownContent", index)
         await self.click(element)
-        deadline, has_waited = self._cdp.now() + _LATE_CONTENT_SECONDS, False
+        has_waited = False
         while self.page.snapshot is not None:
             shown = await self._view.ask("shownContent", None)
             # One changed text in a page that has not grown is a clock or a counter.
@@ -85,11 +96,32 @@ class LiveTab(TrackedTab):
                 if has_waited:
                     await self._look()
                 return True
-            if (left := deadline - self._cdp.now()) <= 0:
+            if not await self.await_outcome(_LATE_CONTENT_SECONDS):
                 break
-            await self.changed(left)
             has_waited = True
         return False
+
+    async def await_outcome(self, seconds: float) -> bool:
+        waited = self._cdp.now() - self._settled_at
+        if waited < seconds or await self._is_working():
+            if waited > seconds + self._session.timeout:
+                raise _NoOutcome(f"after {waited:.0f} s, the page is still busy with the last action")
+            self._last_look_for = 0.0
+            await self.changed(_LOOK_SECONDS)
+            return True
+        if self._last_look_for != self._settled_at:  # the work may have ended since the page was looked at
+            self._last_look_for = self._settled_at
+            await self._look()
+            return True
+        if failure := self._window.traffic.failure:
+            raise _NoOutcome(f"the last action brought nothing, and {failure}")
+        return False
+
+    async def _is_working(self) -> bool:
+        try:
+            return bool(await self._view.ask("isWorking")) or self._window.traffic.is_working
+        except CdpError:  # the document is being replaced
+            return True
 
     async def click_for_download(self, element: Element) -> dict[str, str]:
         self._need_html()

@@ -103,6 +103,10 @@ class _KeyedTab:
     async def changed(self, seconds: float) -> None:
         await self._act(self._next_key("wait"), "that wait", lambda tab: tab.changed(seconds))
 
+    async def await_outcome(self, seconds: float) -> bool:
+        key = self._next_key("await outcome")
+        return bool(await self._act(key, "that wait", lambda tab: tab.await_outcome(seconds)))
+
 
 class RecordingTab(_KeyedTab):
     def __init__(self, tab: Any, recording: Recording) -> None:

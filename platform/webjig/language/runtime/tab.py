@@ -70,5 +70,12 @@ class BrowserTab(Tab, Protocol):
     async def changed(self, seconds: float) -> None:
         """Waits until the page changes, but no longer than that, and looks at it again."""
 
+    async def await_outcome(self, seconds: float) -> bool:
+        """Waits a moment for the last action's outcome, and looks again. False once no more is to be expected.
+
+        That is `seconds` after the action, or when the work that it started ends. Work that fails or never ends
+        is a StepError.
+        """
+
     def frame(self, element: Element) -> AbstractAsyncContextManager[None]:
         """Inside the block, the tab's page is that iframe's."""

@@ -138,6 +138,7 @@ Object.defineProperty(window, Symbol.for("webjig"), {
     change,
     snapshot,
     beginAction,
+    isWorking,
     look: (milliseconds) => settle(milliseconds).then(snapshot),
     element: (index) => elements[index] ?? null,
     isPresent: (index) => Boolean(elements[index]?.isConnected),

@@ -5,17 +5,22 @@ const IDLE_TIME = 1000; // ms that a repeating timer may take without adding an 
 const IDLE_FRAMES = 6;
 const FRAME_TIMEOUT = window === top ? 3000 : 250; // ms; a hidden iframe gets no animation frames
 const LONGEST_ANIMATION = 1000; // ms
+const LONGEST_DELAY = 60000; // ms; what is put off for as long is not the late outcome of an action
+const BUSY_SIGNS = "[aria-busy=true], [class*=loading i], [class*=spinner i], progress:indeterminate";
 
-const { setTimeout, clearTimeout, requestAnimationFrame, cancelAnimationFrame, Promise, Map, Set } = window;
+const { setTimeout, clearTimeout, requestAnimationFrame, cancelAnimationFrame, Promise, Map, Set, WeakMap } = window;
 const { MutationObserver, MessageChannel } = window;
 const now = performance.now.bind(performance);
 const sourceOf = Function.prototype.call.bind(Function.prototype.toString);
 
-const timers = new Map(); // by id: { key, awaited }
+const timers = new Map(); // by id: { key, identity, awaited, direct }
 const frames = new Set();
 const promises = new Set();
 const idleTime = new Map(); // ms by a timer's key
 const endless = new Set(); // keys of timers that outlasted a deadline
+// What the last action has started, however long it takes.
+const caused = { timers: new Set(), readings: new Set(), channels: new Set() };
+let earlier = { callbacks: new Set(), signs: new Set() };
 let idleFrames = 0;
 let lastFrame = 0;
 let givenUp = false;
@@ -64,7 +69,8 @@ for (const name of ["setTimeout", "setInterval"]) {
     if (retired) return 0;
     const run = typeof callback === "function" ? callback : () => (0, eval)(String(callback));
     const milliseconds = Number(delay) || 0;
-    const key = `${Math.round(milliseconds / 100)} ${identityOf(run)}`;
+    const identity = identityOf(run);
+    const key = `${Math.round(milliseconds / 100)} ${identity}`;
     const id = schedule(() => {
       if (name === "setTimeout") timers.delete(id);
       // Many timers of one kind at once are one round, not many.
@@ -76,7 +82,9 @@ for (const name of ["setTimeout", "setInterval"]) {
     }, delay);
     // What an action's own event handler starts is awaited, whatever ran under that key before.
     const direct = name === "setTimeout" && window.event?.isTrusted && window.event instanceof UIEvent;
-    timers.set(id, { key, awaited: milliseconds <= LONGEST_TIMER, direct });
+    timers.set(id, { key, identity, awaited: milliseconds <= LONGEST_TIMER, direct });
+    const isNew = direct || !earlier.callbacks.has(identity);
+    if (actedAt >= 0 && milliseconds < LONGEST_DELAY && isNew) caused.timers.add(id);
     return id;
   });
 }
@@ -110,13 +118,32 @@ wrap(window, "requestAnimationFrame", (request, _self, [callback]) => {
 });
 wrap(window, "cancelAnimationFrame", (cancel, _self, [id]) => wake(cancel(id), frames.delete(id)));
 
+const firstReadIn = new WeakMap(); // by response or stream: the action's time
 function trackResult(method, self, parameters) {
   const promise = Reflect.apply(method, self, parameters);
+  const done = () => caused.readings.delete(promise);
   track(promise);
+  if (!firstReadIn.has(self)) firstReadIn.set(self, actedAt);
+  if (firstReadIn.get(self) === actedAt) caused.readings.add(promise);
+  promise.then(done, done);
   return promise;
 }
 for (const name of ["json", "text", "arrayBuffer", "blob", "bytes"]) wrap(Response.prototype, name, trackResult);
 wrap(ReadableStreamDefaultReader.prototype, "read", trackResult);
+
+// What an event's handler sends there is a question, until something comes back.
+for (const [owner, name] of [
+  [WebSocket.prototype, "send"],
+  [Worker.prototype, "postMessage"],
+]) {
+  wrap(owner, name, (send, channel, parameters) => {
+    if (window.event instanceof UIEvent) {
+      caused.channels.add(channel);
+      channel.addEventListener("message", () => caused.channels.delete(channel), { once: true });
+    }
+    return Reflect.apply(send, channel, parameters);
+  });
+}
 
 // These call back with the next frames.
 for (const [owner, name] of [
@@ -207,6 +234,23 @@ function beginAction() {
   idleFrames = 0;
   for (const timer of timers.values()) timer.awaited = false;
   for (const key of idleTime.keys()) if (!isScheduled(key)) idleTime.delete(key);
+  for (const kind of Object.values(caused)) kind.clear();
+  earlier = { callbacks: new Set([...timers.values()].map((timer) => timer.identity)), signs: new Set(busySigns()) };
+}
+
+function busySigns() {
+  const spinners = [...document.querySelectorAll(BUSY_SIGNS)].filter(
+    (each) => !each.matches("img, [class*=lazy i]") && each.checkVisibility({ visibilityProperty: true }),
+  );
+  const ends = (animation) => animation.effect?.getComputedTiming().endTime < LONGEST_DELAY;
+  return [...spinners, ...document.getAnimations().filter((each) => each.playState === "running" && ends(each))];
+}
+
+/** Whether something that the last action started may still change the page. */
+function isWorking() {
+  for (const id of caused.timers) if (timers.has(id)) return true;
+  if (caused.readings.size || caused.channels.size) return true;
+  return actedAt >= 0 && busySigns().some((sign) => !earlier.signs.has(sign));
 }
 
 let lookedAt = -Infinity;

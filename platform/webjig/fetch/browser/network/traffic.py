@@ -9,16 +9,20 @@ from webjig import limits
 from webjig.fetch.browser.cdp import CdpSession, Json
 from webjig.page.encoding import is_readable_type
 from webjig.page.page import Page
+from webjig.page.suffixes import registered_domain
+from webjig.page.urls import host_of
 
 RESPONSES_KEPT = 500
 _AWAITED_TYPES = frozenset({"XHR", "Fetch", "Script", "Document"})
 _CACHE_BUSTER = re.compile(r"\d{10,}")
 _POLLING_REPEATS = 3
+_REFUSALS = (401, 403, 408, 429)  # a 404 may only say that the list has ended
 
 
 @dataclass
 class _PendingRequest:
     key: tuple[str, str]  # the same for each round of polling
+    document_url: str
     response: Json = field(default_factory=dict)
 
 
@@ -27,6 +31,9 @@ class Traffic:
         self._cdp, self._main_frame = cdp, main_frame
         self._pending: dict[str, _PendingRequest] = {}
         self._awaited: set[str] = set()
+        self._caused: set[str] = set()  # by the last action, and unanswered, however long that takes
+        self._held_open: set[str] = set()  # URLs, without their queries, that were unanswered before it
+        self.failure: str | None = None  # of one of those
         self._repeats: Counter[tuple[str, str]] = Counter()
         self._endless: set[str] = set()  # URLs without their queries
         self._reading = 0
@@ -36,10 +43,14 @@ class Traffic:
         cdp.on("Network.requestWillBeSent", self._started)
         cdp.on("Network.responseReceived", self._answered)
         cdp.on("Network.loadingFinished", self._finished)
-        cdp.on("Network.loadingFailed", self._ended)
+        cdp.on("Network.loadingFailed", self._failed)
 
     def is_quiet(self) -> bool:
         return not self._awaited and not self._reading
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self._caused)
 
     def begin_document(self) -> None:
         self._pending.clear()
@@ -50,6 +61,11 @@ class Traffic:
     def begin_action(self) -> None:
         """What is under way already is not the action's doing."""
         self._awaited.clear()
+        self._caused.clear()
+        self.failure = None
+        self._held_open = {
+            pending.key[0].partition("?")[0] for pending in self._pending.values() if not pending.response
+        }
         polling = (pending.key for pending in self._pending.values())
         self._repeats = Counter({key: n for key in polling if (n := self._repeats[key]) >= _POLLING_REPEATS})
 
@@ -70,8 +86,10 @@ class Traffic:
         ):
             return
         key = (_CACHE_BUSTER.sub("", request["url"]), request.get("postData", ""))
-        self._pending[event["requestId"]] = _PendingRequest(key)
+        self._pending[event["requestId"]] = _PendingRequest(key, event["documentURL"])
         self._repeats[key] += 1
+        if self._repeats[key] < _POLLING_REPEATS and key[0].partition("?")[0] not in self._held_open:
+            self._caused.add(event["requestId"])
         if self._repeats[key] < _POLLING_REPEATS and key[0].partition("?")[0] not in self._endless:
             self._awaited.add(event["requestId"])
             self.begun += 1
@@ -80,8 +98,11 @@ class Traffic:
         pending = self._pending.get(event["requestId"])
         if pending and event["type"] in ("XHR", "Fetch"):
             pending.response = event["response"]
+            if (status := pending.response["status"]) >= 500 or status in _REFUSALS:
+                self._note_failure(event["requestId"], f"got the status {status}")
             if event["type"] == "Fetch":  # a body that nobody reads never ends; the page tracks the reading
                 self._awaited.discard(event["requestId"])
+                self._caused.discard(event["requestId"])
 
     def _finished(self, event: Json) -> None:
         pending = self._pending.get(event["requestId"])
@@ -95,7 +116,21 @@ class Traffic:
             self._cdp.spawn(self._keep(event["requestId"], pending.response, self.responses))
         self._ended(event)
 
+    def _failed(self, event: Json) -> None:
+        pending = self._pending.get(event["requestId"])
+        if pending and not event.get("canceled"):
+            own, page = (host_of(url) for url in (pending.key[0], pending.document_url))
+            # Requests to trackers often fail.
+            if (registered_domain(own) or own) == (registered_domain(page) or page):
+                self._note_failure(event["requestId"], "failed")
+        self._ended(event)
+
+    def _note_failure(self, request_id: str, what: str) -> None:
+        if request_id in self._caused:
+            self.failure = f"its request to {host_of(self._pending[request_id].key[0])} {what}"
+
     def _ended(self, event: Json) -> None:
+        self._caused.discard(event["requestId"])
         self._pending.pop(event["requestId"], None)
         self._awaited.discard(event["requestId"])
 
