@@ -113,3 +113,14 @@ def test_page_type(value_of):
     assert value_of("page_type()", page(f"<div>{H1}{BODY * 3}</div><div>{TEASERS}</div>")) == "article"
     quotes = f'<div class="quote"><p>{FILLER}</p><small>by Ann</small></div>' * 10
     assert value_of("page_type()", page(f"<h1>Quotes</h1><div>{quotes}</div>")) is None
+
+
+def test_a_row_of_links_beside_the_author_is_not_taken_for_a_post(value_of):
+    text = (
+        "A good harvest has made tea cheaper than it was last year, and growers expect the same again. " * 4
+    )
+    html = (
+        "<h1>Tea</h1><div class=post-info><a class=author href=/ann>Ann Lee</a><p><a href=/c>Drinks</a></p></div>"
+        f"<div class=story><p>{text}</p></div>"
+    )
+    assert value_of("article()['text']", html) == text.strip()

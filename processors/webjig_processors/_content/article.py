@@ -11,6 +11,7 @@ from webjig.plugin.helpers import image_source, lines_of, markdown_of, text_of, 
 from webjig_processors._content import boilerplate
 from webjig_processors._content.blocks import Totals, letters, parents_of, size_of
 from webjig_processors._content.declared import Declared, text_in
+from webjig_processors._content.discussion import Discussion, OpeningPost
 from webjig_processors._content.main_text import MainText, without_captions
 from webjig_processors.functions.reading import pub_date
 
@@ -66,12 +67,32 @@ class ArticleReader:
 
     @cached_property
     def _main(self) -> MainText:
-        return MainText(self.page, self.headline)
+        return MainText(self.page, self.headline, self._discussion.replies if self._discussion else ())
+
+    @cached_property
+    def _discussion(self) -> Discussion | None:
+        """The entries of a declared article, such as a live blog's, are all its text."""
+        root = self.page.tree.select_one("body") if self.page.kind == "html" else None
+        return None if root is None or self.things else Discussion(root, self.headline)
+
+    @cached_property
+    def _post(self) -> OpeningPost | None:
+        """If the page is a forum's. An article's own text is cleared better as such."""
+        if self._discussion is None:
+            return None
+        if first := self._discussion.first_of_run():
+            return first
+        lone, found = self._discussion.lone_post, self._main.container
+        if lone is None or found is None:
+            return lone
+        return lone if size_of(found.text) < _SHORTEST or lone.is_all_of(found) else None
 
     @cached_property
     def body(self) -> Element | None:
         if self.page.kind == "document":
             return self._document_body()
+        if self._post:
+            return self._post.body
         found = self._main.container
         size = size_of(found.text) if found is not None else 0
         whole = self._declared_body()
@@ -108,6 +129,8 @@ class ArticleReader:
             return False
         if self.page.kind == "document":
             return self.page.document_format != "XLSX"
+        if self._post and self._discussion and self._discussion.posts:
+            return False
         totals = Totals(self.body)
         prose, size = totals.prose[self.body], totals.size[self.body]
         if self.things:
@@ -164,6 +187,8 @@ class ArticleReader:
         return []
 
     def _author(self) -> str | None:
+        if self._post and self._discussion and self._discussion.posts:  # any other name is a reply's
+            return _writer(self._post)
         for thing in self.things:
             people = self.declared.resolved(thing.get("author") or thing.get("creator"))
             if names := [name for person in people if (name := _name(text_in(person, "name")))]:
@@ -176,7 +201,7 @@ class ArticleReader:
                 inner = element.select_one('[class*="name" i]') or element
                 if name := _name(_AFTER_NAME.sub("", text_of(inner))):
                     return name
-        return tagged
+        return (_writer(self._post) if self._post else None) or tagged
 
     def _published(self) -> str | None:
         declared = [self.declared.first(self.things, "datePublished"), *map(self.declared.meta, _DATE_TAGS)]
@@ -212,6 +237,16 @@ def _is_aside(element: Element, scope: Element) -> bool:
         outer.tag in ("nav", "aside") or (outer.tag != "footer" and boilerplate.holds_other_texts(outer))
         for outer in lineage[: lineage.index(scope)]
     )
+
+
+def _writer(post: OpeningPost) -> str | None:
+    """A panel about the writer also has a rank and counts, so the name within it goes first."""
+    nested = post.people[:1]
+    for person in post.people:
+        if nested[-1] in parents_of(person):
+            nested.append(person)
+    texts = (_AFTER_NAME.sub("", text) for element in reversed(nested) for text in element.stripped_strings)
+    return next(filter(None, map(_name, texts)), None)
 
 
 def _name(text: str | None) -> str | None:

@@ -3,7 +3,7 @@
 import copy
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from urllib.parse import urlsplit
 
 from turbohtml import Element
@@ -34,7 +34,7 @@ _APPEAL = re.compile(
 
 
 class MainText:
-    def __init__(self, page: Page, headline: Element | None) -> None:
+    def __init__(self, page: Page, headline: Element | None, replies: Collection[Element]) -> None:
         self.container: Element | None = None  # a copy, with the article's pictures and their captions
         self.content_size = 0  # of all the page's text, but for menus and the like
         self.is_repetitive = False  # whether the text is in many small parts, as a list's is
@@ -42,8 +42,10 @@ class MainText:
         if body is None or page.kind == "json":
             return
         root = copy.deepcopy(body)
-        pairs = zip(body.iter_elements(), root.iter_elements(), strict=True)
-        headline = next((copied for original, copied in pairs if original == headline), None)
+        copies = dict(zip(body.iter_elements(), root.iter_elements(), strict=True))
+        headline = None if headline is None else copies.get(headline)
+        for reply in replies:
+            copies[reply].extract()
         root.remove(boilerplate.NEVER_TEXT)
         _remove_boilerplate(root, headline)
         totals = Totals(root)

@@ -9,11 +9,11 @@ from turbohtml import Element
 from webjig.authoring.learn.columns.proposal import list_fields, page_fields
 from webjig.authoring.learn.columns.sample import ItemSample
 from webjig.authoring.learn.draft import Draft, NotFound
-from webjig.authoring.learn.fields.choice import choose_field
+from webjig.authoring.learn.fields.choice import FieldChoice, Known, choose_field
 from webjig.authoring.learn.fields.conflicts import is_price
 from webjig.authoring.learn.fields.labels import has_several_labels
 from webjig.authoring.learn.fields.locations import ValueLocation, locate
-from webjig.authoring.learn.fields.matching import alphanumeric
+from webjig.authoring.learn.fields.matching import agrees, alphanumeric
 from webjig.authoring.learn.fields.structured import proposed_fields
 from webjig.authoring.learn.fields.text_index import index_of
 from webjig.authoring.learn.fields.trial_page import Spec, TrialPage
@@ -204,7 +204,7 @@ def item_page_draft(
         main = dict(_item_text(trials, draft) if is_item and draft.page_type != "product" else ())
         if "text" in main:  # a value with no name of its own is called so too
             facts.pop("text", None)
-        extra += [*facts.items(), *main.items()]
+        extra += [*main.items(), *facts.items()]  # of two names for one value, the first stays
     known = [draft.records_on(each)[0] for each in trials]
     for name, spec in extra:
         values = [each.read(spec) for each in trials]
@@ -269,11 +269,21 @@ def _item_text(trials: Sequence[TrialPage], draft: Draft) -> list[tuple[str, Spe
         if choice and choice.is_singular and choice.spec.keys() <= {"css", "xpath", "format", "exclude"}:
             draft.page_fields.pop(name, None)
             found.append((name, choice.spec))
-        elif known and name == "text":
+        elif known and (name == "text" or name not in draft.page_fields):
             draft.page_fields.pop(name, None)
-            box = _text_box(known[0][0], known[0][1], [each for each in trials if each is not known[0][0]])
+            box = _first_of_several(choice, known)
+            if name == "text" and not box:
+                box = _text_box(*known[0], [each for each in trials if each is not known[0][0]])
             found.append((name, {"expr": f"{reading['expr']} or css({box!r})"} if box else reading))
     return found
+
+
+def _first_of_several(choice: FieldChoice | None, known: Known) -> str | None:
+    """The class of an opening post's part, which each reply has too."""
+    if choice is None or list(choice.spec) != ["css"] or "." not in choice.spec["css"] or len(known) < 2:
+        return None
+    is_right = all(agrees(found, value) for found, (_, value) in zip(choice.values, known, strict=False))
+    return choice.spec["css"] if is_right else None
 
 
 def _text_box(trial: TrialPage, text: str, others: Sequence[TrialPage]) -> str | None:
