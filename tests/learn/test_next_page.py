@@ -72,6 +72,8 @@ CASES = {
     "a month, by its tooltip": ("/l", '<a href="?term=2026-03" title="Next month">Next</a>', None),
     "a calendar, by its address": ("/c", '<p class=pager><a href="?week=12">»</a>', None),
     "JSON": ("/api", json.dumps({"links": {"next": {"href": "/api?after=x"}}}), "/api?after=x"),
+    "a flag after a semicolon": ("/l?page=2;all", numbers(2, href="?page={};all"), "/l?page=3;all"),
+    "older, in Russian": ("/l", '<a href="/l/x7">Старые</a>', "/l/x7"),
     "a cursor is no URL": ("/api", json.dumps({"next": "abc"}), None),
 }
 

@@ -9,10 +9,12 @@ from webjig.page.text import text_of
 SHORT_PAGE = 2000  # bytes; all of such a page counts as its heading
 _LONGEST_SEARCHED = 500_000
 _LONGEST_HEADING = 1000
-_NOT_FOUND = re.compile(
-    rb"\b404\b.{0,3}(?:error|page|not)|\berror.{0,3}\b404\b|not (?:be )?found|no longer (?:available|exists)"
-    rb"|does(?: not|n.t) exist|nicht gefunden|introuvable|no encontrad|non trovat|niet gevonden"
+NOT_FOUND_PHRASES = (  # in lower case
+    r"\b404\b.{0,3}(?:error|page|not)|\berror.{0,3}\b404\b|not (?:be )?found|no longer (?:available|exists)"
+    r"|does(?: not|n.{1,3}t) exist|nicht gefunden|existiert nicht|introuvable|n.{1,3}existe (?:pas|plus)|no encontrad"
+    r"|non trovat|niet gevonden|не найден|не существует"
 )
+_NOT_FOUND = re.compile(NOT_FOUND_PHRASES.encode())
 _OUTAGE_PHRASES = (
     *(
         b"something went wrong",

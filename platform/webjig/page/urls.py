@@ -3,11 +3,13 @@
 import codecs
 import re
 from functools import lru_cache
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote
 
 from ada_url import join_url, normalize_url
 
 _QUERY = re.compile(r"^([^?#]*\?)([^#]*)")
+# Older programs separate parameters so, and may end with a bare flag: ?page=2;all
+SEMICOLON = re.compile(r";(?=[\w.\[\]-]+=)|(?<=\d);(?=[a-z]*(?:[;&]|$))")
 _USERINFO = re.compile(r"^(https?://)([^/?#]*)@")
 _AUTHORITY = re.compile(r"(https?)://(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*)(?::(\d+))?")
 # Browsers mean the wider code page by these names.
@@ -23,6 +25,11 @@ def absolute(href: str, base: str | None = None, encoding: str = "utf-8") -> str
         return join_url(base, href) if base else normalize_url(href)
     except ValueError:
         return None
+
+
+def parameters_of(url: str, keep_blank: bool = False) -> list[tuple[str, str]]:
+    """Those of its query, decoded."""
+    return parse_qsl(SEMICOLON.sub("&", url.partition("?")[2]), keep_blank_values=keep_blank)
 
 
 def fetchable(url: str | None) -> str | None:

@@ -12,6 +12,7 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _FORMATTING_TAGS = ("font", "center", "b", "strong", "i", "em", "u")
 ANY_HEADING = ", ".join(HEADINGS)
 BANNER = "header, #header, [role=banner]"
+BYLINE_NAME = re.compile(r"author|byline")  # among an element's names
 CSS_NAME = re.compile(r"-?[^\W\d][\w-]*")
 _NUMBERED = re.compile(r"\d{3}|(?<!col)(?<!column)[-_]\d+(?:$|[-_])|^[a-z]{1,2}\d+$|^[a-z]?id\d|[0-9a-f]{8}-")
 _HASHED = re.compile(

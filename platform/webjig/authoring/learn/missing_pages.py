@@ -8,11 +8,13 @@ from webjig.authoring.learn.fetcher import PageFetcher
 from webjig.authoring.learn.fields.trial_page import TrialPage
 from webjig.authoring.learn.patterns import split_url
 from webjig.language.records.values import is_empty
+from webjig.page.error_messages import NOT_FOUND_PHRASES
 
 _UNUSED_WORD, _UNUSED_NUMBER = "nosuchpage", "987654321"
+# On a page that is known not to exist, vaguer words count too.
 _SAYS_MISSING = re.compile(
-    r"(?i)\b404\b|not (?:be )?found|(?:not|n.t) exist|no such|no longer|nicht (?:gefunden|vorhanden)|existiert"
-    r"|introuvable|n.existe|no (?:existe|encontrad)|non (?:esiste|trovat)|не (?:найден|существует)"
+    rf"(?i){NOT_FOUND_PHRASES}|\b404\b|(?:not|n.t) exist|no such|no longer|nicht vorhanden|existiert|n.existe"
+    r"|no existe|non esiste"
 )
 
 

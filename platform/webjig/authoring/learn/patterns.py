@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from urllib.parse import parse_qsl
 
 from webjig.authoring.learn.fields.substrings import any_digits, escaped
-from webjig.page.urls import path_of, site_of
+from webjig.page.urls import SEMICOLON, parameters_of, path_of, site_of
 
 # Path segments that name a kind of page, and are no category or slug.
 _KIND = re.compile(
@@ -25,7 +24,6 @@ _EXTENSION = re.compile(r"\.[A-Za-z]{2,5}$")
 _ROUTING_PARAMETER = re.compile(
     r"(?i)route|action|do|view|mode|option|controller|module|task|main_page|type|page|a"
 )
-_SEMICOLON = re.compile(r";(?=\w+=)")  # older programs separate parameters so
 HASH = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{16,64}")
 _TRACKING_PARAMETER = re.compile(r"(?i)utm_.*|ref|ref_|source|fbclid|gclid|sid|phpsessid|from")
 # Links that do something or show a page's history. A crawl gains nothing from them, and they have no end.
@@ -41,8 +39,8 @@ ACTION_LINKS = (
 
 def split_url(url: str) -> tuple[list[str], list[tuple[str, str]]]:
     """Its path's segments, with those of a #/ route, and its query."""
-    path, _, query = re.sub(r"#(?![!/]).*", "", path_of(url)).partition("?")
-    return path.split("/")[1:], parse_qsl(_SEMICOLON.sub("&", query), keep_blank_values=True)
+    address = re.sub(r"#(?![!/]).*", "", path_of(url))
+    return address.partition("?")[0].split("/")[1:], parameters_of(address, keep_blank=True)
 
 
 def _any_of(options: Sequence[str]) -> str:
@@ -212,7 +210,7 @@ def _query(urls: Sequence[str], by_query: bool) -> str:
     common = [name for name in names if all(name in query for query in queries)] if by_query else []
     identifying = [name for name in _identifying_parameters(urls[0]) if name in common]
     routing = [name for name in common if name not in identifying and _ROUTING_PARAMETER.fullmatch(name)]
-    marks = "&;" if any(_SEMICOLON.search(url.partition("?")[2]) for url in urls) else "&"
+    marks = "&;" if any(SEMICOLON.search(url.partition("?")[2]) for url in urls) else "&"
     values = dict.fromkeys(names, f"[^{marks}]*") | {
         name: _any_of([escaped(own) for url in urls for own in _written(name, url)] or [""])
         for name in routing
@@ -231,7 +229,7 @@ def _query(urls: Sequence[str], by_query: bool) -> str:
 
 def _written(name: str, url: str) -> list[str]:
     """The parameter's values, not decoded."""
-    return re.findall(rf"[?&]{re.escape(name)}=([^&]*)", _SEMICOLON.sub("&", url))
+    return re.findall(rf"[?&]{re.escape(name)}=([^&]*)", SEMICOLON.sub("&", url))
 
 
 def list_pattern_without(pattern: str, list_urls: Sequence[str], item_urls: Sequence[str]) -> str:

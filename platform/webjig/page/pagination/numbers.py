@@ -1,9 +1,8 @@
 """Page numbers and offsets in URLs."""
 
 import re
-from urllib.parse import parse_qsl
 
-from webjig.page.urls import path_of
+from webjig.page.urls import SEMICOLON, parameters_of, path_of
 
 PAGE_PARAMETER = re.compile(
     r"(?i)p|pg|pn|pag|pgn|pno|sayfa|strana|sida|sivu|oldal|trang|halaman|(?:.*[^a-z]|cur|current)?(?:page[dn]?|pagina|seite|strona)(?:[-_]?(?:no|nr|num|number|index|\d))?\]?|page\[number\]"
@@ -13,7 +12,7 @@ OFFSET_PARAMETER = re.compile(
 )
 PAGE_SIZE_PARAMETER = re.compile(r"(?i).*(?:per[-_]?page|size|limit|count|rows|take)\]?")
 _PERIOD_PARAMETER = re.compile(r"(?i)(?:.*[^a-z])?(?:day|week|month|year)")
-_CURSOR = re.compile(r"(?i)[?&](?:updated-max|cursor|after|max_id|page_?token)=")
+_CURSOR = re.compile(r"(?i)[?&;](?:updated-max|cursor|after|max_id|page_?token)=")
 _IN_PATH = re.compile(
     r"(?i)[/_,-](?:page|pagina|seite|strona|strana|sayfa|trang|index|pag|pg|p)[/_:=-]?(\d{1,5})(?=/|\.\w+$|$)"
 )
@@ -21,9 +20,10 @@ _IN_PATH = re.compile(
 
 def _split(url: str) -> tuple[str, int | None, int | None]:
     """The path without its page number, the page number, and the offset."""
-    path, _, query = path_of(url).replace("#", "").partition("?")
+    address = path_of(url).replace("#", "")
+    path = address.partition("?")[0]
     number = offset = None
-    for name, value in parse_qsl(query.replace(";", "&")):
+    for name, value in parameters_of(address):
         if value.isdecimal() and len(value) < 8 and not PAGE_SIZE_PARAMETER.fullmatch(name):
             if PAGE_PARAMETER.fullmatch(name):
                 number = int(value)
@@ -49,8 +49,8 @@ def is_position(parameter: str) -> bool:
 
 def moves_within_list(url: str, other: str) -> bool:
     """Whether `other` only sets one parameter of `url` to a value that may be a position, such as a time."""
-    (path, _, query), (other_path, _, other_query) = url.partition("?"), other.partition("?")
-    own, theirs = dict(parse_qsl(query)), dict(parse_qsl(other_query))
+    path, other_path = url.partition("?")[0], other.partition("?")[0]
+    own, theirs = dict(parameters_of(url)), dict(parameters_of(other))
     changed = [name for name in own | theirs if own.get(name) != theirs.get(name)]
     is_one_value = len(changed) == 1 and not PAGE_SIZE_PARAMETER.fullmatch(changed[0])
     return path == other_path and is_one_value and len(re.findall(r"\d", theirs.get(changed[0], ""))) > 3
@@ -63,11 +63,12 @@ def has_cursor(url: str) -> bool:
 def is_same_page(url: str, other: str) -> bool:
     """Whether they are equal but for the order of their parameters."""
     (path, _, query), (other_path, _, other_query) = url.partition("?"), other.partition("?")
-    return path == other_path and sorted(query.split("&")) == sorted(other_query.split("&"))
+    own, theirs = (sorted(SEMICOLON.sub("&", each).split("&")) for each in (query, other_query))
+    return path == other_path and own == theirs
 
 
 def differs_only_in_position(url: str, other: str) -> bool:
-    own, theirs = (set(parse_qsl(each.partition("?")[2].replace(";", "&"))) for each in (url, other))
+    own, theirs = (set(parameters_of(each)) for each in (url, other))
     return all(is_position(name) or PAGE_SIZE_PARAMETER.fullmatch(name) for name, _ in own ^ theirs)
 
 
@@ -111,12 +112,12 @@ def counts_on(url: str, other: str) -> bool:
 
 def only_adds_to(url: str, other: str) -> bool:
     """Whether `other` keeps the path of `url` and the ids in its query, whatever page it is of."""
-    own, theirs = (set(parse_qsl(each.partition("?")[2])) for each in (url, other))
+    own, theirs = (set(parameters_of(each)) for each in (url, other))
     lost = (name for name, value in own - theirs if value.isdecimal())
     return all(map(is_position, lost)) and (_split(url)[0] == _split(other)[0] or counts_on(url, other))
 
 
 def changes_period(url: str, other: str) -> bool:
     """Whether `other` is of another day, week, month or year, as a calendar's arrows are."""
-    own, theirs = (set(parse_qsl(each.partition("?")[2])) for each in (url, other))
+    own, theirs = (set(parameters_of(each)) for each in (url, other))
     return any(_PERIOD_PARAMETER.fullmatch(name) for name, _ in theirs - own)

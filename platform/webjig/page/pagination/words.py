@@ -6,11 +6,15 @@ from turbohtml import Element
 
 from webjig.page.text import text_of
 
+_OLDER_WORDS = (
+    r"older|less recent|ältere|anciens|antigu?[oa]s|vecchi[oe]?|oudere?|starsze|starší|äldre|ældre|eldre|vanhemmat"
+    r"|старые"
+)
 _NEXT_WORDS = (
-    r"next|older|less recent|forward|weiter|vor|vorwärts|nächste[rs]?|naechste|ältere|suiv(?:ante?s?)?|sig(?:uientes?)?"
-    r"|pr[oó]xim[oa]s?|seguinte|següent|avançar|adelante|antigu[oa]s|antig[oa]s|anciens|succ(?:essiv[oaei])?|prossim[oa]"
-    r"|avanti|vecchi[oe]?|volgende|verder|oudere?|następn[aey]|dalej|starsze|další|následující|starší|ďalšia|ďalej"
-    r"|nasledujúca|nästa|äldre|næste|ældre|neste|eldre|næsta|seuraavat?|vanhemmat|järgmine|nākamā|kitas|toliau"
+    rf"{_OLDER_WORDS}|next|forward|weiter|vor|vorwärts|nächste[rs]?|naechste|suiv(?:ante?s?)?|sig(?:uientes?)?"
+    r"|pr[oó]xim[oa]s?|seguinte|següent|avançar|adelante|succ(?:essiv[oaei])?|prossim[oa]"
+    r"|avanti|volgende|verder|następn[aey]|dalej|další|následující|ďalšia|ďalej"
+    r"|nasledujúca|nästa|næste|neste|næsta|seuraavat?|järgmine|nākamā|kitas|toliau"
     r"|következő|tovább|urm[aă]toare?a?|următorul|înainte|sonraki|ileri|berikut(?:nya)?|selanjutnya|seterusnya|tiếp|sau"
     r"|slj?edeć[ai]|dalje|naslednja|naprej|επόμεν\w+|далее|дальше|далі|след(?:ующ\w+|ващ\w+|ећа)?|наступна|впер[её]д"
     r"|напред|التالي[ةه]?|التالى|بعدی?|הבא|ถัดไป|หน้าถัดไป|ต่อไป|अगला|পরবর্তী"
@@ -44,9 +48,7 @@ EARLIER_POSTS = re.compile(
     r"|(?:entradas|posts|artigos) anteriores|(?:articoli|post) precedenti|frühere (?:beiträge|einträge)"
     r"|過去の(?:投稿|記事)"
 )
-OLDER = re.compile(
-    r"(?i)\b(?:older|ältere|anciens|antigu?[oa]s|vecchi[oe]?|oudere?|starsze|starší|äldre|ældre|eldre|vanhemmat|старые)\b"
-)
+OLDER = re.compile(rf"(?i)\b(?:{_OLDER_WORDS})\b")
 MORE = re.compile(
     r"(?i)(?:(?:load|show|view|see) )?(?:\d+ )?more(?: (?:results|posts|items|products|stories|articles|topics))?"
     r"|(?:load|show) (?:\d+ )?more \w+|(?:mehr|weitere)(?: \w+)? (?:laden|anzeigen)"

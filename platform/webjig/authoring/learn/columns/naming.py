@@ -7,13 +7,20 @@ from statistics import mean
 
 from webjig.authoring.learn.columns.alignment import Column
 from webjig.authoring.learn.fields.matching import WRITTEN_DATE, value_kind
-from webjig.authoring.learn.markup import ANY_HEADING, HEADINGS, elements_above, meaningful_classes, names_of
+from webjig.authoring.learn.markup import (
+    ANY_HEADING,
+    BYLINE_NAME,
+    HEADINGS,
+    elements_above,
+    meaningful_classes,
+    names_of,
+)
 
 _TITLE_LABEL = re.compile(
     r"(?i)(?:\w+ )?(?:title|name)|subject|topics?|summary|product|item|headline|thread|article"
 )
 _OTHER_NAME = re.compile(
-    r"(?i)author|user|brand|vendor|categor|compan|seller|last-?post|poster|meta\b|byline"
+    rf"(?i){BYLINE_NAME.pattern}|user|brand|vendor|categor|compan|seller|last-?post|poster|meta\b"
 )
 _HASH = re.compile(r"(?=.*\d)[0-9a-f-]{7,64}")
 _PERSON = re.compile(r"(?i)user|(?:\w+ )?by|from|owner")
@@ -125,7 +132,7 @@ def title_score(column: Column, rows: int) -> float:
         return 0
     if model.closest(_AUTHOR) and not model.closest(ANY_HEADING) and not column.label:
         return 0
-    if re.search(r"author|byline", names_of(model)) and all(map(WRITTEN_DATE.search, texts)):
+    if BYLINE_NAME.search(names_of(model)) and all(map(WRITTEN_DATE.search, texts)):
         return 0
     if model.closest(_POSTER) or model.select_one(_POSTER):
         return 0

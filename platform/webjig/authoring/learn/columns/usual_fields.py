@@ -18,7 +18,14 @@ from webjig.authoring.learn.fields.matching import WRITTEN_DATE
 from webjig.authoring.learn.fields.prices import words_beside_prices
 from webjig.authoring.learn.fields.trial_page import NUMBER, URL, Spec, converted
 from webjig.authoring.learn.lists.items import Items
-from webjig.authoring.learn.markup import ANY_HEADING, HEADINGS, children_of, elements_above, names_of
+from webjig.authoring.learn.markup import (
+    ANY_HEADING,
+    BYLINE_NAME,
+    HEADINGS,
+    children_of,
+    elements_above,
+    names_of,
+)
 from webjig.page.images import image_source
 from webjig.page.prices import MONEY, PriceRole, prices_in
 from webjig.page.text import text_of
@@ -30,7 +37,6 @@ _SHARED_LINK = re.compile(
     r"|/(?:share\w*|intent|submit|login|send)\b.*\?.*=(?:https?|/|%2F)|/sharer\b"  # to share it, or to log in first
 )
 _PAGE_HEADING = re.compile(r"\d+\D{1,5}\d+\D{1,9}\d|(?i:page) \d|^\d{1,3} [a-z]")  # "1-20 of 53", "50 latest"
-_BYLINE_NAME = re.compile(r"author|byline")
 _NO_LINK = re.compile(r"\s*(?:javascript:|mailto:|#?$)")
 
 
@@ -112,7 +118,7 @@ def picture_title(sample: ItemSample) -> Spec | None:
 def _is_avatar(image: Element) -> bool:
     """A picture of the item's author, and not of the item, as it would be in a list of people."""
     return any(
-        _BYLINE_NAME.search(names_of(each)) for each in [image, *elements_above(image)[:1]]
+        BYLINE_NAME.search(names_of(each)) for each in [image, *elements_above(image)[:1]]
     ) and not any(each.select_one(ANY_HEADING) for each in elements_above(image)[:1])
 
 
