@@ -15,7 +15,7 @@ from webjig.authoring.learn.list_variants import variant_rules
 from webjig.authoring.learn.lists.items import Items, spread
 from webjig.authoring.learn.lists.json_lists import json_fields
 from webjig.authoring.learn.lists.keys import KEY_NAME, choose_key, is_unique, lasting_fields
-from webjig.authoring.learn.patterns import ACTION_LINKS, other_views, url_pattern
+from webjig.authoring.learn.patterns import ACTION_LINKS, at_other_depths, other_views, url_pattern
 from webjig.authoring.learn.similar_pages import SiteSample, links_on
 from webjig.language.records.values import is_empty
 from webjig.page.pagination import find_next_page
@@ -108,6 +108,11 @@ def item_page_keys(
     if len(sample.links) > 10 and not matched and has_site:
         draft.notes.append(
             f"the url_pattern matches none of the {len(sample.links)} links that were seen; check it"
+        )
+    is_unchecked = has_site and not sample.like and not sample.unlike
+    if is_unchecked and (missed := at_other_depths(urls[0], pattern, sample.links)):
+        draft.notes.append(
+            f"the url_pattern leaves out {missed[0]}; widen it if that page is of the same kind"
         )
     return keys
 

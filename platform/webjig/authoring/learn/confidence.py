@@ -25,6 +25,8 @@ class Confidence:
 def confidence_of(draft: Draft, by_page: Sequence[list[Record]]) -> dict[str, Confidence]:
     found = {}
     for name, spec in draft.fields.items():
+        if spec.get("expr", "").startswith("to_json([record["):  # a key, made of the other fields
+            continue
         is_in_item = name in draft.item_fields
         values = [record[name] for own in by_page for record in (own if is_in_item else own[:1])]
         is_counted = bool(_BY_POSITION.search(spec.get("css") or spec.get("xpath") or ""))

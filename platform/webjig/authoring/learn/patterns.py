@@ -252,6 +252,27 @@ def list_pattern_without(pattern: str, list_urls: Sequence[str], item_urls: Sequ
     return f"^(?!.*[?&;]{_any_of(list(map(escaped, names)))}=){pattern[1:]}" if names else pattern
 
 
+def at_other_depths(url: str, pattern: str, links: Sequence[str]) -> list[str]:
+    """Links that the pattern leaves out, though they are in the page's section and are named as it is."""
+
+    def outline(address: str) -> tuple[list[str], str] | None:
+        *folders, name = list(filter(None, split_url(address)[0])) or [""]
+        extension = _EXTENSION.search(name)
+        is_title = len(re.findall(r"[^\W\d_]+", _EXTENSION.sub("", name))) > 2
+        return (folders[:1], extension[0] if extension else "") if folders and is_title else None
+
+    own, depth = outline(url), len(split_url(url.rstrip("/"))[0])
+    return [
+        link
+        for link in links
+        if own
+        and outline(link) == own
+        and len(split_url(link.rstrip("/"))[0]) != depth
+        and not link.startswith(url)
+        and not re.search(pattern, link)
+    ]
+
+
 def other_views(url: str, pattern: str, links: Sequence[str]) -> str | None:
     """A regex for the many pages that a forge has for each commit, such as its files, besides its own."""
     if (own := HASH.search(url)) is None:

@@ -13,14 +13,12 @@ from webjig.authoring.learn.fields.labels import has_several_labels
 from webjig.authoring.learn.fields.locations import locate
 from webjig.authoring.learn.fields.matching import agrees
 from webjig.authoring.learn.fields.text_index import index_of
-from webjig.authoring.learn.fields.trial_page import Spec, TrialPage, elements_read
+from webjig.authoring.learn.fields.trial_page import Spec, TrialPage
+from webjig.authoring.learn.lists.doubts import doubt_about
 from webjig.authoring.learn.lists.from_examples import ExampleList, find_list
 from webjig.authoring.learn.lists.json_lists import json_list_with
-from webjig.authoring.learn.markup import children_of, contains, elements_above
+from webjig.authoring.learn.markup import contains, elements_above
 
-_SHIFTS = (
-    "it goes by position, and some items have more such parts than others, so it may read another one there"
-)
 _COHESION = 2.0  # the most that a location gains by being near the other fields
 
 
@@ -44,34 +42,14 @@ def draft_from_examples(trials: Sequence[TrialPage], examples: Mapping[str, Any]
     )
     draft.item_fields = {name: found.fields[name].spec for name in examples if name in found.fields}
     draft.doubts = {
-        name: _SHIFTS for name, choice in found.fields.items() if _may_shift(trials[0], found, choice)
+        name: doubt
+        for name, choice in found.fields.items()
+        if (doubt := doubt_about(trials[0], found, choice))
     }
     draft.notes.append(
         f"the values are one of {len(found.items)} like items, and each gives a record; --no-rows gives one a page"
     )
     return draft
-
-
-def _may_shift(trial: TrialPage, rows: ExampleList, choice: FieldChoice) -> bool:
-    """Whether only its position tells the value from its neighbours, and some items have more of those."""
-    query = choice.spec.get("css") or choice.spec.get("xpath")
-    if (
-        not query
-        or choice.spec.get("all")
-        or re.search(r":has|normalize-space\(\)=|starts-with|count\(", query)
-    ):
-        return False
-    counts, is_cell = set(), isinstance(choice.source, Element) and choice.source.closest("td") is not None
-    for item in rows.items[:50]:
-        for element in elements_read(choice.spec, trial.at(item))[:1]:
-            siblings = children_of(element.parent) if isinstance(element.parent, Element) else []
-            counts.add(
-                sum(
-                    each.tag == element.tag and each.attr("class") == element.attr("class")
-                    for each in siblings
-                )
-            )
-    return len(counts) > 1 and min(counts) > 1 and not is_cell
 
 
 def _is_one_record(trial: TrialPage, rows: ExampleList, alone: Mapping[str, FieldChoice]) -> bool:
