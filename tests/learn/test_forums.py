@@ -51,13 +51,13 @@ def replies(kind, n, count):
     return "".join(post(kind, k + 1, PEOPLE[(n + k + 1) % 4], reply(k)) for k in range(count))
 
 
-def scraped(author, serve, thread):
+def scraped(author, serve, thread, heading="<h1>{}</h1>"):
     rows = "".join(
         f'<li class=topic><a href="/t/{n}">{title}</a> <span class=views>{n + 10} views</span>'
         for n, title in enumerate(TOPICS)
     )
     pages = {
-        f"/t/{n}": f"<title>{title}</title><nav><a href=/>Forum</a></nav><main><h1>{title}</h1>{thread(n)}</main>"
+        f"/t/{n}": f"<title>{title}</title><nav><a href=/>Up</a></nav><main>{heading.format(title)}{thread(n)}</main>"
         for n, title in enumerate(TOPICS)
     }
     records = author.scrape(serve({"/": f"<ul>{rows}</ul>", **pages}).origin, details=True).records
@@ -85,6 +85,34 @@ def test_a_question_that_is_unlike_its_answers(author, serve):
         )
 
     assert scraped(author, serve, thread) == OPENINGS
+
+
+@pytest.mark.parametrize("counts", REPLIES)
+def test_posts_that_are_signed_below_and_have_comments(author, serve, counts):
+    def signed(kind, who, text, comments, top=""):
+        remarks = "".join(
+            f"<div class=comment><div class=comment-content><div class=comment-body><p>{reply(k)}</p></div>"
+            f"<a class=author href=/users/9{k}>Critic {k}</a></div></div>"
+            for k in range(comments)
+        )
+        name = f"<a class=user-name-link href=/users/1>{who}</a>" if who != "Anonymous" else who
+        return (
+            f'<div class="js-post js-{kind}"><div class=post-vote-controls>0</div><div class=post-content>{top}'
+            f"<div class=post-body><div class=js-editable><div class=js-editable-content><p>{text}</div></div></div>"
+            f"<div><div class=post-update-info><div class=post-update-info-author-name>{name}</div>"
+            "<a href=/revisions>asked 2 days ago</a></div><div class=post-controls><a href=/e>edit</a></div></div>"
+            f"<div class=comments>{remarks}</div></div></div>"
+        )
+
+    askers = [*PEOPLE[:2], "Anonymous", *PEOPLE[1:]]
+
+    def thread(n):
+        top = f"<h1><div class=js-editable-content>{TOPICS[n]}</div></h1><ul class=tags><li><a href=/tag>home</a></ul>"
+        answers = (signed("answer", PEOPLE[k % 4], reply(k), k % 3) for k in range(REPLIES[counts][n]))
+        question = signed("question", askers[n], opening(n), [0, 1, 2, 3, 0, 1][n], top)
+        return f"{question}<h2>Answers</h2>{''.join(answers)}<p>Please start posting as a guest, and sign in later."
+
+    assert scraped(author, serve, thread, "") == [(opening(n), askers[n]) for n in range(len(TOPICS))]
 
 
 def test_a_text_that_is_loose_beside_its_heading_is_left_empty(author, serve):

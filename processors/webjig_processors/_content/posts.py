@@ -28,6 +28,7 @@ _NOT_BODY = ClassWords(r"head(?:er)? meta info title subject date time")
 _EXTRA = ClassWords(
     r"\w*signature sig postsignature (?:last-?)?edit(?:ed)? postedit buttons actions? controls reactions? likes"
 )
+_COMMENTS = ClassWords("comments?")
 _QUOTE = ClassWords(r"\w*quote\w* mention")
 _TITLE_LINKS = ':is(h1, h2, h3, h4, [class*="title" i]) a[href]'
 _TEXT_TAGS = ("p", "ul", "ol", "pre", "blockquote")
@@ -114,7 +115,17 @@ class Post:
         linked = [each for each in self.people if _PERSON.describe(each) or each == self.people[0]]
         dates = [each for each in self.elements if each.tag == "time" and _is_credit(each)][:1]
         around = {outer for each in (*linked, *dates) for outer in parents_of(each)}
-        extras = [each for each in self.elements if each not in around and is_extra(each)]
+        extras = [
+            each for each in self.elements if each.tag == "h1" or (each not in around and is_extra(each))
+        ]
+        if len(self.people) > 1:  # other people's comments on a post are within it
+            extras += [
+                each
+                for each in self.elements
+                if _COMMENTS.describe(each)
+                and any(each in parents_of(person) for person in self.people[1:])
+                and each not in parents_of(self.people[0])
+            ]
         inside = {
             inner for each in (*linked, *dates, *extras) for inner in each.iter_elements(include_self=True)
         }
