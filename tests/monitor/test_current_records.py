@@ -2,10 +2,11 @@
 
 import json
 import sqlite3
-import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 from support.crawling import item_pages, json_lines, template, webjig
+from support.services import consume_until
 
 
 def current(jig):
@@ -107,13 +108,15 @@ def test_retention_drops_old_versions_and_log_entries_but_no_record(jig, shop):
     jig.crawl()
     shop.prices["s1"] = 1
     jig.crawl()
-    time.sleep(1.1)
+    with closing(sqlite3.connect("webjig.db")) as connection, connection:
+        connection.execute("UPDATE changes SET at = at - 2 * 3600")
+    assert len(list(jig.records.changes(since="1d"))) > 0
     shop.prices["s1"] = 2
-    jig.crawl(keep_history="1s")
-    assert [change.fields for change in jig.records.changes(since="1h")][-1:] == [
+    jig.crawl(keep_history="1h")
+    assert [change.fields for change in jig.records.changes(since="1d")][-1:] == [
         {"price": {"old": 1, "new": 2}}
     ]
-    assert len(list(jig.records.changes(since="1h"))) == 1
+    assert len(list(jig.records.changes(since="1d"))) == 1
     assert (len(current(jig)), len(list(jig.records.iterate(history=True)))) == (12, 13)
 
 
@@ -122,11 +125,11 @@ def test_sinks_mark_delete_or_keep_gone_records_and_purge_empties_them(jig, shop
         return {document["id"]: "_gone_at" in document for document in solr.select(core)}
 
     def in_table():
-        with sqlite3.connect("copy.db") as connection:
+        with closing(sqlite3.connect("copy.db")) as connection, suppress(sqlite3.OperationalError):
             return connection.execute("select count(*) from shop").fetchone()[0]
 
-    def consume():
-        webjig("consume", activemq.url("gone-copy"), "--to", "copy.db", "--idle", 0.5)
+    def consume(rows):
+        consume_until(jig.sinks, activemq.url("gone-copy"), "copy.db", lambda: in_table() == rows)
 
     marking, deleting = solr.new_core(), solr.new_core()
     webjig("sink", "add", marking, "--gone", "mark")
@@ -138,17 +141,18 @@ def test_sinks_mark_delete_or_keep_gone_records_and_purge_empties_them(jig, shop
         jig.sinks.add(url, gone=gone)
     jig.templates.add(shop.template())
     jig.crawl()
+    consume(12)
     price = shop.prices.pop("s3")
     jig.crawl()
     [gone] = [record["_id"] for record in jig.records.iterate() if "_gone_at" in record]
-    consume()
+    consume(11)
     assert [record_id for record_id, is_gone in in_solr(marking).items() if is_gone] == [gone]
     assert (len(in_solr(deleting)), in_table(), len(activemq.drain("gone-kept"))) == (11, 11, 12)
     assert jig.records.search("*:*", solr=marking, current=True).total == 11
 
     shop.prices["s3"] = price
     jig.crawl()
-    consume()
+    consume(12)
     assert [in_solr(core)[gone] for core in (marking, deleting)] == [False, False]
     assert (in_table(), activemq.drain("gone-kept")) == (12, [])
 
@@ -156,6 +160,7 @@ def test_sinks_mark_delete_or_keep_gone_records_and_purge_empties_them(jig, shop
     webjig("purge", "--template", "shop", status=2, input="")
     assert len(current(jig)) == 12
     webjig("purge", "--template", "shop", "--yes")
-    consume()
+    consume(0)
+    webjig("consume", activemq.url("gone-copy"), "--to", "copy.db", "--idle", 0.2)
     assert (current(jig), in_solr(marking), in_solr(deleting), in_table()) == (set(), {}, {}, 0)
     assert jig.crawl().records["new"] == 12

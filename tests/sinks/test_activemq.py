@@ -108,7 +108,7 @@ def test_tls_and_a_login(store, certificate, impatient, monkeypatch):
         assert "WEBJIG_SECRET_broker" in store.deliver(url("secret(broker)")).error
         monkeypatch.setenv("WEBJIG_SECRET_broker", PASSWORD)
         assert store.deliver(url("secret(broker)")).delivered == 1200
-        assert store.sinks.consume(url(PASSWORD), idle=1).tables == {"shop": len(wanted)}
+        assert store.sinks.consume(url(PASSWORD), idle=4).tables == {"shop": len(wanted)}
         assert broker.drain("safe") == []
 
         sink = ActiveMQSink(url(PASSWORD) + "&heartbeat=1")

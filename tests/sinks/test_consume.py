@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy.exc import DBAPIError
 
 from support.crawling import start_webjig
-from support.services import free_port, wait_until
+from support.services import consume_until, free_port, wait_until
 from webjig.errors import UsageError
 from webjig.sinks import SinkError
 
@@ -29,7 +29,7 @@ def test_repeats_older_versions_and_bad_messages_do_no_harm(store, activemq, dat
     store.save({"p": {"price": 10, "title": "北京 😀"}}, model="Part")
     store.deliver(activemq.url(queue))
     activemq.put(queue, message("a", n=0))
-    store.sinks.consume(activemq.url(queue), database_url, idle=0.5)
+    consume_until(store.sinks, activemq.url(queue), database_url, lambda: count(sql) == 1)
     sql("CREATE UNIQUE INDEX users_own ON shop (n)")
     bad = [
         b"\xff\0 no JSON",
@@ -43,7 +43,7 @@ def test_repeats_older_versions_and_bad_messages_do_no_harm(store, activemq, dat
         queue, message("a", 2, n=2), *bad, message("a", 1, n=1), message("a", 2, n=2), bad[0], message("b")
     )
 
-    report = store.sinks.consume(activemq.url(queue), database_url, idle=0.5)
+    report = consume_until(store.sinks, activemq.url(queue), database_url, lambda: count(sql) == 2)
     assert (report.tables, report.set_aside) == ({"shop": 4}, len(bad) + 1)
     assert sql("SELECT _id, _version, n FROM shop ORDER BY 1") == [("a", 2, 2), ("b", 1, None)]
     assert sql("SELECT price, title FROM part") == [(10, "北京 😀")]

@@ -48,6 +48,8 @@ def test_killing_the_crawler_solr_and_the_broker_loses_nothing(tmp_path, solr, a
         records = {record["_id"]: record for record in jig.records.iterate()}
         assert len(records) == 3 * ROWS
         assert {(sent := json.loads(body))["_id"]: sent for _, body in activemq.drain("kills")} == records
+        # A restarted Solr ignores commits until it has replayed its log.
+        wait_until(lambda: len(solr.select(core, fl="id")) >= len(records), "every record to be found")
         stamps = solr.select(core, fl="id,_version_", sort="id asc")
         assert {document["id"] for document in stamps} == records.keys()
 

@@ -157,7 +157,8 @@ def test_a_frozen_or_killed_solr_gets_everything_in_the_end(store, solr, core):
         )
     wait_until(lambda: not store.sinks.list()[1].backlog)
     assert [(report.backlog, report.refused) for report in delivery.finish()] == [(0, 0), (0, 0)]
-    assert set(ids(solr.select(core))) == wanted | {"late"}
+    # A restarted Solr ignores commits until it has replayed its log.
+    wait_until(lambda: set(ids(solr.select(core))) == wanted | {"late"}, "every record to be found")
 
 
 def test_the_oldest_solr_with_tls_and_a_login(store, awkward, certificate, impatient):

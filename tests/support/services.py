@@ -10,9 +10,11 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -28,12 +30,25 @@ USER, PASSWORD = "solr", "SolrRocks"
 # Salted SHA-256 of PASSWORD, as Solr's basic authentication stores it.
 SOLR_CREDENTIALS = "IV0EHq1OnNrj6gvRCwvFwTrZ1+z1oBbnQdiVC3otuq0= Ndd7LKvVBAaZIF0QAVi1ekCfAJXr1GGfLtRUXhgrF8c="
 QUICK_JVM = "-XX:TieredStopAtLevel=1"
+# Below the ports that Linux hands out by itself. A SolrCloud also listens 1,000 above its own.
+_PORTS = range(21_000, 22_000)
+_port_claims: list[socket.socket] = []
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """One that no other test gets while this process lives, even if its server is slow to start, or is down."""
+    for port in _PORTS:
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0webjig test port {port}")  # a name that only one process can have
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", port))
+        except OSError:
+            claim.close()
+        else:
+            _port_claims.append(claim)
+            return port
+    raise AssertionError(f"no port is free in {_PORTS}")
 
 
 def wait_until(condition: Callable[[], Any], what: str = "the condition", seconds: float = 90) -> Any:
@@ -42,6 +57,18 @@ def wait_until(condition: Callable[[], Any], what: str = "the condition", second
         assert time.monotonic() < deadline, f"waited in vain for {what}"
         time.sleep(0.05)
     return result
+
+
+def consume_until(sinks: Any, url: str, to: str, condition: Callable[[], Any]) -> Any:
+    """Gives the consumer's report. With `idle`, it could end before a slow broker has sent anything."""
+    stop = threading.Event()
+    with ThreadPoolExecutor() as pool:
+        consuming = pool.submit(sinks.consume, url, to, stop=stop)
+        try:
+            wait_until(lambda: consuming.done() or condition(), "the queue's messages")
+        finally:
+            stop.set()
+    return consuming.result()
 
 
 @dataclass(frozen=True)
