@@ -27,6 +27,7 @@ def test_pause_resume_and_stop_from_another_terminal(jig, serve):
             return reply.read().decode()
 
     wait_until(lambda: 'webjig_is_paused{crawl="all templates"} 1.0' in metrics())
+    wait_until(lambda: 'webjig_in_flight{crawl="all templates"} 0.0' in metrics())
     wait_until(lambda: f'webjig_pages_total{{crawl="all templates"}} {len(paths(site))}.0' in metrics())
     paused_at = len(site.log)
     assert json_lines(webjig("status", "--json"))[0]["runs"][0]["state"] == "paused"

@@ -34,10 +34,11 @@ def kill_after(site, requests, *arguments):
     crawl = start_webjig("crawl", "--delay", 0, *arguments)
     while crawl.poll() is None and len(site.log) < goal:
         time.sleep(0.002)
+    crawl.send_signal(signal.SIGSTOP)  # or it might reach its end while its workers are listed
     workers = children_of(crawl.pid)
     crawl.kill()
     crawl.communicate()
-    wait_until(lambda: not any(map(is_alive, workers)), "the workers' end", 10)
+    wait_until(lambda: not any(map(is_alive, workers)), "the workers' end")
 
 
 def test_five_kills_lose_nothing_and_no_committed_page_is_fetched_again(database_url, serve):
@@ -144,7 +145,7 @@ def test_a_full_disk_gives_one_clear_line_and_a_run_that_resumes(jig, serve):
 
 
 def test_a_stuck_worker_costs_only_its_page(jig, serve, monkeypatch):
-    monkeypatch.setattr(limits, "STUCK_SECONDS", 2)
+    monkeypatch.setattr(limits, "STUCK_SECONDS", 4)  # even an idle worker is silent for a second
     site = serve(item_pages(20) | {"/item/5": f"<h1>{'a' * 60}!</h1>"})
     jig.templates.add(
         template(site.origin, script=[extract(title={"css": "h1", "regex": r"^((?:a+)+|\d+)$"}), EMIT])
@@ -154,13 +155,20 @@ def test_a_stuck_worker_costs_only_its_page(jig, serve, monkeypatch):
 
 
 def test_a_killed_worker_is_replaced(jig, serve):
-    site = serve(
-        {"/": item_pages(60)["/"], "*": lambda request: time.sleep(0.03) or f"<h1>{request.path}</h1>"}
-    )
+    answered, is_held, is_killed = itertools.count(1), threading.Event(), threading.Event()
+
+    def page(request):
+        if next(answered) > 10:
+            is_held.set()
+            is_killed.wait(100)
+        return f"<h1>{request.path}</h1>"
+
+    site = serve({"/": item_pages(60)["/"], "*": page})
     jig.templates.add(template(site.origin))
     crawl = start_webjig("crawl", "--delay", 0, "--workers", 1)
-    wait_until(lambda: len(site.log) > 10)
+    wait_until(is_held.is_set)
     os.kill(children_of(crawl.pid)[0], signal.SIGKILL)
+    is_killed.set()
     assert "a worker died" in crawl.communicate()[1]
     assert (crawl.returncode, len(titles(jig))) == (0, 60)
     assert max(Counter(paths(site)).values()) <= 2

@@ -40,14 +40,20 @@ def test_no_policy_port_redirect_or_open_gets_round_a_hosts_delay(jig, serve, po
 
 
 class Counting:
-    def __init__(self):
-        self.open = self.most = 0
-        self.lock = threading.Lock()
+    """It answers nothing until the expected number of requests are open, and then leaves time for more to come."""
+
+    def __init__(self, expected):
+        self.expected, self.open, self.most = expected, 0, 0
+        self.lock, self.is_full = threading.Lock(), threading.Event()
 
     def __call__(self, request):
         with self.lock:
             self.open += 1
             self.most = max(self.most, self.open)
+            if self.open >= self.expected:
+                self.is_full.set()
+        self.is_full.wait(45)
+        self.is_full.set()  # if it never is, only the first requests wait
         time.sleep(0.1)
         with self.lock:
             self.open -= 1
@@ -58,7 +64,7 @@ class Counting:
     ("settings", "most"), [({}, 4), ({"per_host": 3}, 6), ({"per_host": 9, "concurrency": 5}, 5)]
 )
 def test_open_requests_are_limited_for_each_host_and_in_all(jig, serve, settings, most):
-    counting = Counting()
+    counting = Counting(most)
     pages = {**robots(""), "/": item_pages(15)["/"], "*": counting}
     jig.templates.add(template(serve(pages).origin, serve(pages, "127.0.0.2").origin))
     jig.crawl(workers=2, **settings)

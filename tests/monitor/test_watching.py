@@ -33,6 +33,11 @@ def wait_for_passes(shop, count):
     wait_until(lambda: paths(shop.site).count("/") >= goal, f"{count} passes")
 
 
+def wait_for_changes(jig, count):
+    """Requests don't show that a pass is stored, since one whose commit has failed makes them again."""
+    wait_until(lambda: len(list(jig.records.changes(after=0))) >= count, f"{count} changes")
+
+
 def test_a_hung_site_a_missing_secret_and_an_edit_leave_the_other_sites_alone(jig, open_shop, watch, stack):
     healthy, hung, daily, locked = (open_shop(2, f"127.0.0.{number}") for number in range(1, 5))
     released = threading.Event()
@@ -68,10 +73,11 @@ def test_a_restart_of_postgresql_is_waited_out(open_shop, watch, stack):
     jig = stack.enter_context(ScraperManager(server.new_database(), delay=0, workers=1))
     jig.templates.add(often(shop))
     handle = watch(jig)
-    wait_for_passes(shop, 1)
+    wait_for_changes(jig, 2)
     with server.killed():
         shop.prices["s1"] = 1
     wait_for_passes(shop, 1)
+    wait_for_changes(jig, 3)
     assert not handle.done()
     assert [change.change for change in jig.records.changes(after=0)] == ["new", "new", "changed"]
 
@@ -81,11 +87,12 @@ def test_a_locked_sqlite_file_is_waited_out(open_shop, watch, stack, monkeypatch
     shop, jig = open_shop(2), stack.enter_context(ScraperManager(delay=0, workers=1))
     jig.templates.add(often(shop))
     handle = watch(jig)
-    wait_for_passes(shop, 1)
+    wait_for_changes(jig, 2)
     with closing(sqlite3.connect("webjig.db", timeout=60)) as other:
         other.execute("BEGIN IMMEDIATE")
         shop.prices["s1"] = 1
         wait_until(lambda: "locked" in caplog.text, "the warning")
+    wait_for_changes(jig, 3)
     wait_for_passes(shop, 1)
     assert not handle.done()
     assert [change.change for change in jig.records.changes(after=0)] == ["new", "new", "changed"]
