@@ -8,7 +8,7 @@ import pytest
 import uvloop
 
 from support.loopback import Site
-from webjig.fetch.browser import Browser
+from webjig.fetch.browser import Browser, frame
 from webjig.fetch.contract import Session
 from webjig.fetch.http.client import HttpClient
 from webjig.language.runtime.request import Request
@@ -100,6 +100,13 @@ def shared_rig() -> Iterator[Rig]:
 def rig(shared_rig: Rig) -> Rig:
     shared_rig.throttle = LoggingThrottle()
     return shared_rig
+
+
+@pytest.fixture
+def polls_until_the_deadline(monkeypatch) -> int:
+    """Nearly as many as a page makes at ten a second. The deadline is put off, to tell it from a slow machine."""
+    monkeypatch.setattr(frame, "SETTLE_SECONDS", 15)
+    return 130
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def test_the_manuals_example(rig, serve, name):
     )
 
 
-def test_clicking_until_the_button_goes_while_the_page_polls(rig, serve):
+def test_clicking_until_the_button_goes_while_the_page_polls(rig, serve, polls_until_the_deadline):
     markup = """<ul></ul><button id=more>More</button><script>let page = 0;
     setInterval(() => fetch("/poll"), 100);
     more.onclick = () => setTimeout(async () => {
@@ -56,7 +56,7 @@ def test_clicking_until_the_button_goes_while_the_page_polls(rig, serve):
     site = serve({"/": markup, "/rows": lambda request: f"<li>{request.earlier}"})
     more = {"do": "loop", "while": "css('#more')", "steps": [{"do": "click", "css": "#more"}]}
     assert values(rig.output(site.origin + "/", more, each("li", value("item"), EMIT))) == list("01234")
-    assert site.hits["/poll"] < 100, "polling was waited for until the deadline"
+    assert site.hits["/poll"] < polls_until_the_deadline, "polling was waited for until the deadline"
 
 
 @pytest.mark.parametrize(

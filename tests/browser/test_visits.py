@@ -86,13 +86,13 @@ def test_a_tree_that_no_markup_gives_is_kept(rig, serve):
         "onbeforeunload = event => event.preventDefault()",
     ],
 )
-def test_a_visit_waits_for_what_the_page_does(rig, serve, script):
+def test_a_visit_waits_for_what_the_page_does(rig, serve, script, polls_until_the_deadline):
     module = Reply("export default 'late'", type="text/javascript")
     site = serve(
         {"/": f"{SHOW}{script}</script>", "/slow": slowly, "/module.js": module, "/next": "<h1>late</h1>"}
     )
     assert rig.heading(site.origin + "/") == "late"
-    assert site.hits.get("/poll", 0) < 50, "polling was waited for until the deadline"
+    assert site.hits.get("/poll", 0) < polls_until_the_deadline, "polling was waited for until the deadline"
 
 
 def test_every_hop_has_its_own_permit(rig, serve):

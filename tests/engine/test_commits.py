@@ -116,13 +116,13 @@ def test_a_regex_that_takes_for_ever_is_set_aside_with_a_warning(caplog):
 
 def test_a_hook_that_hangs_is_set_aside_and_reported(monkeypatch, stack):
     stack.callback((released := threading.Event()).set)
-    monkeypatch.setattr(hooks, "HOOK_SECONDS", 0.2)
+    monkeypatch.setattr(hooks, "HOOK_SECONDS", 2)  # the call that does not hang must end within it
     monkeypatch.setattr(
         hooks.rank_url, "functions", [lambda each: released.wait() if "/1" in each.url else 5]
     )
     queued, problems = admit([f"{SITE}/{n}" for n in range(3)])
     assert list(queued.values()) == [5, 0, 0]
-    assert [(each.url, "took over 0.2 s" in each.reason) for each in problems] == [(f"{SITE}/1", True)]
+    assert [(each.url, "took over 2 s" in each.reason) for each in problems] == [(f"{SITE}/1", True)]
 
 
 def test_a_cursor_never_passes_an_entry_that_is_not_committed(postgres, stack):

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from support.crawling import EMIT, extract, item_pages, template, titles
 from support.editor import Editor
+from support.services import wait_until
 
 PART = {"name": "Part", "description": "theirs", "fields": {"title": "string"}}
 
@@ -48,8 +49,8 @@ def test_typed_json_comments_and_the_focus_outlast_clicks_undo_and_saving(editor
     expect(editor.field("maker")).to_have_value("maker")
     held = []
     tab.route("**/picks?", lambda route: held.append(route))
-    with tab.expect_request("**/picks?"):
-        editor.click("Red")
+    editor.click("Red")
+    wait_until(lambda: tab.evaluate("true") and held, "the pick")  # routes are handled only during a call
     editor.field("maker").fill("bra")
     held[0].continue_()
     expect(editor.field("colour")).to_be_visible()

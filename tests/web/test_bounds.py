@@ -1,7 +1,7 @@
 """What a crawl refuses, and that a refusal costs only its page."""
 
 import gzip
-import time
+import threading
 
 import pytest
 
@@ -59,19 +59,24 @@ def test_each_limit_of_a_page_costs_only_that_page(crawl):
     assert not site.hits.keys() & set(traps)
 
 
-def test_a_slow_page_and_a_block_page_are_reported_and_not_scraped(crawl):
+def test_a_slow_page_is_reported_and_not_scraped(crawl, stack):
+    stack.callback((ended := threading.Event()).set)
+    pages = {"/item": "<h1>Good</h1>", "/item-slow": lambda request: f"<h1>{ended.wait(30)}</h1>"}
+    with Site({"/": links(*pages), **pages}) as site:
+        summary, records = crawl(site, TITLES, timeout=5, retries=0)
+    assert (records, summary.failures) == (titles("Good"), {"timed out": 1})
+
+
+def test_a_block_page_is_reported_and_not_scraped(crawl):
     pages = {
         "/item": "<h1>Good</h1>",
-        "/item-slow": lambda request: time.sleep(5) or "<h1>Slow</h1>",
         "/item-wall": Reply("<h1 id=captcha>Human?</h1>", 403),
         "/item-once": lambda request: "<h1>Later</h1>" if request.earlier else "<h1 id=captcha>Human?</h1>",
     }
     with Site({"/": links(*pages), **pages}) as site:
-        summary, records = crawl(
-            site, {**TITLES, "blocked": "css('#captcha') != null"}, timeout=1.5, retries=1
-        )
+        summary, records = crawl(site, {**TITLES, "blocked": "css('#captcha') != null"}, retries=1)
     assert sorted(record["title"] for record in records) == ["Good", "Later"]
-    assert summary.failures == {"timed out": 1, "blocked": 1}
+    assert summary.failures == {"blocked": 1}
 
 
 def test_a_sitemap_is_cut_at_its_limit(crawl):
