@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import threading
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -189,8 +189,11 @@ def test_commits_stay_in_the_coordinator_if_the_process_dies_as_it_starts(
 
 
 def commit_processes(parent):
-    commands = {pid: Path(f"/proc/{pid}/cmdline") for pid in children_of(parent)}
-    return [pid for pid, file in commands.items() if file.exists() and b"commit.process" in file.read_bytes()]
+    found = []
+    for pid in children_of(parent):
+        with suppress(OSError):  # it has ended
+            found += [pid] * (b"commit.process" in Path(f"/proc/{pid}/cmdline").read_bytes())
+    return found
 
 
 @pytest.mark.parametrize(
