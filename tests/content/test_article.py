@@ -124,3 +124,36 @@ def test_a_row_of_links_beside_the_author_is_not_taken_for_a_post(value_of):
         f"<div class=story><p>{text}</p></div>"
     )
     assert value_of("article()['text']", html) == text.strip()
+
+
+SENTENCES = [
+    f"The harbour reopened on day {n}, three weeks after a storm carried away most of its wall."
+    for n in range(6)
+]
+REPORT = "".join(f"<p>{sentence}</p>" for sentence in SENTENCES)
+BYLINE = '<p class=byline>By <a rel=author href="/author/ann">Ann Lee</a></p>'
+REMARKS = "".join(
+    f'<div class=item><span class=comment-author>{name}</span><time datetime="2024-01-02">Jan</time>'
+    f"<div class=comment-content><p>A remark by {name}: it was a fine thing to see the boats again.</p></div></div>"
+    for name in ("Bob Stone", "Cy Young", "Di Marsh")
+)
+LIKE_THREADS = {
+    "a text named like a notice": f"{BYLINE}<div class=post-description>{REPORT}</div><section>{REMARKS}</section>",
+    "loose text": f"{BYLINE}{'<br><br>'.join(SENTENCES)}<section>{REMARKS}</section>",
+    "a label for screen readers": "<article class=post><ul><li class=post-author><span class=screen-reader-text>"
+    f"Post author</span><span>By <a href=/ann>Ann Lee</a></span></ul>{REPORT}</article>"
+    f"<div id=comments>{REMARKS}</div>",
+    "sections with credits": BYLINE
+    + "".join(
+        f"<section><p>{sentence}</p><figure><span class=photo-author>Snapper {'ABCDEF'[n]}</span></figure></section>"
+        for n, sentence in enumerate(SENTENCES)
+    ),
+}
+
+
+@pytest.mark.parametrize("markup", LIKE_THREADS.values(), ids=LIKE_THREADS)
+def test_an_article_is_not_taken_for_a_thread(value_of, markup):
+    article = value_of("article()", f"<main><h1>Harbour reopens</h1>{markup}</main>")
+    assert article["author"] == "Ann Lee"
+    assert SENTENCES[0] in article["text"] and SENTENCES[-1] in article["text"]
+    assert "A remark" not in article["text"]

@@ -76,12 +76,18 @@ class ArticleReader:
         return None if root is None or self.things else Discussion(root, self.headline)
 
     @cached_property
+    def _first_of_thread(self) -> OpeningPost | None:
+        """The first of like posts, unless the page read as an article has a text beside them."""
+        if self._discussion is None or (first := self._discussion.first_of_run()) is None:
+            return None
+        text = MainText(self.page, self.headline, ()).container
+        return None if text is not None and self._discussion.leaves_out(text) else first
+
+    @cached_property
     def _post(self) -> OpeningPost | None:
         """If the page is a forum's. An article's own text is cleared better as such."""
-        if self._discussion is None:
-            return None
-        if first := self._discussion.first_of_run():
-            return first
+        if self._discussion is None or self._first_of_thread:
+            return self._first_of_thread
         lone, found = self._discussion.lone_post, self._main.container
         if lone is None or found is None:
             return lone
@@ -187,8 +193,8 @@ class ArticleReader:
         return []
 
     def _author(self) -> str | None:
-        if self._post and self._discussion and self._discussion.posts:  # any other name is a reply's
-            return _writer(self._post)
+        if self._first_of_thread:  # any other name is a reply's
+            return _writer(self._first_of_thread)
         for thing in self.things:
             people = self.declared.resolved(thing.get("author") or thing.get("creator"))
             if names := [name for person in people if (name := _name(text_in(person, "name")))]:
@@ -198,10 +204,13 @@ class ArticleReader:
             return tagged
         for selector in _BYLINES:
             for element in self._near_headline(selector):
+                if self._post and self._discussion and self._discussion.is_in_post(element):
+                    continue  # a reply's
                 inner = element.select_one('[class*="name" i]') or element
-                if name := _name(_AFTER_NAME.sub("", text_of(inner))):
+                labels = list(filter(boilerplate.FOR_SCREEN_READERS.describe, inner.iter_elements()))
+                if name := _name(_AFTER_NAME.sub("", text_of(without(inner, labels)))):
                     return name
-        return (_writer(self._post) if self._post else None) or tagged
+        return tagged or (_writer(self._post) if self._post else None)
 
     def _published(self) -> str | None:
         declared = [self.declared.first(self.things, "datePublished"), *map(self.declared.meta, _DATE_TAGS)]

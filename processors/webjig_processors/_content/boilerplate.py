@@ -18,12 +18,14 @@ _OTHER_TEXTS = ClassWords(
     "recommend(?:ed|ations?)? recirc(?:ulation)? outbrain taboola trending popular most-(?:read|viewed) "
     "more-(?:stories|from|articles|news) read-next up-next cookies? consent gdpr footer"
 )
+_UNSEEN_WORDS = "sr-only visually-?hidden screen-reader(?:-text)?"
+FOR_SCREEN_READERS = ClassWords(_UNSEEN_WORDS)
 _PAGE_PARTS = ClassWords(
     "ads? advert(?:s|isement|ising)? adsense dfp sponsor(?:ed)? promos? banner sidebar side-bar rail widget "
     "nav navbar navigation menu breadcrumbs? pagination pager toolbar masthead share sharing sharedaddy "
     "shares social follow newsletters? subscribe subscription signup sign-up login paywall modal popup "
     "tags topics byline author bio dateline timestamp meta metadata print toc editsection "
-    "sr-only visually-?hidden screen-reader(?:-text)? skip noprint nocontent copyright disclaimer cta "
+    f"{_UNSEEN_WORDS} skip noprint nocontent copyright disclaimer cta "
     "read-?more read-also see-also teasers? rating"
 )
 _MEDIA_PARTS = ClassWords("captions? credits? gallery slideshow carousel slider player cutline")

@@ -22,7 +22,7 @@ from webjig_processors._content.posts import (
 
 _REPLIES = ClassWords("comments? commentlist replies answers? responses reviews?")
 _NOTICES = ClassWords("rules notices? announcements? alert warning description")
-_SHORTEST_OPENING, _LONGEST_PREAMBLE = 60, 300
+_SHORTEST_OPENING, _SHORTEST_ARTICLE, _LONGEST_PREAMBLE = 60, 120, 300
 
 
 @dataclass
@@ -79,6 +79,15 @@ class Discussion:
             return None
         return None if self.lone_post else _opening(first, first.text_in(self._run.text_style))
 
+    def leaves_out(self, text: Element) -> bool:
+        """Whether that text has sentences that are in no post, as that of an article with comments does."""
+        posted = letters("".join(part.text for part in self.posts))
+        outside = (block.prose_size for block in blocks_in(text) if letters(block.text) not in posted)
+        return sum(outside) >= _SHORTEST_ARTICLE
+
+    def is_in_post(self, element: Element) -> bool:
+        return element in self._in_posts
+
     def _holds_headline(self, element: Element) -> bool:
         return self._headline is not None and element in parents_of(self._headline)
 
@@ -116,7 +125,10 @@ class Discussion:
                 if is_post(outer) or (is_profile_link(person) and outer.select_one("time")):
                     post = Post([outer], people)
                     texts = [each for each in post.texts if each not in others]
-                    if len(texts) == 1 or (texts and all(style_of(each) == ("p",) for each in texts)):
+                    is_one_text = len(texts) == 1 or (
+                        texts and all(style_of(each) == ("p",) for each in texts)
+                    )
+                    if is_one_text and post.is_signed:
                         if self._stands_alone(outer) and (found := _opening(post, texts)).body is not None:
                             return found
                         break

@@ -33,7 +33,8 @@ _QUOTE = ClassWords(r"\w*quote\w* mention")
 _TITLE_LINKS = ':is(h1, h2, h3, h4, [class*="title" i]) a[href]'
 _TEXT_TAGS = ("p", "ul", "ol", "pre", "blockquote")
 _ALTERNATING = re.compile(r"odd|even|first|last|alt|bg|row")
-_MOST_PEOPLE, _LONGEST_PANEL, _DEEPEST = 300, 400, 10
+_MOMENT = re.compile(r"\b(?:19|20)\d\d\b|\d:\d\d|\d[./-]\d\d?[./-]\d|\bago\b")
+_MOST_PEOPLE, _LONGEST_PANEL, _LONGEST_DATE, _DEEPEST = 300, 400, 50, 10
 
 Style = tuple[str, ...]
 
@@ -107,6 +108,21 @@ class Post:
     def people(self) -> list[Element]:
         own = set(self.elements)
         return [person for person in self.all_people if person in own]
+
+    @property
+    def is_dated(self) -> bool:
+        """Whether it says when it was written, outside its sentences."""
+        return any(each.tag == "time" for each in self.elements) or any(
+            _MOMENT.search(node.text) and size_of(node.text) < _LONGEST_DATE
+            for element in self.elements
+            for node in element.children
+            if not isinstance(node, Element)
+        )
+
+    @property
+    def is_signed(self) -> bool:
+        """A link to someone's page may as well be a credit, unless its class or a date says more."""
+        return any(map(_PERSON.describe, self.people)) or self.is_dated
 
     @cached_property
     def texts(self) -> list[Element]:
@@ -205,7 +221,10 @@ def posts_by(people: list[Element], headline: Element | None) -> Posts | None:
             if isinstance(each, Element) and style_of(each) == style and (each in signed or len(style) > 1)
         ]
         if 2 * len(signed) >= len(members) and _are_posts(members, people, headline):
-            runs[parent, style] = Posts([Post(parts, people) for parts in _extents(members)])
+            posts = [Post(parts, people) for parts in _extents(members)]
+            # An article's sections may each name someone too, but have no date.
+            if is_named or 2 * sum(post.is_dated for post in posts) > len(posts):
+                runs[parent, style] = Posts(posts)
     return max(runs.values(), key=lambda run: run.size, default=None)
 
 
