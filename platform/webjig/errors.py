@@ -54,6 +54,14 @@ class LimitError(StepError):
     """The page has passed a limit. Unlike another failure, this ends the loops around the step too."""
 
 
+class OutageError(StepError):
+    """The page was not read in full, so what it lacks is not gone."""
+
+    @property
+    def is_outage(self) -> bool:
+        return True
+
+
 class RecordError(StepError):
     """A record does not fit. It is rejected with this reason."""
 

@@ -5,8 +5,10 @@ import threading
 
 import pytest
 
-from support.crawling import EMIT, extract
+from support.crawling import EMIT, extract, template
 from support.loopback import Reply
+from webjig.language.runtime.recording import Recording, RecordingTab, ReplayTab
+from webjig.language.template.compile import compile_template
 
 ROWS = [extract(rows={"css": "li", "all": True}), EMIT]
 CLICK = {"do": "click", "css": "button"}
@@ -53,13 +55,37 @@ def test_it_is_waited_for(rig, serve, steps, on_click, script):
             "",
             "(function tick() { state.title = Date.now(); setTimeout(tick, 2500 + 900 * Math.random()) })()",
         ),
-        ("setTimeout(add, 600000)", ""),
+        ("setTimeout(add, 30000)", ""),
+        ("b.className = 'loading-done'", ""),
+        ("fetch('/me')", "fetch('/me')"),
         ("fetch('/no-such-page')", ""),
     ],
-    ids=["a clock", "a time-out", "past the last page"],
+    ids=["a clock", "a time-out", "done loading", "refused from the start", "past the last page"],
 )
 def test_a_click_that_brings_nothing_is_the_end(rig, serve, on_click, script):
-    assert outcome(rig, serve({"/": page(on_click, script)}), TURN) == ([["1"]], [])
+    site = serve({"/": page(on_click, script), "/me": Reply("", 401)})
+    assert outcome(rig, site, TURN) == ([["1"]], [])
+
+
+def test_a_tracker_that_is_refused_is_no_failure(rig, serve):
+    tracker = serve({"*": Reply("", 403)}, "127.0.0.2")
+    rig.trust(tracker)
+    site = serve({"/": page(f"fetch('{tracker.origin}/t', {{mode: 'no-cors'}})")})
+    assert outcome(rig, site, TURN) == ([["1"]], [])
+    assert tracker.hits["/t"] == 1
+
+
+def test_a_recording_replays_the_failure_and_the_rows_so_far(rig, serve):
+    site = serve({"/": page("fetch('/more')"), "/more": Reply("", 503)})
+    compiled = compile_template(template(script=[*MORE, *ROWS], fetch="browser"))
+
+    async def record(tab):
+        await compiled.run(RecordingTab(tab, recording := Recording([tab.page])))
+        return recording
+
+    replayed = rig.run(compiled.run(ReplayTab(rig.within(rig.trust(site) + "/", record), True)))
+    assert [json.loads(record.fields) for record in replayed.records] == [{"rows": ["1"]}]
+    assert [problem.is_outage for problem in replayed.problems] == [True]
 
 
 def test_a_failed_request_is_reported_and_the_rows_so_far_are_read(rig, serve):

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 from turbohtml import Element
 
-from webjig.errors import StepError
+from webjig.errors import OutageError, StepError
 from webjig.fetch.browser.actions import Action, Kind, screenshot
 from webjig.fetch.browser.cdp import CdpError, best_effort
 from webjig.fetch.browser.history import TrackedTab
@@ -20,14 +20,6 @@ from webjig.page.snapshots import place_of
 _LATE_CONTENT_SECONDS = 2.5  # for content that settling does not wait for, as from a WebSocket
 _POLL_SECONDS = 0.1
 _LOOK_SECONDS = 0.5
-
-
-class _NoOutcome(StepError):
-    """The page was not read in full, so what it lacks is not gone."""
-
-    @property
-    def is_outage(self) -> bool:
-        return True
 
 
 class LiveTab(TrackedTab):
@@ -105,7 +97,7 @@ class LiveTab(TrackedTab):
         waited = self._cdp.now() - self._settled_at
         if waited < seconds or await self._is_working():
             if waited > seconds + self._session.timeout:
-                raise _NoOutcome(f"after {waited:.0f} s, the page is still busy with the last action")
+                raise OutageError(f"after {waited:.0f} s, the page is still busy with the last action")
             self._last_look_for = 0.0
             await self.changed(_LOOK_SECONDS)
             return True
@@ -114,7 +106,7 @@ class LiveTab(TrackedTab):
             await self._look()
             return True
         if failure := self._window.traffic.failure:
-            raise _NoOutcome(f"the last action brought nothing, and {failure}")
+            raise OutageError(f"the last action brought nothing, and {failure}")
         return False
 
     async def _is_working(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from turbohtml import Element
 
-from webjig.errors import LimitError, StepError
+from webjig.errors import LimitError, OutageError, StepError
 from webjig.language.runtime.request import Request
 from webjig.page.page import Page
 from webjig.page.snapshots import place_of
@@ -22,6 +22,7 @@ class RecordedAction(msgspec.Struct, array_like=True):
     document: int  # the first page that showed this document
     result: Any = None
     error: str | None = None
+    is_outage: bool = False
 
 
 @dataclass
@@ -124,18 +125,20 @@ class RecordingTab(_KeyedTab):
         try:
             result = await action(self._tab)
         except StepError as error:
-            self._note(key, None, str(error))
+            self._note(key, None, error)
             raise
         self._note(key, result)
         return result
 
-    def _note(self, key: str, result: Any = None, error: str | None = None) -> None:
+    def _note(self, key: str, result: Any = None, error: StepError | None = None) -> None:
         self.page, self._key, pages = self._tab.page, key, self._recording.pages
         if self.page not in self._numbers:
             self._numbers[self.page] = len(pages)
             pages.append(self.page)
         number = self._numbers[self.page]
-        move = RecordedAction(number, self._documents.setdefault(self.document, number), result, error)
+        move = RecordedAction(number, self._documents.setdefault(self.document, number), result)
+        if error:
+            move.error, move.is_outage = str(error), error.is_outage
         self._recording.moves.setdefault(key, move)
 
     def bookmark(self) -> object:
@@ -189,7 +192,7 @@ class ReplayTab(_KeyedTab):
         if not key.startswith("download"):
             self.page, self.document, self._key = self._page(move.page), move.document, key
         if move.error is not None:
-            raise StepError(move.error)
+            raise (OutageError if move.is_outage else StepError)(move.error)
         return move.result
 
     def bookmark(self) -> object:

@@ -5,8 +5,9 @@ const IDLE_TIME = 1000; // ms that a repeating timer may take without adding an 
 const IDLE_FRAMES = 6;
 const FRAME_TIMEOUT = window === top ? 3000 : 250; // ms; a hidden iframe gets no animation frames
 const LONGEST_ANIMATION = 1000; // ms
-const LONGEST_DELAY = 60000; // ms; what is put off for as long is not the late outcome of an action
+const LONGEST_DELAY = 10000; // ms; what is put off for as long is a time-out, and not the late outcome of an action
 const BUSY_SIGNS = "[aria-busy=true], [class*=loading i], [class*=spinner i], progress:indeterminate";
+const SAYS_IDLE = /(loading|spinner)[-_]*(done|complete|finish|end|off|false|hid|idle|stop)|\b(no|not|end)[-_]loading/i;
 
 const { setTimeout, clearTimeout, requestAnimationFrame, cancelAnimationFrame, Promise, Map, Set, WeakMap } = window;
 const { MutationObserver, MessageChannel } = window;
@@ -240,7 +241,10 @@ function beginAction() {
 
 function busySigns() {
   const spinners = [...document.querySelectorAll(BUSY_SIGNS)].filter(
-    (each) => !each.matches("img, [class*=lazy i]") && each.checkVisibility({ visibilityProperty: true }),
+    (each) =>
+      !each.matches("img, [class*=lazy i]") &&
+      !SAYS_IDLE.test(each.getAttribute("class")) &&
+      each.checkVisibility({ visibilityProperty: true }),
   );
   const ends = (animation) => animation.effect?.getComputedTiming().endTime < LONGEST_DELAY;
   return [...spinners, ...document.getAnimations().filter((each) => each.playState === "running" && ends(each))];

@@ -26,6 +26,10 @@ class _PendingRequest:
     response: Json = field(default_factory=dict)
 
 
+def _domain_of(host: str) -> str:
+    return registered_domain(host) or host
+
+
 class Traffic:
     def __init__(self, cdp: CdpSession, main_frame: str) -> None:
         self._cdp, self._main_frame = cdp, main_frame
@@ -33,7 +37,9 @@ class Traffic:
         self._awaited: set[str] = set()
         self._caused: set[str] = set()  # by the last action, and unanswered, however long that takes
         self._held_open: set[str] = set()  # URLs, without their queries, that were unanswered before it
-        self.failure: str | None = None  # of one of those
+        self.failure: str | None = None  # of a request that the last action caused
+        self._failed_at_load: set[str] = set()  # URLs, without their queries, that fail with no action
+        self._has_acted = False
         self._repeats: Counter[tuple[str, str]] = Counter()
         self._endless: set[str] = set()  # URLs without their queries
         self._reading = 0
@@ -56,13 +62,15 @@ class Traffic:
         self._pending.clear()
         self._endless.clear()
         self.responses = []
+        self._failed_at_load.clear()
         self.begin_action()
+        self._has_acted = False
 
     def begin_action(self) -> None:
         """What is under way already is not the action's doing."""
         self._awaited.clear()
         self._caused.clear()
-        self.failure = None
+        self.failure, self._has_acted = None, True
         self._held_open = {
             pending.key[0].partition("?")[0] for pending in self._pending.values() if not pending.response
         }
@@ -99,7 +107,7 @@ class Traffic:
         if pending and event["type"] in ("XHR", "Fetch"):
             pending.response = event["response"]
             if (status := pending.response["status"]) >= 500 or status in _REFUSALS:
-                self._note_failure(event["requestId"], f"got the status {status}")
+                self._note_failure(event["requestId"], f"got the status {status}", on_any_site=status >= 500)
             if event["type"] == "Fetch":  # a body that nobody reads never ends; the page tracks the reading
                 self._awaited.discard(event["requestId"])
                 self._caused.discard(event["requestId"])
@@ -117,17 +125,23 @@ class Traffic:
         self._ended(event)
 
     def _failed(self, event: Json) -> None:
-        pending = self._pending.get(event["requestId"])
-        if pending and not event.get("canceled"):
-            own, page = (host_of(url) for url in (pending.key[0], pending.document_url))
-            # Requests to trackers often fail.
-            if (registered_domain(own) or own) == (registered_domain(page) or page):
-                self._note_failure(event["requestId"], "failed")
+        if event["requestId"] in self._pending and not event.get("canceled"):
+            self._note_failure(event["requestId"], "failed")
         self._ended(event)
 
-    def _note_failure(self, request_id: str, what: str) -> None:
-        if request_id in self._caused:
-            self.failure = f"its request to {host_of(self._pending[request_id].key[0])} {what}"
+    def _note_failure(self, request_id: str, what: str, on_any_site: bool = False) -> None:
+        """Trackers are often refused or blocked, so another site counts once that address has given the page JSON."""
+        pending = self._pending[request_id]
+        address, host = pending.key[0].partition("?")[0], host_of(pending.key[0])
+        gave_data = any(
+            page.kind == "json" and page.url.partition("?")[0] == address for page in self.responses
+        )
+        if not self._has_acted:
+            self._failed_at_load.add(address)
+        if request_id not in self._caused or (address in self._failed_at_load and not gave_data):
+            return
+        if on_any_site or gave_data or _domain_of(host) == _domain_of(host_of(pending.document_url)):
+            self.failure = f"its request to {host} {what}"
 
     def _ended(self, event: Json) -> None:
         self._caused.discard(event["requestId"])
