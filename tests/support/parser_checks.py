@@ -109,6 +109,12 @@ def pagination(data):
     '<meta property="og:type" content="article"><meta property="article:published_time" content="2024-03-05">'
     '<div itemscope itemtype="http://schema.org/Article"><h1 itemprop=headline>Harbour</h1><p class=byline>By Ann Lee'
     "<p>The harbour reopened on Monday, after a week of storms that kept all of the boats at their moorings.</div>",
+    "<h1>Rust</h1><div class=post><a class=author href=/u/1>Ann</a><time>2024</time><div class=post-body><p>My kettle"
+    " has rust on its lid, and nothing gets it off.</div><footer>Reply</footer></div><div class=post>"
+    "<a class=author href=/u/2>Bob</a><div class=post-body><p>Try vinegar, and leave it overnight.</div></div>",
+    "<h1>Rust</h1><div class=question><div class=text><p>My kettle has rust on its lid, and nothing gets it off.</div>"
+    "<a class=user href=/users/1>Ann</a></div>",
+    '<html lang=en><meta itemprop=price content="3.499"><h1>Diesel</h1><p class=price>$3.499</p><button>Add to cart',
 )
 def content(data):
     context = context_on(data)
