@@ -5,7 +5,9 @@ Not with multiprocessing: that would import the user's main program again, and h
 
 import os
 import signal
+import subprocess
 import sys
+from collections.abc import Sequence
 
 _PR_SET_PDEATHSIG = 1
 
@@ -17,6 +19,17 @@ def python_command(module: str, *arguments: object) -> list[str]:
         f" from {module} import main; main()"
     )
     return [sys.executable, "-c", program, *map(str, (os.getpid(), *arguments)), *sys.path]
+
+
+def start_child(module: str, handles: Sequence[int], *arguments: object) -> "subprocess.Popen[bytes]":
+    """The child inherits those file descriptors, and finds their numbers before the other arguments."""
+    return subprocess.Popen(
+        python_command(module, *handles, *arguments),
+        pass_fds=handles,
+        stdin=subprocess.DEVNULL,
+        stdout=2,  # a plug-in's print must not get into the data
+        start_new_session=True,  # Ctrl-C is for the coordinator
+    )
 
 
 def end_with_parent() -> None:

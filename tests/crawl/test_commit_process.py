@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import sqlite3
+import subprocess
 import threading
 from collections import Counter
 from contextlib import closing, suppress
@@ -183,7 +184,7 @@ def test_commits_stay_in_the_coordinator_if_the_process_dies_as_it_starts(
         wait_until(lambda: "goes on without its commit process: it has died" in caplog.text, seconds=WAIT)
         return "<h1>found</h1>"
 
-    monkeypatch.setattr(process, "python_command", lambda *arguments: ["false"])
+    monkeypatch.setattr(process, "start_child", lambda *arguments: subprocess.Popen(["false"]))
     jig.templates.add(template(serve({"/": links("/item"), "/item": item}).origin))
     assert jig.crawl(**PATIENT).records["new"] == 1
 

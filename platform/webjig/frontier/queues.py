@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from webjig.language.plugins.registry import Registry
-from webjig.page.suffixes import is_address, registered_domain
+from webjig.page.suffixes import domain_or_host, is_address
 from webjig.page.urls import endpoint_of, host_of
 
 Policy = Callable[[str], str]
@@ -80,7 +80,7 @@ def by_surt_authority(url: str) -> str:
 
 @queue_policy("domain")
 def by_registered_domain(url: str) -> str:
-    return registered_domain(host_of(url)) or host_of(url)
+    return domain_or_host(host_of(url))
 
 
 @queue_policy("url-hash")

@@ -5,7 +5,6 @@ It is sent its configuration, then the hand-over, then one batch at a time. If i
 
 import gc
 import logging
-import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +14,7 @@ from multiprocessing.connection import Connection, Pipe
 
 import msgspec
 
-from webjig.child_processes import end_with_parent, python_command
+from webjig.child_processes import end_with_parent, start_child
 from webjig.crawl.changes.signatures import Signatures
 from webjig.crawl.commit.batch import Batch, CommitResult
 from webjig.crawl.commit.committer import Committer
@@ -62,13 +61,7 @@ class CommitProcess:
     def __init__(self, database: Database, config: bytes) -> None:
         self._pipe, theirs = Pipe()
         with theirs:
-            self._process = subprocess.Popen(
-                python_command(__name__, theirs.fileno(), database.name),
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # a plug-in's print must not get into the data
-                start_new_session=True,  # Ctrl-C is for the coordinator
-            )
+            self._process = start_child(__name__, [theirs.fileno()], database.name)
         self.pid = self._process.pid
         self._unsent_config: bytes | None = config
 

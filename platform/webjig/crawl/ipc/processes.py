@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from webjig.child_processes import python_command
+from webjig.child_processes import start_child
 from webjig.crawl.ipc import watchdog
 from webjig.crawl.ipc.messages import Channel, ToCoordinator
 from webjig.crawl.settings import Settings
@@ -24,14 +24,7 @@ class WorkerProcess:
         with theirs, tempfile.TemporaryFile() as shared:
             shared.truncate(watchdog.SIZE)
             self.heartbeat = watchdog.Heartbeat(shared.fileno())
-            handles = (theirs.fileno(), shared.fileno())
-            self._process = subprocess.Popen(
-                python_command("webjig.crawl.worker.main", *handles),
-                pass_fds=handles,
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # a plug-in's print must not get into the data
-                start_new_session=True,  # Ctrl-C is for the coordinator
-            )
+            self._process = start_child("webjig.crawl.worker.main", (theirs.fileno(), shared.fileno()))
         self.is_ready = False
         self.tasks: set[int] = set()
         self.was_stuck = False

@@ -9,7 +9,7 @@ from webjig import limits
 from webjig.fetch.browser.cdp import CdpSession, Json
 from webjig.page.encoding import is_readable_type
 from webjig.page.page import Page
-from webjig.page.suffixes import registered_domain
+from webjig.page.suffixes import domain_or_host
 from webjig.page.urls import host_of
 
 RESPONSES_KEPT = 500
@@ -25,9 +25,10 @@ class _PendingRequest:
     document_url: str
     response: Json = field(default_factory=dict)
 
-
-def _domain_of(host: str) -> str:
-    return registered_domain(host) or host
+    @property
+    def address(self) -> str:
+        """Its URL without the query."""
+        return self.key[0].partition("?")[0]
 
 
 class Traffic:
@@ -71,9 +72,7 @@ class Traffic:
         self._awaited.clear()
         self._caused.clear()
         self.failure, self._has_acted = None, True
-        self._held_open = {
-            pending.key[0].partition("?")[0] for pending in self._pending.values() if not pending.response
-        }
+        self._held_open = {pending.address for pending in self._pending.values() if not pending.response}
         polling = (pending.key for pending in self._pending.values())
         self._repeats = Counter({key: n for key in polling if (n := self._repeats[key]) >= _POLLING_REPEATS})
 
@@ -94,11 +93,11 @@ class Traffic:
         ):
             return
         key = (_CACHE_BUSTER.sub("", request["url"]), request.get("postData", ""))
-        self._pending[event["requestId"]] = _PendingRequest(key, event["documentURL"])
+        pending = self._pending[event["requestId"]] = _PendingRequest(key, event["documentURL"])
         self._repeats[key] += 1
-        if self._repeats[key] < _POLLING_REPEATS and key[0].partition("?")[0] not in self._held_open:
+        if self._repeats[key] < _POLLING_REPEATS and pending.address not in self._held_open:
             self._caused.add(event["requestId"])
-        if self._repeats[key] < _POLLING_REPEATS and key[0].partition("?")[0] not in self._endless:
+        if self._repeats[key] < _POLLING_REPEATS and pending.address not in self._endless:
             self._awaited.add(event["requestId"])
             self.begun += 1
 
@@ -132,7 +131,7 @@ class Traffic:
     def _note_failure(self, request_id: str, what: str, on_any_site: bool = False) -> None:
         """Trackers are often refused or blocked, so another site counts once that address has given the page JSON."""
         pending = self._pending[request_id]
-        address, host = pending.key[0].partition("?")[0], host_of(pending.key[0])
+        address, host = pending.address, host_of(pending.key[0])
         gave_data = any(
             page.kind == "json" and page.url.partition("?")[0] == address for page in self.responses
         )
@@ -140,7 +139,7 @@ class Traffic:
             self._failed_at_load.add(address)
         if request_id not in self._caused or (address in self._failed_at_load and not gave_data):
             return
-        if on_any_site or gave_data or _domain_of(host) == _domain_of(host_of(pending.document_url)):
+        if on_any_site or gave_data or domain_or_host(host) == domain_or_host(host_of(pending.document_url)):
             self.failure = f"its request to {host} {what}"
 
     def _ended(self, event: Json) -> None:
